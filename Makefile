@@ -26,7 +26,7 @@ lint: $(VENV)/.lint
 	$(BIN)/lint-imports
 
 stress: $(VENV)/.test
-	DOCA_PY_BACKEND=fake $(PYTEST) tests/neutral/stress tests/fake tests/cpu --long --timeout=0
+	DOCA_PY_BACKEND=fake $(PYTEST) tests/neutral/stress tests/fake --long --timeout=0
 	$(BIN)/python -m tests.sdk -- $(PYTEST) tests/neutral/stress --dpa-backend=native --long --timeout=0
 
 bench: $(VENV)/.bench

@@ -26,7 +26,7 @@ _EXPORTS = {
         "DpaWarning Error FindingsError KernelFault StateError UnknownNameError WaitTimeout"
     ),
     "_explore": "explore",
-    "_fake.faults": "Faults",
+    "_fake.injection": "Faults",
     "_fake.profile": "DeviceProfile",
     "_finding": "Finding",
     "_flexio.command_queue": "CommandQueue",
@@ -36,7 +36,7 @@ _EXPORTS = {
     "_flexio.window": "Window",
     "_open": "devices open",
     "_program.program": "Program",
-    "_program.structs": "Struct dtype sizeof",
+    "_program.types.structs": "Struct dtype sizeof",
     "_streams.event": "Event",
     "_streams.stream": "Stream",
 }
@@ -78,7 +78,7 @@ if TYPE_CHECKING:
     from doca_py._errors import UnknownNameError as UnknownNameError
     from doca_py._errors import WaitTimeout as WaitTimeout
     from doca_py._explore import explore as explore
-    from doca_py._fake.faults import Faults as Faults
+    from doca_py._fake.injection import Faults as Faults
     from doca_py._fake.profile import DeviceProfile as DeviceProfile
     from doca_py._finding import Finding as Finding
     from doca_py._flexio.command_queue import CommandQueue as CommandQueue
@@ -89,9 +89,9 @@ if TYPE_CHECKING:
     from doca_py._open import devices as devices
     from doca_py._open import open as open
     from doca_py._program.program import Program as Program
-    from doca_py._program.structs import Struct as Struct
-    from doca_py._program.structs import dtype as dtype
-    from doca_py._program.structs import sizeof as sizeof
+    from doca_py._program.types.structs import Struct as Struct
+    from doca_py._program.types.structs import dtype as dtype
+    from doca_py._program.types.structs import sizeof as sizeof
     from doca_py._streams.event import Event as Event
     from doca_py._streams.stream import Stream as Stream
 

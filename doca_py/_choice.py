@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from doca_py._driver.runtime import Runtime
 from doca_py._errors import (
     ArgumentTypeError,
     ArgumentValueError,
@@ -16,6 +15,7 @@ from doca_py._errors import (
     DpaWarning,
 )
 from doca_py._native.cards import Card, find_cards, without_dpa
+from doca_py._runtime.interface import Runtime
 
 _BACKENDS = ("native", "fake")
 _USER_FRAME = 4
@@ -70,7 +70,7 @@ def _open_card_if_any(timeout: float) -> Runtime | None:
 
 def _unusable_sdk(cards: list[Card], error: BackendError) -> str:
     """With the SDK installed, the owner of a ConnectX may well expect it to be used."""
-    from doca_py._program.sdk import package_version
+    from doca_py._program.dpacc.sdk import package_version
 
     if isinstance(error, _NoDpa) or package_version("doca-dpa") is None:
         return ""

@@ -20,10 +20,10 @@ from doca_py._program.program import Program
 if TYPE_CHECKING:
     from doca_py._core.info import DeviceInfo
     from doca_py._driver.interface import Driver
-    from doca_py._driver.runtime import LoadedProgram, Runtime
-    from doca_py._fake.faults import Faults
+    from doca_py._fake.injection import Faults
     from doca_py._finding import Finding
     from doca_py._flexio.process import Process
+    from doca_py._runtime.interface import LoadedProgram, Runtime
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ import pytest
 
 if TYPE_CHECKING:
     from doca_py import Context, Device, Process
-    from doca_py._testing.session import Session
+    from doca_py._pytest.session import Session
 
 _SETTINGS = {
     "backend": "auto (the default), fake, native or both. native and both fail without a card.",
@@ -125,7 +125,7 @@ def _session(config: pytest.Config) -> Session:
     if session is None:
         if getattr(pytest, "version_tuple", ()) < (8,):
             raise pytest.UsageError(f"doca_py needs pytest 8 or later, not {pytest.__version__}")
-        from doca_py._testing.session import Session
+        from doca_py._pytest.session import Session
 
         session = Session(config)
         config.pluginmanager.register(session, _SESSION)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from doca_py._driver import declarations
 from doca_py._driver.interface import Driver
-from doca_py._fake.device.library import is_modelled
+from doca_py._fake.abi.device_calls import is_modelled
 from doca_py._fake.driver import FakeDriver
-from doca_py._program.compiler import find_compiler
-from doca_py._program.paths import INCLUDE_DIR
+from doca_py._program.building.paths import INCLUDE_DIR
+from doca_py._program.rv64.compiler import find_compiler
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "functions.md"

@@ -18,8 +18,8 @@ from doca_py._cli.quantities import format_size, parse_size, seconds_option
 from doca_py._core.host_memory import LINE
 from doca_py._device import Device
 from doca_py._errors import Error
-from doca_py._hardware import rig
-from doca_py._hardware.bench import BENCHMARKS, Case, Measurement, cases, measure
+from doca_py._probes import rig
+from doca_py._probes.bench import BENCHMARKS, Case, Measurement, cases, measure
 
 _REPORT_VERSION = 1
 _LARGEST = 256 << 20

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import click
 
 from doca_py._cli.common import console
-from doca_py._program.interface import ProgramInterface, is_bundled
 from doca_py._program.program import Program
+from doca_py._program.types.interface import ProgramInterface, is_bundled
 
 
 @click.command("build")
@@ -48,9 +48,9 @@ def command(
 
 
 def _build_fake(program: Program) -> tuple[ProgramInterface, Mapping[str, list[str]]]:
-    from doca_py._fake.device.library import is_modelled
-    from doca_py._program.clang import build_image
-    from doca_py._program.reach import reachable_imports
+    from doca_py._fake.abi.device_calls import is_modelled
+    from doca_py._program.rv64.clang import build_image
+    from doca_py._program.rv64.reach import reachable_imports
 
     image = build_image(program)
     return image.interface, {
@@ -60,6 +60,6 @@ def _build_fake(program: Program) -> tuple[ProgramInterface, Mapping[str, list[s
 
 
 def _build_native(program: Program) -> tuple[ProgramInterface, Mapping[str, list[str]]]:
-    from doca_py._program.dpacc import build_library
+    from doca_py._program.dpacc.build import build_library
 
     return build_library(program).interface, {}

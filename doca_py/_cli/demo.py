@@ -10,7 +10,7 @@ import click
 
 from doca_py import _open
 from doca_py._cli.common import backend_option, console, device_option
-from doca_py._hardware import selftest
+from doca_py._probes import selftest
 
 _MAX_FILE_SIZE = 256 * 2**20
 _GENERATED_SIZE = 2**20

@@ -4,7 +4,7 @@ import sys
 
 from doca_py import _open
 from doca_py._errors import Error
-from doca_py._hardware import selftest
+from doca_py._probes import selftest
 
 _TIMEOUT = 10.0
 

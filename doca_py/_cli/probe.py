@@ -14,9 +14,9 @@ from rich.text import Text
 
 from doca_py._cli.common import backend_option, console, device_option
 from doca_py._cli.quantities import seconds_option
-from doca_py._hardware import rig
-from doca_py._hardware.lab import RISKS, SAFE
-from doca_py._hardware.survey import Outcome, Result, Survey, catalogue, select
+from doca_py._probes import rig
+from doca_py._probes.lab import RISKS, SAFE
+from doca_py._probes.survey import Outcome, Result, Survey, catalogue, select
 
 _INTERRUPTED = 130
 _STYLES = {"same": "green", "differs": "bold yellow", "unsettled": "bold red", "fake-only": "dim"}

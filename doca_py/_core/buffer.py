@@ -9,7 +9,7 @@ from doca_py._core import arguments
 from doca_py._core.host_memory import MAX_BYTES, element_type, is_struct_type
 from doca_py._core.owner import Child, Owner
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
-from doca_py._program.structs import Struct, from_bytes, has_flexible_array, sizeof
+from doca_py._program.types.structs import Struct, from_bytes, has_flexible_array, sizeof
 from doca_py._values import DeviceValue, byte_view
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from doca_py._errors import BackendError, DocaError
 
 if TYPE_CHECKING:
     from doca_py._driver.interface import Driver, Handle
-    from doca_py._driver.runtime import Runtime
+    from doca_py._runtime.interface import Runtime
 
 
 def choose(driver: Driver, devinfos: Sequence[Handle], wanted: str | None) -> Handle:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from doca_py._core import arguments
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
-from doca_py._program import structs
+from doca_py._program.types import structs
 from doca_py._values import byte_view
 
 if TYPE_CHECKING:

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from doca_py._core.buffer import DeviceBuffer
     from doca_py._device import Device
     from doca_py._driver.interface import Handle
-    from doca_py._driver.runtime import LoadedProgram
-    from doca_py._program.signature import Signature
+    from doca_py._program.types.signature import Signature
+    from doca_py._runtime.interface import LoadedProgram
 
 T = TypeVar("T")
 C = TypeVar("C", bound="Child")

@@ -13,7 +13,7 @@ from doca_py._errors import ClosedError, DocaError, DpaWarning, Error, StateErro
 
 if TYPE_CHECKING:
     from doca_py._driver.interface import Handle
-    from doca_py._driver.runtime import Runtime
+    from doca_py._runtime.interface import Runtime
 
 R = TypeVar("R", bound="Resource")
 

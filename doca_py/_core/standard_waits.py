@@ -10,14 +10,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
 
-from doca_py._driver.threaded import rest_after
 from doca_py._errors import WaitTimeout
+from doca_py._runtime.threaded import rest_after
 
 if TYPE_CHECKING:
     import asyncio
 
     from doca_py._core.future import DeviceFuture
-    from doca_py._driver.runtime import Runtime
+    from doca_py._runtime.interface import Runtime
 
 
 class Waiters(list[Any]):

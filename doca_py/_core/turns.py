@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from doca_py._driver.runtime import Runtime
+    from doca_py._runtime.interface import Runtime
 
 T = TypeVar("T")
 

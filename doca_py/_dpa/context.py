@@ -19,15 +19,15 @@ from doca_py._dpa.sync_event import SyncEvent
 from doca_py._dpa.tables import BufferArray, HashTable
 from doca_py._dpa.thread import Notification, Thread, ThreadGroup
 from doca_py._driver.devices import listing
-from doca_py._driver.runtime import DEVICE_LOGGER
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
+from doca_py._runtime.interface import DEVICE_LOGGER
 from doca_py._values import DeviceValue
 
 if TYPE_CHECKING:
     from doca_py._core.future import DeviceFuture
     from doca_py._device import Device
     from doca_py._driver.interface import Handle
-    from doca_py._driver.runtime import LoadedProgram
+    from doca_py._runtime.interface import LoadedProgram
     from doca_py._streams.event import Event
     from doca_py._streams.stream import Stream
 

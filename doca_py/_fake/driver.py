@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from doca_py._fake.engine import Engine
+from doca_py._fake.doca.core.buf import BufCalls
+from doca_py._fake.doca.core.devices import DeviceCalls
+from doca_py._fake.doca.core.mmap import MmapCalls
+from doca_py._fake.doca.core.sync_event import EventCalls
+from doca_py._fake.doca.dpa.async_ops import AsyncOpsCalls
+from doca_py._fake.doca.dpa.completion import CompletionCalls
+from doca_py._fake.doca.dpa.context import ContextCalls
+from doca_py._fake.doca.dpa.launch import LaunchCalls
+from doca_py._fake.doca.dpa.thread import ThreadCalls
+from doca_py._fake.doca.rdma.driver import CommsCalls
 from doca_py._fake.flexio.driver import FlexioCalls
-from doca_py._fake.host.async_ops import AsyncOpsCalls
-from doca_py._fake.host.bufs import BufCalls
-from doca_py._fake.host.completions import CompletionCalls
-from doca_py._fake.host.context import ContextCalls
-from doca_py._fake.host.devices import DeviceCalls
-from doca_py._fake.host.events import EventCalls
-from doca_py._fake.host.launches import LaunchCalls
-from doca_py._fake.host.mmaps import MmapCalls
-from doca_py._fake.host.threads import ThreadCalls
-from doca_py._fake.rdma.driver import CommsCalls
+from doca_py._fake.hw.card import Engine
 
 if TYPE_CHECKING:
     from doca_py._fake.runtime import FakeRuntime

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
-from doca_py._fake.catalogue import rule_of
 from doca_py._fake.profile import DeviceProfile
+from doca_py._fake.report.catalogue import rule_of
 
 _NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage")
 _LEVELS = ("default", "all", "none")

@@ -8,26 +8,26 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from doca_py._driver.interface import Handle
-from doca_py._driver.runtime import Runtime, T, Tracer
 from doca_py._errors import KernelFault, StateError
-from doca_py._fake.app import App
-from doca_py._fake.atomic import atomically
+from doca_py._fake.abi.objects import Part
 from doca_py._fake.checks.registry import CHECKS
-from doca_py._fake.describe import describe
+from doca_py._fake.doca.core.devices import VERSION
 from doca_py._fake.driver import FakeDriver
-from doca_py._fake.engine import LOCK, Engine
-from doca_py._fake.host.devices import VERSION
-from doca_py._fake.host_side import HostSide
-from doca_py._fake.live import LiveHost
-from doca_py._fake.objects import Part
+from doca_py._fake.hw.app import App
+from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.hw.describe import describe
+from doca_py._fake.hw.output import Sink
 from doca_py._fake.options import Options
-from doca_py._fake.output import Sink
-from doca_py._fake.pump import burst, look_again, total_activity
-from doca_py._fake.reporter import Reporter
+from doca_py._fake.report.reporter import Reporter
+from doca_py._fake.runner.live import LiveHost
+from doca_py._fake.runner.runner import HostSide
+from doca_py._fake.runner.slices import burst, look_again, total_activity
+from doca_py._fake.sim.lock import atomically
 from doca_py._finding import Finding
-from doca_py._program.clang import build_image
-from doca_py._program.image import Image
 from doca_py._program.program import Program
+from doca_py._program.rv64.clang import build_image
+from doca_py._program.rv64.image import Image
+from doca_py._runtime.interface import Runtime, T, Tracer
 
 _GRACE_BURSTS = 20
 _GRACE_TIME = 1e-3
@@ -176,7 +176,7 @@ class FakeRuntime(Runtime):
 
     def control(self, name: str) -> Any:
         if name == "faults":
-            from doca_py._fake.faults import Faults
+            from doca_py._fake.injection import Faults
 
             self._faults = self._faults or Faults(self._engine, self.driver)
             return self._faults
@@ -207,6 +207,6 @@ class FakeRuntime(Runtime):
 def _host_side(engine: Engine) -> HostSide:
     if engine.live:
         return LiveHost(engine)
-    from doca_py._fake.seeded import SeededHost
+    from doca_py._fake.runner.seeded import SeededHost
 
     return SeededHost(engine)

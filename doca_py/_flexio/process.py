@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from doca_py._core.future import DeviceFuture
     from doca_py._device import Device
     from doca_py._driver.interface import Handle
-    from doca_py._driver.runtime import LoadedProgram
+    from doca_py._runtime.interface import LoadedProgram
 
 _FIRST_FLEXIO_STATUS = _FINISHED = 0x40
 _FIRST_USER_STATUS = 0x80

@@ -15,7 +15,7 @@ from doca_py._native.cards import Card, find_cards, without_dpa
 from doca_py._native.ffi.build import find_packages
 from doca_py._native.ffi.module import find_stamp, load_module
 from doca_py._native.runtime import NativeRuntime
-from doca_py._program import sdk
+from doca_py._program.dpacc import sdk
 
 Status = Literal["ok", "warning", "failed", "absent", "skipped"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from doca_py._program.signature import Signature
+from doca_py._program.types.signature import Signature
 
 Caller = Callable[..., int]
 """A C trampoline. It takes the fixed arguments of a variadic call and then the kernel's own."""

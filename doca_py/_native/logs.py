@@ -13,10 +13,10 @@ import weakref
 from collections.abc import Iterator
 
 from doca_py._driver.interface import Handle
-from doca_py._driver.runtime import DEVICE_LOGGER
-from doca_py._driver.threaded import THREAD_PREFIX
 from doca_py._errors import BackendError
 from doca_py._native.ffi.module import Module
+from doca_py._runtime.interface import DEVICE_LOGGER
+from doca_py._runtime.threaded import THREAD_PREFIX
 
 # The tags are those in the device library of DOCA 2.10, and are assumed for later releases.
 # FlexIO puts "/%3u/", the thread's number, before each print; a tag is a print of its own.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from doca_py._errors import BackendError
-from doca_py._program.sdk import package_version, version_numbers
+from doca_py._program.dpacc.sdk import package_version, version_numbers
 
 OLDEST = (2, 10)
 NEWEST = (3, 6)
@@ -26,7 +26,7 @@ def doca_version() -> str | None:
 
 
 def dpacc_version() -> str | None:
-    from doca_py._program.dpacc_tool import find_dpacc
+    from doca_py._program.dpacc.tool import find_dpacc
 
     try:
         return find_dpacc().version

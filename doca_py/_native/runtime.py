@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from doca_py._driver.devices import listing, with_dpa
 from doca_py._driver.interface import Handle
-from doca_py._driver.runtime import LoadedProgram, LogSink
-from doca_py._driver.threaded import ThreadedRuntime
 from doca_py._errors import KernelFault, WaitTimeout
 from doca_py._native import cards
 from doca_py._native.driver import NativeDriver
 from doca_py._native.ffi.module import load_module
 from doca_py._native.loader import load_library
 from doca_py._native.logs import PipeSink
-from doca_py._program.dpacc import build_library
+from doca_py._program.dpacc.build import build_library
+from doca_py._runtime.interface import LoadedProgram, LogSink
+from doca_py._runtime.threaded import ThreadedRuntime
 
 if TYPE_CHECKING:
     from doca_py._program.program import Program

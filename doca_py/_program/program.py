@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
-from doca_py._program import inputs
-from doca_py._program.inputs import Attributes, PathLike
+from doca_py._program.building import inputs
+from doca_py._program.building.inputs import Attributes, PathLike
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class Recipe(NamedTuple):
 
     def sources(self) -> list[str]:
         """The files to compile. Text goes to a file, so that errors name one that can be opened."""
-        from doca_py._program import cache
+        from doca_py._program.building import cache
 
         return [cache.store_file(*self.text)] if self.text else list(self.files)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from doca_py._core.host_memory import host_array
 from doca_py._errors import BackendError, ClosedError, DocaError, Error
-from doca_py._program.structs import sizeof
+from doca_py._program.types.structs import sizeof
 
 if TYPE_CHECKING:
     from doca_py._core.resource import Resource

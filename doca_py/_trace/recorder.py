@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
 from doca_py._driver.intercept import function_names, intercept
-from doca_py._driver.threaded import THREAD_PREFIX
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning, StateError
+from doca_py._runtime.threaded import THREAD_PREFIX
 from doca_py._trace import spans
 from doca_py._trace.spans import Span, Trace
 
 if TYPE_CHECKING:
-    from doca_py._driver.runtime import Runtime
+    from doca_py._runtime.interface import Runtime
 
 MAX_SPANS = 1_000_000
 

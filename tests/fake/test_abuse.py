@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 import doca_py as dp
 from doca_py._cli import build, timeline
-from doca_py._fake.device import library
-from tests.fake.engine_rig import MODES, codes, context
+from doca_py._fake.abi import device_calls as library
+from tests.fake.support import MODES, codes, context
 
 ABUSE = dp.Program(Path(__file__).with_name("abuse.c"))
 OPCODES = (0x03, 0x0F, 0x13, 0x17, 0x1B, 0x23, 0x2F, 0x33, 0x37, 0x3B, 0x63, 0x67, 0x6F, 0x73)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import doca_py as dp
-from doca_py._program.paths import INCLUDE_DIR
+from doca_py._program.building.paths import INCLUDE_DIR
 from tests.native.support import KERNELS, doca_py, script
 from tests.sdk.install import DOCA, SDK_ONLY_HEADER
 

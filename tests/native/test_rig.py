@@ -61,7 +61,7 @@ def aborted(script):
 def test_calling_a_kernels_stub_aborts():
     script = (
         "import ctypes, doca_py as dp\n"
-        "from doca_py._program.dpacc import build_library\n"
+        "from doca_py._program.dpacc.build import build_library\n"
         "ctypes.CDLL(build_library(dp.Program()).path).doca_py_notify()"
     )
     assert "the host stub of doca_py_notify was called" in aborted(script)

@@ -1,7 +1,7 @@
 import subprocess
 
 import doca_py as dp
-from doca_py._program.clang import build_image
+from doca_py._program.rv64.clang import build_image
 
 
 def interface_of(text, **options):

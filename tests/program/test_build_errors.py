@@ -3,8 +3,8 @@ import sys
 import pytest
 
 import doca_py as dp
-from doca_py._program import limits
-from doca_py._program.clang import build_image
+from doca_py._program.building import limits
+from doca_py._program.rv64.clang import build_image
 
 
 def failure(*sources, **options):

@@ -10,16 +10,17 @@ from pathlib import Path
 import pytest
 
 import doca_py as dp
-from doca_py._program import cache, compiling
-from doca_py._program.clang import build_image
-from doca_py._program.compiler import find_compiler
+from doca_py._program.building import cache
+from doca_py._program.rv64 import compiling
+from doca_py._program.rv64.clang import build_image
+from doca_py._program.rv64.compiler import find_compiler
 
 SOURCE = '#include "value.h"\nenum { RESULT = VALUE };\n'
 
 SCRIPT = """
 import sys
 import doca_py as dp
-from doca_py._program.clang import build_image
+from doca_py._program.rv64.clang import build_image
 print(build_image(dp.Program(sys.argv[1])).interface.constant("RESULT"))
 print([name for name in ("elftools", "subprocess", "numpy") if name in sys.modules])
 """

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import doca_py as dp
 from doca_py._cli.main import main
-from doca_py._program import dpacc
-from doca_py._program.dpacc import build_library
+from doca_py._program.dpacc import build as dpacc
+from doca_py._program.dpacc.build import build_library
 from tests.sdk.install import SDK_ONLY_HEADER, Sdk
 
 SOURCE = """

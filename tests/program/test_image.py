@@ -5,8 +5,8 @@ import unicorn
 from unicorn import riscv_const
 
 import doca_py as dp
-from doca_py._program.clang import build_image, compile_elf
-from doca_py._program.image import Image
+from doca_py._program.rv64.clang import build_image, compile_elf
+from doca_py._program.rv64.image import Image
 
 SOURCE = """\
 #include <dpaintrin.h>

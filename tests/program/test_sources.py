@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import doca_py as dp
-from doca_py._program.clang import build_image, bundled_interface
+from doca_py._program.rv64.clang import build_image, bundled_interface
 from tests.program.helpers import interface_of, rpc
 
 ANSWER = "__dpa_rpc__ unsigned long answer(void) { return VALUE; }\n"

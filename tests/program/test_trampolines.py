@@ -4,7 +4,7 @@ import cffi
 import pytest
 
 import doca_py as dp
-from doca_py._program.trampolines import CALLERS, caller_type, generate
+from doca_py._program.dpacc.trampolines import CALLERS, caller_type, generate
 from tests.program.helpers import gcc, interface_of
 from tests.program.random_structs import Sample, samples
 

@@ -5,7 +5,7 @@ import pickle
 import threading
 import zlib
 
-from doca_py._program.image import Image
+from doca_py._program.rv64.image import Image
 from tests.sdk.handles import Misuse
 
 

@@ -8,8 +8,8 @@ import zlib
 from pathlib import Path
 
 from doca_py._errors import BuildError
-from doca_py._program import clang
-from doca_py._program.image import Image
+from doca_py._program.rv64 import clang
+from doca_py._program.rv64.image import Image
 from tests.sdk import facts, host_stubs
 from tests.sdk.kernel_types import read_kernels
 from tests.sdk.tools import ToolError, container

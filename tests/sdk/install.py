@@ -19,7 +19,7 @@ from tests.sdk.variants import DEFAULT, UNLINKED, VARIANTS, numbers
 HERE = Path(__file__).parent
 REPOSITORY = HERE.parent.parent
 PACKAGE = REPOSITORY / "doca_py"
-DEVICE_HEADERS = PACKAGE / "_program" / "include"
+DEVICE_HEADERS = PACKAGE / "_program" / "rv64" / "include"
 TRIPLET = f"{os.uname().machine}-linux-gnu"
 
 DOCA = Path("opt/mellanox/doca")
@@ -85,7 +85,7 @@ class Sdk:
             "tests/sdk/*.py",
             "tests/sdk/c/*",
             "tests/sdk/facts/*",
-            "doca_py/_program/include/**/*.h",
+            "doca_py/_program/rv64/include/**/*.h",
         )
         self._scratch = Path(tempfile.gettempdir()) / f"doca_py-test-sdk-{os.getuid()}"
         self.root = self._scratch / f"{name}-{self.key}"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from doca_py._fake.cpu.abi import FP, SP
-from doca_py._fake.cpu.code import Code
-from doca_py._fake.cpu.decode import Instruction
-from doca_py._fake.cpu.hooks import FENCE_I, FENCE_R
+from doca_py._fake.cpu.isa.abi import FP, SP
+from doca_py._fake.cpu.isa.decode import Instruction
+from doca_py._fake.cpu.platform import FENCE_I, FENCE_R
+from doca_py._fake.cpu.translate.code import Code
 
 _READS = FENCE_R | FENCE_I
 _REACH = 400  # instructions looked at

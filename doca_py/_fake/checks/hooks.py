@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
-    from doca_py._fake.activation import Activation
-    from doca_py._fake.cpu.observer import Observer
-    from doca_py._fake.host.threads import Thread
-    from doca_py._fake.process import Process
+    from doca_py._fake.cpu.memory.observer import Observer
+    from doca_py._fake.doca.dpa.thread import Thread
+    from doca_py._fake.hw.activation import Activation
+    from doca_py._fake.hw.process import Process
 
 
 class Check:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from doca_py._fake.checks.hooks import Check
-from doca_py._fake.host.async_ops import AsyncOps
-from doca_py._fake.host.completions import Completion
-from doca_py._fake.process import Process
+from doca_py._fake.doca.dpa.async_ops import AsyncOps
+from doca_py._fake.doca.dpa.completion import Completion
+from doca_py._fake.hw.process import Process
 
 
 class Unarmed(Check):

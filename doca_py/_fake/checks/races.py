@@ -11,17 +11,17 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from doca_py._fake.activation import Activation
 from doca_py._fake.checks.flag_loads import is_flag_load
 from doca_py._fake.checks.shadow_map import ShadowMap
-from doca_py._fake.cpu.order import Actor, Clock, OrderedActor, join
-from doca_py._fake.cpu.region import Region
-from doca_py._fake.reporter import Site
-from doca_py._fake.traps import name_bytes, name_memory
+from doca_py._fake.cpu.memory.order import Actor, Clock, OrderedActor, join
+from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.traps import name_bytes, name_memory
+from doca_py._fake.report.reporter import Site
 
 if TYPE_CHECKING:
-    from doca_py._fake.process import Process
-    from doca_py._fake.queues import Work
+    from doca_py._fake.hw.process import Process
+    from doca_py._fake.hw.queues.work import Work
 
 _MAX_READERS = 64  # remembered for one byte
 _MAX_OUTCOMES = 256

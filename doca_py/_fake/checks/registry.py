@@ -8,8 +8,8 @@ from doca_py._fake.checks import queues, threads
 from doca_py._fake.checks.hooks import Check
 
 if TYPE_CHECKING:
-    from doca_py._fake.cpu.observer import Observer
-    from doca_py._fake.process import Process
+    from doca_py._fake.cpu.memory.observer import Observer
+    from doca_py._fake.hw.process import Process
 
 
 class Races(Check):

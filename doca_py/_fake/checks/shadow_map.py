@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Generic, TypeVar
 
-from doca_py._fake.cpu.region import Region
+from doca_py._fake.cpu.memory.region import Region
 
 T = TypeVar("T")
 

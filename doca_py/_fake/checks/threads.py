@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from doca_py._fake.activation import Activation
 from doca_py._fake.checks.hooks import Check
-from doca_py._fake.host.threads import Thread
-from doca_py._fake.process import Process
+from doca_py._fake.doca.dpa.thread import Thread
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.process import Process
 
 _MOST_HOLDERS = 3
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from doca_py._fake.cpu.abi import A0, FP, MASK, RA, SP
-from doca_py._fake.cpu.arithmetic import evaluate
-from doca_py._fake.cpu.code import Code
-from doca_py._fake.cpu.decode import IMMEDIATE, Instruction, signed
+from doca_py._fake.cpu.isa.abi import A0, FP, MASK, RA, SP
+from doca_py._fake.cpu.isa.decode import IMMEDIATE, Instruction, signed
+from doca_py._fake.cpu.translate.arithmetic import evaluate
+from doca_py._fake.cpu.translate.code import Code
 
 _REACH = 300  # instructions looked at, over all paths
 _NEARBY = 24

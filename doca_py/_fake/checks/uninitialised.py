@@ -9,15 +9,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from doca_py._fake.activation import Activation
 from doca_py._fake.checks.shadow_map import ShadowMap
 from doca_py._fake.checks.undefined_flow import fate_of
-from doca_py._fake.cpu.order import Actor
-from doca_py._fake.cpu.region import Region
-from doca_py._fake.traps import name_bytes
+from doca_py._fake.cpu.memory.order import Actor
+from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.traps import name_bytes
 
 if TYPE_CHECKING:
-    from doca_py._fake.process import Process
+    from doca_py._fake.hw.process import Process
 
 _WORD = 8
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
-from doca_py._program.paths import INCLUDE_DIR, is_inside, kernels_dir
+from doca_py._program.building.paths import INCLUDE_DIR, is_inside, kernels_dir
 
 if TYPE_CHECKING:
-    from doca_py._program.image import Image
+    from doca_py._program.rv64.image import Image
 
 Hits = defaultdict[tuple[int, int], int]  # runs of each block, by its start and end
 

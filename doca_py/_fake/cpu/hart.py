@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from doca_py._fake.cpu import abi
-from doca_py._fake.cpu.abi import MASK, RA, SP
-from doca_py._fake.cpu.hooks import PREEMPTED, TRAPPED, Stop
-from doca_py._fake.cpu.trap import Trap
+from doca_py._fake.cpu.isa import abi
+from doca_py._fake.cpu.isa.abi import MASK, RA, SP
+from doca_py._fake.cpu.memory.trap import Trap
+from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Stop
 
 if TYPE_CHECKING:
-    from doca_py._fake.cpu.order import Actor
-    from doca_py._fake.cpu.polling import Poll
+    from doca_py._fake.cpu.idle.polling import Poll
+    from doca_py._fake.cpu.memory.order import Actor
+    from doca_py._fake.cpu.memory.region import Region
     from doca_py._fake.cpu.processor import Processor
-    from doca_py._fake.cpu.region import Region
 
 EXIT = 0xFFFF_FFF0  # an entry function returns here
 UNLIMITED = (1 << 30) - 1

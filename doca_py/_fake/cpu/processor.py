@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from doca_py._fake.cpu.abi import A0, MASK, RA
-from doca_py._fake.cpu.access import Site, pause, unit_globals
-from doca_py._fake.cpu.code import Code, Mode
 from doca_py._fake.cpu.hart import EXIT, Hart
-from doca_py._fake.cpu.hooks import BLOCKED, RETURNED, Handler, Hooks, Stop
-from doca_py._fake.cpu.memory import GAP, AddressSpace
-from doca_py._fake.cpu.region import Region, RegionKind
-from doca_py._fake.cpu.trap import Trap
+from doca_py._fake.cpu.isa.abi import A0, MASK, RA
+from doca_py._fake.cpu.memory.region import Region, RegionKind
+from doca_py._fake.cpu.memory.space import GAP, AddressSpace
+from doca_py._fake.cpu.memory.trap import Trap
+from doca_py._fake.cpu.platform import BLOCKED, RETURNED, Handler, Hooks, Stop
+from doca_py._fake.cpu.translate.access import Site, pause, unit_globals
+from doca_py._fake.cpu.translate.code import Code, Mode
 
 if TYPE_CHECKING:
     from doca_py._fake.cpu.coverage import Coverage
@@ -85,7 +85,7 @@ class Processor:
 
     def probe(self, hart: Hart) -> Stop | None:
         """Run a little under close watch, to see whether the hart is polling."""
-        from doca_py._fake.cpu.polling import probe  # short kernels never need it
+        from doca_py._fake.cpu.idle.polling import probe  # short kernels never need it
 
         return probe(hart)
 
@@ -95,7 +95,7 @@ class Processor:
         for index, description in enumerate(unit.sites):
             names[f"p{index}"] = Site(names, f"s{index}", *description)
         for index, arguments in enumerate(unit.loops):
-            from doca_py._fake.cpu.sweep import Loop  # many programs have no counted loop
+            from doca_py._fake.cpu.translate.sweep import Loop  # many programs have no counted loop
 
             names[f"c{index}"] = Loop(*arguments)
         exec(unit.code, names)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle, HostBuffer
-from doca_py._fake.app import App, Function
-from doca_py._fake.flexio.verbs import VerbsContext
-from doca_py._fake.heap import host_bytes
-from doca_py._fake.objects import HostCalls, Refusal, require, require_range
+from doca_py._fake.abi.objects import HostCalls, Refusal, require, require_range
+from doca_py._fake.hw.app import App, Function
+from doca_py._fake.hw.heap import host_bytes
+from doca_py._fake.ibverbs import VerbsContext
 
 _MODEL = CONSTANTS["FLEXIO_HW_MODEL_BF3"]
 _VERSION = 25 << 24 | 1 << 16

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle, HostBuffer
+from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, require
 from doca_py._fake.flexio.apps import given
 from doca_py._fake.flexio.process import FlexioProcess
-from doca_py._fake.flexio.verbs import Domain, Keyed
-from doca_py._fake.heap import host_bytes
-from doca_py._fake.objects import HostCalls, HostObject, Refusal, require
+from doca_py._fake.hw.heap import host_bytes
+from doca_py._fake.ibverbs import Domain, Keyed
 
 _WINDOW_IDS = 0xFFFF  # the device takes 16 bits, and 0 is left out so that an unset id fails
 _HOST = CONSTANTS["FLEXIO_MEMTYPE_HOST"]

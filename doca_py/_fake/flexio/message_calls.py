@@ -6,15 +6,15 @@ import logging
 from typing import TYPE_CHECKING
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._fake.cpu.abi import int32
-from doca_py._fake.device.library import device_call
-from doca_py._fake.device.printf import MAX_TEXT, render
-from doca_py._fake.flexio.messages import DEFAULT_STREAM, INFO
+from doca_py._fake.abi.device_calls import device_call
+from doca_py._fake.cpu.isa.abi import int32
+from doca_py._fake.flexio.msg_stream import DEFAULT_STREAM, INFO
 from doca_py._fake.flexio.process import FlexioProcess
+from doca_py._fake.libc.printf import MAX_TEXT, render
 
 if TYPE_CHECKING:
-    from doca_py._fake.activation import Activation
     from doca_py._fake.cpu.hart import Hart
+    from doca_py._fake.hw.activation import Activation
 
 _BROADCAST = 0xFF
 _ALWAYS = CONSTANTS["FLEXIO_MSG_DEV_ALWAYS_PRINT"]

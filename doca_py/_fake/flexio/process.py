@@ -8,16 +8,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from doca_py._driver.interface import Attributes, Handle
-from doca_py._fake.app import App, Function
-from doca_py._fake.engine import LOCK
-from doca_py._fake.flexio.verbs import Domain, VerbsContext
-from doca_py._fake.objects import HostCalls, HostObject, Refusal, blocking, require
-from doca_py._fake.output import STANDARD_OUTPUT
-from doca_py._fake.process import Process
+from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, blocking, require
+from doca_py._fake.hw.app import App, Function
+from doca_py._fake.hw.card import LOCK
+from doca_py._fake.hw.output import STANDARD_OUTPUT
+from doca_py._fake.hw.process import Process
+from doca_py._fake.ibverbs import Domain, VerbsContext
 
 if TYPE_CHECKING:
     from doca_py._fake.flexio.memory import HostWindow
-    from doca_py._fake.flexio.messages import Stream
+    from doca_py._fake.flexio.msg_stream import Stream
 
 FATAL = "FLEXIO_STATUS_FATAL_ERR"
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._fake.cpu.hooks import Stop
-from doca_py._fake.device.library import device_call
-from doca_py._fake.flexio.handlers import EventHandler, FlexioThread
+from doca_py._fake.abi.device_calls import device_call
+from doca_py._fake.cpu.platform import Stop
+from doca_py._fake.flexio.event_handler import EventHandler, FlexioThread
 from doca_py._fake.flexio.process import FlexioProcess
-from doca_py._fake.rule import Fault
+from doca_py._fake.report.rule import Fault
 
 if TYPE_CHECKING:
-    from doca_py._fake.activation import Activation, Outcome
     from doca_py._fake.cpu.hart import Hart
-    from doca_py._fake.process import Process
+    from doca_py._fake.hw.activation import Activation, Outcome
+    from doca_py._fake.hw.process import Process
 
 _THREAD_CONTEXT = 0x7C7C_0000_0000_0000
 """The context is opaque, so this is no address, and a kernel that looks inside it faults."""

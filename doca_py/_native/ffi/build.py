@@ -17,7 +17,7 @@ from doca_py._native.ffi.probe import includes, probe
 from doca_py._native.ffi.source import module_source
 from doca_py._native.ffi.stamp import REQUIRED_PACKAGES, Stamp
 from doca_py._native.releases import doca_version, refuse_old
-from doca_py._program import sdk
+from doca_py._program.dpacc import sdk
 
 _ESSENTIAL = frozenset({"doca_version", "doca_version_runtime", "doca_dpa_cap_is_supported"})
 

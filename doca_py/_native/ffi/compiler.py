@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from doca_py._errors import BuildError
-from doca_py._program import sdk
+from doca_py._program.dpacc import sdk
 
 _FLAGS = (
     "-std=gnu11",

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from doca_py._errors import BackendError
 from doca_py._native.ffi import stamp
 from doca_py._native.releases import dpacc_version, refuse_old
-from doca_py._program.sdk import version_numbers
+from doca_py._program.dpacc.sdk import version_numbers
 
 _REBUILD = "Run `doca-py build-ffi`."
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doca_py._driver import constants, declarations
-from doca_py._program import sdk
+from doca_py._program.dpacc import sdk
 
 REQUIRED_PACKAGES = ("doca-common", "doca-dpa", "libflexio", "libibverbs")
 PACKAGE_FOLDER = Path(__file__).with_name("built")

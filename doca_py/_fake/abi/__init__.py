@@ -1,0 +1,1 @@
+"""What all modelled C functions share: statuses, handles and argument decoding."""

@@ -1,0 +1,1 @@
+"""Detects loops that only wait, so that they cost no time."""

@@ -1,0 +1,1 @@
+"""The address space, and what the checks see of it."""

@@ -1,0 +1,154 @@
+"""One allocation, stack or segment, and the bytes behind it."""
+
+from __future__ import annotations
+
+import mmap
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from doca_py._fake.cpu.memory.observer import Shadow
+
+RegionKind = Literal["heap", "stack", "data", "constants", "code", "host"]
+
+_CHUNK = 1 << 16
+_SMALL = 4 * _CHUNK
+# No byte is zero, and as a pointer it is neither device memory nor a window.
+_JUNK = (0x5AD1_E7B3_6BC9_A5F7).to_bytes(8, "little")
+_FORMATS = "bBhHiIqQ"
+UNSIGNED_FORMATS = {1: "B", 2: "H", 4: "I", 8: "Q"}
+
+
+class Span:
+    """A stretch of a region that translated code may index directly.
+
+    The views are named by their `struct` format, and begin at the address `origin`. An aligned
+    access of N bytes is inside if `low <= address - origin < highN`: Python compares such small
+    numbers much faster than addresses.
+    """
+
+    __slots__ = ("start", "end", "origin", "low", "high1", "high2", "high4", "high8", *_FORMATS)
+
+    def __init__(self) -> None:
+        self.origin = 0
+        self.close()
+
+    def cover(self, start: int, end: int) -> None:
+        self.start, self.end = start, end
+        self.low, high = start - self.origin, end - self.origin
+        self.high1, self.high2, self.high4, self.high8 = high, high - 1, high - 3, high - 7
+
+    def show(self, origin: int, memory: memoryview) -> None:
+        self.origin = origin
+        for letter in _FORMATS:
+            setattr(self, letter, memory.cast(letter))  # type: ignore[call-overload]
+
+    def close(self) -> None:
+        """Make every access site that remembers this span miss."""
+        self.cover(1, 0)
+        for letter in _FORMATS:
+            setattr(self, letter, None)
+
+
+class Region:
+    """A range of device addresses. It costs no memory until it is touched.
+
+    Heap and stack begin as junk, and the rest as `data` followed by zeros. `owner` is for
+    whoever made the region, to say in a message what it is.
+    """
+
+    __slots__ = (
+        "_memory",
+        "_origin",
+        "_spans",
+        "_unfilled",
+        "base",
+        "end",
+        "freed",
+        "kind",
+        "owner",
+        "shadows",
+        "size",
+        "writable",
+    )
+
+    def __init__(
+        self, base: int, size: int, kind: RegionKind, owner: Any = None, data: bytes = b""
+    ) -> None:
+        self.base = base
+        self.size = size
+        self.end = base + size
+        self.kind = kind
+        self.owner = owner
+        self.writable = kind not in ("code", "constants")
+        self.freed = False
+        self.shadows: tuple[Shadow, ...] = ()
+        self._origin = base & ~7
+        self._memory: memoryview | None = None
+        self._unfilled: bytearray | None = None  # a flag for each chunk that awaits its junk
+        self._spans: dict[int, Span] | None = None
+        if data:
+            self.view(base, len(data))[:] = data
+
+    def view(self, address: int, size: int, *, overwrite: bool = False) -> memoryview:
+        """The bytes themselves, with no check and unseen by the shadows.
+
+        `overwrite` promises that the caller fills the whole view, which saves the junk.
+        """
+        memory = self._memory or self._back()
+        offset = address - self._origin
+        if self._unfilled is not None and size:
+            self._fill(memory, self._unfilled, offset, offset + size, overwrite)
+        return memory[offset : offset + size]
+
+    def span(self, address: int, size: int) -> Span:
+        """The widest span around these bytes that is ready for use."""
+        memory = self._memory or self._back()
+        start, end = self.base, self.end
+        if (unfilled := self._unfilled) is not None:
+            offset = address - self._origin
+            self._fill(memory, unfilled, offset, offset + size, False)
+            chunk = offset // _CHUNK
+            start = max(start, self._origin + (unfilled.rfind(1, 0, chunk) + 1) * _CHUNK)
+            if (after := unfilled.find(1, chunk)) >= 0:
+                end = self._origin + after * _CHUNK
+        if self._spans is None:
+            self._spans = {}
+        span = self._spans.get(start)
+        if span is None:
+            span = self._spans[start] = Span()
+            span.show(self._origin, memory)
+        if span.end != end:
+            span.cover(start, end)
+        return span
+
+    def release(self) -> None:
+        """Give back the memory. The region remains, to explain a use after free."""
+        self.freed = True
+        for span in (self._spans or {}).values():
+            span.close()
+        self._memory = self._unfilled = self._spans = None
+        self.shadows = ()
+
+    def _back(self) -> memoryview:
+        words = (self.end - self._origin + 7) // 8
+        junk = self.kind in ("heap", "stack")
+        if self.size <= _SMALL:
+            self._memory = memoryview(bytearray(_JUNK if junk else 8) * words)
+        else:
+            flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+            self._memory = memoryview(mmap.mmap(-1, words * 8, flags=flags))
+            if junk:
+                self._unfilled = bytearray(b"\1") * -(-words * 8 // _CHUNK)
+        return self._memory
+
+    def _fill(
+        self, memory: memoryview, unfilled: bytearray, start: int, end: int, overwrite: bool
+    ) -> None:
+        stop = (end - 1) // _CHUNK + 1
+        chunk = unfilled.find(1, start // _CHUNK, stop)
+        while chunk >= 0:
+            low, high = chunk * _CHUNK, min((chunk + 1) * _CHUNK, len(memory))
+            if not (overwrite and start <= low and high <= end):
+                memory[low:high] = _JUNK * ((high - low) // 8)
+            unfilled[chunk] = 0
+            chunk = unfilled.find(1, chunk, stop)

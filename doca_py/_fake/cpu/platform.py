@@ -1,0 +1,87 @@
+"""What the processor asks of the device around it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final
+
+from doca_py._fake.cpu.memory.trap import Trap
+
+if TYPE_CHECKING:
+    from doca_py._fake.cpu.hart import Hart
+    from doca_py._fake.cpu.memory.region import Region
+
+
+class Stop:
+    """Why `Hart.run` returned. Compare with `is`."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return self._name
+
+
+RETURNED: Final = Stop("RETURNED")  # the entry function returned `hart.result`
+PREEMPTED: Final = Stop("PREEMPTED")  # the budget is spent
+POLLING: Final = Stop("POLLING")  # it spins; `hart.poll` says on what
+TRAPPED: Final = Stop("TRAPPED")  # see `hart.trap`
+# A handler may return one of the next three, and `run` then returns it too.
+BLOCKED: Final = Stop("BLOCKED")  # the next `run` calls the same handler again
+YIELDED: Final = Stop("YIELDED")  # the call is over; the next `run` goes on after it
+ENDED: Final = Stop("ENDED")  # the call never returns: the activation is over
+
+# Takes its arguments from `hart.x[10:18]`. An int result goes to a0, modulo 2**64; the ABI wants
+# a 32-bit result sign-extended, even an unsigned one (see `abi.int32`).
+Handler = Callable[["Hart"], "int | Stop | None"]
+
+# No access succeeds outside this range, neither in a region nor through a hook.
+LOWEST_ADDRESS: Final = 1 << 16
+HIGHEST_ADDRESS: Final = 3 << 62
+
+CYCLE: Final = 0xC00
+TIME: Final = 0xC01
+
+# The bits of a fence's predecessor and successor sets.
+FENCE_I: Final = 8
+FENCE_O: Final = 4
+FENCE_R: Final = 2
+FENCE_W: Final = 1
+
+
+class Hooks:
+    """Subclass this. In any hook, `hart.pc` is the instruction or call at work.
+
+    A hook or handler may raise anything. A Trap ends `run` with TRAPPED; any other exception
+    leaves `run`, with `hart.pc` and the registers fit for a backtrace. Only handlers may trust
+    `hart.x` while they run.
+    """
+
+    def handler(self, name: str) -> Handler:
+        """The handler of an imported function. Asked once, when the function is first reached."""
+        raise Trap("unsupported-instruction", detail=f"a call to {name}")
+
+    def read_outside(self, hart: Hart, address: int, size: int) -> bytes:
+        """Read from an address in no region: a window, a host pointer or a wild one.
+
+        It serves load instructions (already known to be aligned) and reads in bulk alike.
+        """
+        raise hart.space.explain(address, size, "load")
+
+    def write_outside(self, hart: Hart, address: int, data: bytes) -> None:
+        """Write to an address in no region. An AMO there is a read and then a write."""
+        raise hart.space.explain(address, len(data), "store")
+
+    def region_outside(self, hart: Hart, address: int) -> Region | None:
+        """Memory in no region that a counted loop may sweep, shown as a region."""
+        return None
+
+    def fence(self, hart: Hart, predecessors: int, successors: int) -> None:
+        """A fence instruction, with its two sets of FENCE_ bits."""
+
+    def counter(self, hart: Hart, csr: int, later: int) -> int:
+        """The CYCLE or TIME counter, as it will read `later` nanoseconds from now.
+
+        It must change nothing. `hart.retired` is exact here.
+        """
+        return hart.retired + later

@@ -1,0 +1,1 @@
+"""Translates RV64 code to Python."""

@@ -1,0 +1,179 @@
+"""What translated code calls when an instruction needs more than arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, cast
+
+from doca_py._fake.cpu.isa.abi import MASK
+from doca_py._fake.cpu.isa.decode import INSTRET, describe_unsupported, signed
+from doca_py._fake.cpu.memory.region import UNSIGNED_FORMATS, Region, Span
+from doca_py._fake.cpu.memory.trap import Kind, Trap, Use
+from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, FENCE_R, FENCE_W, PREEMPTED
+
+if TYPE_CHECKING:
+    from doca_py._fake.cpu.coverage import Hits
+    from doca_py._fake.cpu.hart import Hart
+
+_NOWHERE = Span()
+
+# The operands are sign-extended, which keeps their unsigned order too.
+_AMOS: dict[str, Callable[[int, int], int]] = {
+    "add": int.__add__,
+    "swap": lambda _, value: value,
+    "xor": int.__xor__,
+    "or": int.__or__,
+    "and": int.__and__,
+    "min": min,
+    "max": max,
+    "minu": lambda old, value: min(old & MASK, value & MASK),
+    "maxu": lambda old, value: max(old & MASK, value & MASK),
+}
+
+
+class Site:
+    """The slow path of one load, store or AMO.
+
+    It leaves the span that it found in the global `name`, for the fast path to try next time. A
+    region with shadows is never left there, so the checks see every access to it.
+    """
+
+    __slots__ = ("_letter", "_name", "_names", "_pc", "_signed", "_size", "_span", "_watched")
+
+    def __init__(
+        self, names: dict[str, Any], name: str, pc: int, size: int, is_signed: bool
+    ) -> None:
+        self._names = names
+        self._name = name
+        self._pc = pc
+        self._size = size
+        self._signed = is_signed
+        self._letter = UNSIGNED_FORMATS[size].lower() if is_signed else UNSIGNED_FORMATS[size]
+        self._span = names[name] = _NOWHERE
+        self._watched: Region | None = None
+
+    def load(self, hart: Hart, address: int) -> int:
+        address &= MASK
+        size = self._size
+        region = self._resolve(hart, address, "load")
+        if region is None:
+            data = hart.processor.hooks.read_outside(hart, address, size)
+            return int.from_bytes(data, "little", signed=self._signed)
+        for shadow in region.shadows:
+            shadow.load(hart.actor, self._pc, address, size)
+        value: int = getattr(self._span, self._letter)[(address - self._span.origin) // size]
+        return value
+
+    def store(self, hart: Hart, address: int, value: int) -> None:
+        address &= MASK
+        size = self._size
+        value &= (1 << 8 * size) - 1
+        region = self._resolve(hart, address, "store")
+        if region is None:
+            hart.processor.hooks.write_outside(hart, address, value.to_bytes(size, "little"))
+            return
+        for shadow in region.shadows:
+            shadow.store(hart.actor, self._pc, address, size)
+        getattr(self._span, self._letter)[(address - self._span.origin) // size] = value
+
+    def atomic(self, hart: Hart, address: int, op: str, value: int, ordering: int) -> int:
+        address &= MASK
+        size, bits = self._size, 8 * self._size
+        region = self._resolve(hart, address, "atomic")
+        if region is None:
+            old = signed(hart.load(address, size), bits)
+            hart.store(address, size, _AMOS[op](old, signed(value, bits)))
+            return old
+        for shadow in region.shadows:
+            shadow.atomic(hart.actor, self._pc, address, size, ordering)
+        view, index = getattr(self._span, self._letter), (address - self._span.origin) // size
+        old = signed(view[index], bits)
+        view[index] = _AMOS[op](old, signed(value, bits)) % (1 << bits)
+        return old
+
+    def _resolve(self, hart: Hart, address: int, use: Use) -> Region | None:
+        """The region, with `_span` around the address, or None if the address is in no region."""
+        hart.pc = self._pc
+        size, span = self._size, self._span
+        if not address % size and span.start <= address <= span.end - size:
+            return self._watched
+        region = hart.space.find(address)
+        if region is not None:
+            hart.space.locate(address, size, use)
+        if address % size:
+            if region is None and not address >> 63 and hart.space.nearest(address):
+                raise hart.space.explain(address, size, use)
+            if region is not None or address >> 63:
+                raise Trap("misaligned", address, size, use, region)
+        if region is not None:
+            self._watched, self._span = region, region.span(address, size)
+            self._names[self._name] = _NOWHERE if region.shadows else self._span
+        return region
+
+
+def pause(hart: Hart, pc: int) -> int:
+    hart.stop = PREEMPTED
+    hart.next_pc = pc
+    return -1
+
+
+def fence(hart: Hart, pc: int, predecessors: int, successors: int) -> None:
+    hart.pc = pc
+    hart.actor.fence(
+        publishes=bool(predecessors and successors & (FENCE_W | FENCE_O)),
+        receives=bool(predecessors & (FENCE_R | FENCE_I) and successors),
+    )
+    hart.processor.hooks.fence(hart, predecessors, successors)
+
+
+def counter(hart: Hart, pc: int, csr: int, fuel: int) -> int:
+    hart.pc, hart.fuel = pc, fuel
+    return hart.retired if csr == INSTRET else hart.processor.hooks.counter(hart, csr, 0) & MASK
+
+
+def refuse(hart: Hart, pc: int, kind: str, word: int) -> None:
+    hart.pc = pc
+    detail = describe_unsupported(word) if kind == "unsupported-instruction" else ""
+    raise Trap(cast("Kind", kind), pc, 4, "execute", detail=detail)
+
+
+def odd_stack(hart: Hart, pc: int, pointer: int) -> int:
+    if not hart.stack.base <= pointer <= hart.stack.end:
+        hart.pc = pc
+        raise hart.overflow(pointer)
+    return -1  # it is only unaligned, so the frame's accesses take the slow path
+
+
+def _quotient(a: int, b: int) -> int:
+    if not b:
+        return -1
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def _or_combine(a: int) -> int:
+    return int.from_bytes(bytes(255 if byte else 0 for byte in a.to_bytes(8, "big")), "big")
+
+
+HELPERS: dict[str, Any] = {
+    "__builtins__": {"Exception": Exception, "int": int, "min": min, "range": range, "zip": zip},
+    "counter": counter,
+    "fence": fence,
+    "odd_stack": odd_stack,
+    "or_combine": _or_combine,
+    "pause": pause,
+    "quotient": _quotient,
+    "refuse": refuse,
+}
+
+
+def unit_globals(hits: Hits | None, block_ends: dict[int, int]) -> dict[str, Any]:
+    """The names that a unit's code uses, apart from its sites and loops."""
+
+    def unwind(hart: Hart) -> int:
+        """Take back the part of a block that a fault kept from running. Returns its fuel."""
+        end = block_ends.get(hart.pc, hart.pc)
+        if hits is not None and end > hart.pc + 4:
+            hits[hart.pc + 4, end] -= 1
+        return (end - hart.pc) // 4
+
+    return {**HELPERS, "hits": hits, "unwind": unwind}

@@ -1,0 +1,84 @@
+"""A program's instructions and their translations, shared by every context that loads it."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+from functools import cache, lru_cache
+from types import CodeType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from doca_py._fake.cpu.isa.decode import Instruction, decode
+from doca_py._program.building import cache as build_cache
+from doca_py._program.building.paths import python_files
+from doca_py._program.building.reuse import file_identity
+
+if TYPE_CHECKING:
+    from doca_py._program.rv64.image import Image
+
+
+class Mode(NamedTuple):
+    fine: bool = False  # can stop ahead of each access to shared memory
+    counting: bool = False  # counts the blocks that run
+    hoist: bool = True  # takes the checks out of counted loops
+
+
+class Unit(NamedTuple):
+    """Code that defines `unit`, and what `Processor` must give it. Only plain data, for marshal."""
+
+    code: CodeType
+    labels: tuple[int, ...]
+    sites: tuple[tuple[int, int, bool], ...]
+    loops: tuple[tuple[Any, ...], ...]
+    block_ends: dict[int, int]
+
+
+class Code:
+    """With `stored`, translations are also kept in the build cache."""
+
+    def __init__(self, image: Image, *, stored: bool = True) -> None:
+        self.image = image
+        self.imports = image.imports
+        self._key = image.key if stored else None
+        self._text = [(part.address, part.data) for part in image.segments if part.executable]
+        self._instructions: dict[int, Instruction] = {}
+        self._units: dict[tuple[int, Mode], Unit] = {}
+
+    def fetch(self, pc: int) -> Instruction | None:
+        """The instruction at `pc`, or None for an import's stub and for what is not code."""
+        instruction = self._instructions.get(pc)
+        if instruction is None and not pc & 3 and pc not in self.imports:
+            for address, data in self._text:
+                if 0 <= (offset := pc - address) < len(data):
+                    word = int.from_bytes(data[offset : offset + 4], "little")
+                    instruction = self._instructions[pc] = decode(word, pc)
+        return instruction
+
+    def unit(self, pc: int, mode: Mode) -> Unit:
+        unit = self._units.get((pc, mode))
+        if unit is None:
+            unit = self._units[pc, mode] = self._load_or_translate(pc, mode)
+        return unit
+
+    def _load_or_translate(self, pc: int, mode: Mode) -> Unit:
+        key = self._key and build_cache.key_of(_translator_version(), self._key, pc, mode)
+        if key and (stored := build_cache.get(key)):
+            return Unit(*marshal.loads(stored))
+        from doca_py._fake.cpu.translate.unit import translate  # a warm cache never needs it
+
+        unit = translate(self, pc, mode)
+        if key:
+            build_cache.put(key, marshal.dumps(tuple(unit)))
+        return unit
+
+
+@lru_cache(maxsize=32)
+def code_of(image: Image) -> Code:
+    return Code(image)
+
+
+@cache
+def _translator_version() -> str:
+    files = python_files(os.path.dirname(os.path.dirname(__file__)))
+    return build_cache.key_of("translation", sys.version, [file_identity(file) for file in files])

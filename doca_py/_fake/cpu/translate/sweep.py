@@ -1,0 +1,223 @@
+"""The run-time half of a counted loop: how many turns are safe, and the memory for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from doca_py._fake.cpu.isa.abi import MASK, int64
+from doca_py._fake.cpu.isa.decode import IMMEDIATE, Instruction, signed
+
+if TYPE_CHECKING:
+    from doca_py._fake.cpu.hart import Hart
+    from doca_py._fake.cpu.memory.region import Region
+
+Line = tuple[int, int]  # a value in the first turn, and what each turn adds, modulo 2**64
+Plan = tuple[int, list[int], list[Any], list[Iterable[int]]]
+
+_EXTENSIONS = {"sext.b": (8, True), "sext.h": (16, True), "zext.h": (16, False)}
+LINEAR = frozenset(
+    ["add", "sub", "mul", "sll", "srl", "sra", "and", "addw", "subw", "mulw", "sllw", *_EXTENSIONS]
+)
+
+_WORTHWHILE = 24  # turns
+_RETRY_AFTER = 200
+
+
+class _Unsuitable(Exception):
+    pass
+
+
+class _Stream(NamedTuple):
+    """One instruction's accesses over all the turns."""
+
+    instruction: Instruction
+    region: Region
+    first: int
+    stride: int
+    addresses: range  # ascending
+
+
+class Loop:
+    """One counted loop in one address space. A plan is tried whenever `wait` is negative."""
+
+    __slots__ = ("_formats", "_inputs", "_stepped", "_steps", "_turns", "wait")
+
+    def __init__(
+        self,
+        steps: Iterable[tuple[tuple[Any, ...], bool]],
+        inputs: tuple[int, ...],
+        stepped: tuple[int, ...],
+        formats: dict[int, tuple[str, bool]],
+    ) -> None:
+        self._steps = [(Instruction(*fields), controls) for fields, controls in steps]
+        self._inputs = inputs
+        self._stepped = stepped
+        self._formats = formats
+        self._turns = 0
+        self.wait = 0
+
+    def plan(self, hart: Hart, limit: int, values: tuple[int, ...]) -> Plan | None:
+        """The turns to run, the stepped registers after them, the views, and what to iterate."""
+        if limit < _WORTHWHILE:
+            self.wait = _WORTHWHILE
+            return None
+        try:
+            self._turns = limit
+            return self._plan(hart, dict(zip(self._inputs, values, strict=True)))
+        except _Unsuitable:
+            self.wait = _RETRY_AFTER
+            return None
+
+    def _plan(self, hart: Hart, start: dict[int, int]) -> Plan:
+        # One turn suggests the steps. A second, with those steps, shows whether they hold.
+        lines = {register: (value, 0) for register, value in start.items()}
+        after, _ = self._follow(hart, lines)
+        for register in self._stepped:
+            lines[register] = (start[register], after[register][0] - start[register] & MASK)
+        after, addresses = self._follow(hart, lines)
+        if any(after[register][1] != lines[register][1] for register in self._stepped):
+            raise _Unsuitable
+        self._limit_to_taken(self._steps[-1][0], after)
+        streams = self._streams(hart, addresses)
+        self._tell_shadows(hart, streams)
+        ends = [lines[r][0] + self._turns * lines[r][1] & MASK for r in self._stepped]
+        return self._turns, ends, *self._columns(streams)
+
+    def _follow(self, hart: Hart, top: dict[int, Line]) -> tuple[dict[int, Line], list[Line]]:
+        """The registers at the bottom of the loop, and the address of each access."""
+        lines = {0: (0, 0), **top}
+        addresses = []
+        for instruction, controls in self._steps[:-1]:
+            a = lines[instruction.rs1]
+            if instruction.kind == "alu":
+                b = (instruction.imm, 0) if instruction.rs2 == IMMEDIATE else lines[instruction.rs2]
+                first, step = self._apply(instruction.op, a, b)
+                lines[instruction.rd] = (first & MASK, step & MASK)
+                continue
+            address = a[0] + instruction.imm & MASK
+            addresses.append((address, int64(a[1])))
+            if controls:  # a bound or a pointer that is loaded anew in every turn
+                value = hart.space.peek(address, instruction.size)
+                if value is None or a[1]:
+                    raise _Unsuitable
+                if instruction.op == "signed":
+                    value = signed(value, 8 * instruction.size) & MASK
+                lines[instruction.rd] = (value, 0)
+        return lines, addresses
+
+    def _apply(self, op: str, a: Line, b: Line) -> Line:
+        if op[-1] == "w":
+            b = (b[0] & 31, b[1]) if op == "sllw" else b
+            return self._unwrapped(self._apply(op[:-1], a, b), 32, True)
+        if op == "add":
+            return a[0] + b[0], a[1] + b[1]
+        if op == "sub":
+            return a[0] - b[0], a[1] - b[1]
+        if op in _EXTENSIONS:
+            return self._unwrapped(a, *_EXTENSIONS[op])
+        if b[1] and op in ("mul", "and"):
+            a, b = b, a
+        if b[1]:
+            raise _Unsuitable
+        if op in ("mul", "sll"):
+            factor = b[0] if op == "mul" else 1 << (b[0] & 63)
+            return a[0] * factor, a[1] * factor
+        if op == "and":
+            return self._masked(a, b[0] & MASK)
+        first, step = self._unwrapped(a, 64, op == "sra")
+        if step % (1 << (b[0] & 63)):
+            raise _Unsuitable
+        return first >> (b[0] & 63), step >> (b[0] & 63)
+
+    def _masked(self, line: Line, mask: int) -> Line:
+        if not line[1] or not mask:
+            return line[0] & mask, 0
+        if mask & mask + 1:
+            raise _Unsuitable
+        return self._unwrapped(line, mask.bit_length(), False)
+
+    def _unwrapped(self, line: Line, bits: int, is_signed: bool) -> Line:
+        """The low `bits` of a line as a true integer, for only as many turns as it stays one."""
+        low = -(1 << bits - 1) if is_signed else 0
+        first, step = (line[0] - low) % (1 << bits) + low, signed(line[1], bits)
+        self._stay_within(first, step, low, low + (1 << bits) - 1)
+        return first, step
+
+    def _stay_within(self, first: int, step: int, low: int, high: int) -> None:
+        if not low <= first <= high:
+            raise _Unsuitable
+        if step:
+            self._turns = min(self._turns, ((high if step > 0 else low) - first) // step + 1)
+        if self._turns < _WORTHWHILE:
+            raise _Unsuitable
+
+    def _limit_to_taken(self, branch: Instruction, lines: dict[int, Line]) -> None:
+        a, b, far = lines[branch.rs1], lines[branch.rs2], 2 << 64
+        if branch.op in ("eq", "ne"):
+            gap, step = self._unwrapped((a[0] - b[0], a[1] - b[1]), 64, True)
+            bounds = (0, 0) if branch.op == "eq" else (-far, -1) if gap < 0 else (1, far)
+        else:
+            a, b = (self._unwrapped(line, 64, branch.op[-1] != "u") for line in (a, b))
+            gap, step = a[0] - b[0], a[1] - b[1]
+            bounds = (-far, -1) if branch.op[:2] == "lt" else (0, far)
+        self._stay_within(gap, step, *bounds)
+
+    def _streams(self, hart: Hart, addresses: list[Line]) -> list[_Stream]:
+        accesses = [step for step in self._steps if step[0].kind in ("load", "store")]
+        located = []
+        for (instruction, _), (first, stride) in zip(accesses, addresses, strict=True):
+            region = hart.space.find(first) or hart.processor.hooks.region_outside(hart, first)
+            if region is None or region.freed or (first | stride) % instruction.size:
+                raise _Unsuitable
+            if instruction.kind == "store" and not region.writable:
+                raise _Unsuitable
+            self._stay_within(first, stride, region.base, region.end - instruction.size)
+            located.append((instruction, region, first, stride))
+        streams = []
+        for instruction, region, first, stride in located:
+            low, high = sorted((first, first + (self._turns - 1) * stride))
+            touched = range(low, high + 1, abs(stride) or instruction.size)
+            streams.append(_Stream(instruction, region, first, stride, touched))
+        stores = [stream for stream in streams if stream.instruction.kind == "store"]
+        for (_, controls), fixed in zip(accesses, streams, strict=True):
+            if controls and any(_overlap(fixed, store) for store in stores):
+                raise _Unsuitable
+        return streams
+
+    def _tell_shadows(self, hart: Hart, streams: list[_Stream]) -> None:
+        told = [
+            (shadow, (hart.actor, i.pc, addresses, i.size, i.kind == "store"))
+            for i, region, _, _, addresses in streams
+            for shadow in region.shadows
+        ]
+        if not all(shadow.can_sweep(*arguments) for shadow, arguments in told):
+            raise _Unsuitable
+        for shadow, arguments in told:
+            shadow.sweep(*arguments)
+
+    def _columns(self, streams: list[_Stream]) -> tuple[list[Any], list[Iterable[int]]]:
+        views: list[Any] = []
+        columns: list[Iterable[int]] = []
+        for instruction, region, _, stride, addresses in streams:
+            if instruction.pc not in self._formats:
+                continue
+            letter, indexed = self._formats[instruction.pc]
+            memory: Any = region.view(addresses[0], addresses[-1] - addresses[0] + instruction.size)
+            view = memory.cast(letter)
+            step = stride // instruction.size
+            indices = range(len(view))[::step] if step else repeat(0, self._turns)
+            if indexed:
+                views.append(view)
+                columns.append(indices)
+            else:
+                columns.append(view[::step] if step else map(view.__getitem__, indices))
+        return views, columns
+
+
+def _overlap(a: _Stream, b: _Stream) -> bool:
+    return (
+        a.addresses[0] < b.addresses[-1] + b.instruction.size
+        and b.addresses[0] < a.addresses[-1] + a.instruction.size
+    )

@@ -1,1 +1,0 @@
-"""The library calls that kernels make."""

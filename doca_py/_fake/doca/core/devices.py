@@ -1,0 +1,158 @@
+"""The devices that the fake lists, and the calls of DOCA Core that need none."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.interface import Handle
+from doca_py._fake.abi.objects import HostCalls, HostObject, require
+from doca_py._fake.hw.card import Engine
+
+VERSION = "3.6.0000"
+"""The release whose calls the fake offers."""
+
+_SDK_LEVELS = {value for name, value in CONSTANTS.items() if name.startswith("DOCA_LOG_LEVEL_")}
+_ERRORS = {
+    value: name
+    for name, value in CONSTANTS.items()
+    if name == "DOCA_SUCCESS" or name.startswith("DOCA_ERROR_")
+}
+
+
+class Port(NamedTuple):
+    name: str
+    interface: str
+    pci_address: str
+    function: str
+
+
+PORTS = (
+    Port("fake_0", "fake0", "0000:03:00.0", "PF"),
+    Port("fake_1", "fake1", "0000:03:00.1", "PF"),
+    Port("fake_2", "fake2", "0000:03:00.0", "SF"),
+)
+
+
+class DeviceInfo(HostObject):
+    kind = "devinfo"
+
+    def __init__(self, engine: Engine, port: Port) -> None:
+        super().__init__(engine)
+        self.port = port
+        self.name = port.name
+        self.is_physical = port.function == "PF"
+        self.opened: Device | None = None
+        self.listed = True
+
+
+class Device(HostObject):
+    """Opening one devinfo twice gives the same device, to be closed twice."""
+
+    kind = "device"
+
+    def __init__(self, info: DeviceInfo) -> None:
+        super().__init__(info.engine)
+        self.info = info
+        self.references = 0
+
+
+class LogBackend(HostObject):
+    """The fake has no messages of the SDK's, so a backend only keeps its level."""
+
+    kind = "log backend"
+    level = CONSTANTS["DOCA_LOG_LEVEL_INFO"]
+
+
+def _sdk_level(level: int) -> int:
+    require(level in _SDK_LEVELS, "INVALID_VALUE", f"{level} is not a log level")
+    return level
+
+
+class DeviceCalls(HostCalls):
+    _sdk_limit = CONSTANTS["DOCA_LOG_LEVEL_INFO"]
+
+    def doca_version(self) -> str:
+        return VERSION
+
+    def doca_version_runtime(self) -> str:
+        return VERSION
+
+    def doca_error_get_name(self, error: int) -> str:
+        return _ERRORS.get(error, "DOCA_ERROR_UNKNOWN")
+
+    def doca_error_get_descr(self, error: int) -> str:
+        name = _ERRORS.get(error, "DOCA_ERROR_UNKNOWN")
+        return name.removeprefix("DOCA_").removeprefix("ERROR_").replace("_", " ").capitalize()
+
+    def doca_log_backend_create_standard(self) -> None:
+        LogBackend(self._engine)
+
+    def doca_log_backend_create_with_fd_sdk(self, fd: int) -> Handle:
+        require(fd >= 0, "INVALID_VALUE", f"{fd} is not a file descriptor")
+        return LogBackend(self._engine)
+
+    def doca_log_backend_create_with_file_sdk(self, fptr: Handle) -> Handle:
+        require(fptr is not None, "INVALID_VALUE", "the file is NULL")
+        return LogBackend(self._engine)
+
+    def doca_log_backend_set_sdk_level(self, backend: Handle, level: int) -> None:
+        LogBackend.of(backend).level = _sdk_level(level)
+
+    def doca_log_level_get_global_sdk_limit(self) -> int:
+        return self._sdk_limit
+
+    def doca_log_level_set_global_sdk_limit(self, level: int) -> None:
+        self._sdk_limit = _sdk_level(level)
+
+    def doca_devinfo_create_list(self) -> Sequence[Handle]:
+        return [DeviceInfo(self._engine, port) for port in PORTS]
+
+    def doca_devinfo_destroy_list(self, dev_list: Sequence[Handle]) -> None:
+        require(isinstance(dev_list, Sequence), "INVALID_VALUE", "the argument is not a list")
+        infos = [DeviceInfo.of(info) for info in dev_list]
+        require(all(info.listed for info in infos), "INVALID_VALUE", "it is already destroyed")
+        for info in infos:
+            info.listed = False
+            if info.opened is None:
+                info.destroy()
+
+    def doca_dev_open(self, devinfo: Handle) -> Handle:
+        info = DeviceInfo.of(devinfo)
+        device = info.opened = info.opened or Device(info)
+        device.references += 1
+        return device
+
+    def doca_dev_close(self, dev: Handle) -> None:
+        device = Device.of(dev)
+        if device.references == 1:
+            device.destroy()
+            device.info.opened = None
+            if not device.info.listed:
+                device.info.destroy()
+        device.references -= 1
+
+    def doca_dev_as_devinfo(self, dev: Handle) -> Handle:
+        return Device.of(dev).info
+
+    def doca_devinfo_get_ibdev_name(self, devinfo: Handle) -> str:
+        return DeviceInfo.of(devinfo).name
+
+    def doca_devinfo_get_iface_name(self, devinfo: Handle) -> str:
+        return DeviceInfo.of(devinfo).port.interface
+
+    def doca_devinfo_get_pci_addr_str(self, devinfo: Handle) -> str:
+        return DeviceInfo.of(devinfo).port.pci_address
+
+    def doca_devinfo_get_pci_func_type(self, devinfo: Handle) -> int:
+        return CONSTANTS[f"DOCA_PCI_FUNC_TYPE_{DeviceInfo.of(devinfo).port.function}"]
+
+    def doca_devinfo_is_equal_pci_addr(self, devinfo: Handle, pci_addr_str: str | None) -> int:
+        address = DeviceInfo.of(devinfo).port.pci_address
+        require(pci_addr_str, "INVALID_VALUE", "the address is empty")
+        return int(str(pci_addr_str).lower() in (address, address.removeprefix("0000:")))
+
+    def doca_dpa_cap_is_supported(self, devinfo: Handle) -> None:
+        info = DeviceInfo.of(devinfo)
+        require(info.is_physical, "NOT_SUPPORTED", f"{info.name} is not a physical function")

@@ -1,0 +1,149 @@
+"""Sync events."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+
+from doca_py._driver.interface import Handle
+from doca_py._fake.abi.objects import HostCalls, HostObject, blocking, require
+from doca_py._fake.cpu.isa.abi import MASK
+from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.dpa.context import Context
+from doca_py._fake.hw.card import LOCK, Engine
+
+Waiter = Callable[[], bool]
+"""Called after each update, until it returns True."""
+
+
+class SyncEvent(HostObject):
+    kind = "sync event"
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.value = 0
+        self.roles: dict[str, HostObject | None] = {}
+        """For "publisher" and "subscriber": a Device, a Context, or None for a remote peer."""
+        self.point = SyncPoint()
+        self.waiters: dict[Waiter, None] = {}
+
+    @classmethod
+    def running(cls, handle: Handle) -> SyncEvent:
+        event = cls.of(handle)
+        if not event.started:
+            event.require_started()
+        return event
+
+    def update(self, value: int, actor: Actor | None) -> None:
+        """Set the counter, after all that `actor`, or else the host, has done."""
+        if actor is None:
+            self.engine.host_release(self.point)
+        else:
+            actor.release(self.point)
+        self.value = value & MASK
+        self._tell_waiters()
+
+    def stop(self) -> None:
+        self.started = False
+        self.engine.handles.retire(self)
+        self._tell_waiters()  # they find it gone
+
+    def declare(self, role: str, location: HostObject | None) -> None:
+        self.require_not_started()
+        require(role not in self.roles, "INVALID_VALUE", f"{self} already has a {role}")
+        self.roles[role] = location
+        if location is not None:
+            self.depend_on(location)
+
+    def _tell_waiters(self) -> None:
+        if self.waiters:
+            for waiter in list(self.waiters):
+                if waiter in self.waiters and waiter():
+                    self.waiters.pop(waiter, None)
+        self.engine.show()
+
+
+class EventCalls(HostCalls):
+    def doca_sync_event_create(self) -> Handle:
+        return SyncEvent(self._engine)
+
+    def doca_sync_event_add_publisher_location_cpu(self, event: Handle, dev: Handle) -> None:
+        SyncEvent.of(event).declare("publisher", Device.of(dev))
+
+    def doca_sync_event_add_publisher_location_dpa(self, event: Handle, dpa: Handle) -> None:
+        SyncEvent.of(event).declare("publisher", Context.of(dpa))
+
+    def doca_sync_event_add_publisher_location_remote_net(self, event: Handle) -> None:
+        SyncEvent.of(event).declare("publisher", None)
+
+    def doca_sync_event_add_subscriber_location_cpu(self, event: Handle, dev: Handle) -> None:
+        SyncEvent.of(event).declare("subscriber", Device.of(dev))
+
+    def doca_sync_event_add_subscriber_location_dpa(self, event: Handle, dpa: Handle) -> None:
+        SyncEvent.of(event).declare("subscriber", Context.of(dpa))
+
+    def doca_sync_event_start(self, event: Handle) -> None:
+        target = SyncEvent.of(event)
+        target.require_not_started()
+        for role in ("publisher", "subscriber"):
+            require(role in target.roles, "INVALID_VALUE", f"{target} has no {role}")
+        target.started = True
+
+    def doca_sync_event_stop(self, event: Handle) -> None:
+        SyncEvent.running(event).stop()
+
+    def doca_sync_event_destroy(self, event: Handle) -> None:
+        target = SyncEvent.of(event)
+        target.destroy()
+        target.stop()
+
+    def doca_sync_event_get_dpa_handle(self, event: Handle, dpa: Handle) -> int:
+        target, context = SyncEvent.running(event), Context.of(dpa)
+        on_dpa = any(isinstance(location, Context) for location in target.roles.values())
+        require(on_dpa, "INVALID_VALUE", f"the DPA has no role in {target}")
+        return context.process.export(target)
+
+    def doca_sync_event_cap_is_export_to_dpa_supported(self, devinfo: Handle) -> None:
+        DeviceInfo.of(devinfo)
+
+    @blocking
+    def doca_sync_event_get(self, event: Handle) -> int:
+        # Every wait asks this again and again, and one read needs no lock.
+        target = SyncEvent.running(event)
+        value = target.value
+        if target.engine.ordering.enabled:
+            with LOCK:
+                target.engine.ordering.host.acquire(target.point)
+        return value
+
+    def doca_sync_event_update_set(self, event: Handle, value: int) -> None:
+        SyncEvent.running(event).update(value, None)
+
+    def doca_sync_event_update_add(self, event: Handle, value: int) -> int:
+        target = SyncEvent.running(event)
+        before = target.value
+        target.update(before + value, None)
+        return before
+
+    @blocking
+    def doca_sync_event_wait_gt(self, event: Handle, value: int, mask: int) -> None:
+        self._wait(event, operator.gt, value, mask)
+
+    @blocking
+    def doca_sync_event_wait_eq(self, event: Handle, value: int, mask: int) -> None:
+        self._wait(event, operator.eq, value, mask)
+
+    @blocking
+    def doca_sync_event_wait_neq(self, event: Handle, value: int, mask: int) -> None:
+        self._wait(event, operator.ne, value, mask)
+
+    doca_sync_event_wait_gt_yield = doca_sync_event_wait_gt
+    doca_sync_event_wait_eq_yield = doca_sync_event_wait_eq
+    doca_sync_event_wait_neq_yield = doca_sync_event_wait_neq
+
+    def _wait(self, event: Handle, test: Callable[[int, int], bool], value: int, mask: int) -> None:
+        target = SyncEvent.running(event)
+        self._runtime.block(lambda: test(SyncEvent.running(event).value & mask, value), target)
+        with LOCK:
+            target.engine.ordering.host.acquire(target.point)

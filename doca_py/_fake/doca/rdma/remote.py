@@ -1,0 +1,82 @@
+"""Mmaps and sync events that one side exports and another imports."""
+
+from __future__ import annotations
+
+from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.interface import Handle
+from doca_py._fake.abi.objects import HostCalls, HostObject, require
+from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.exports import export, resolve
+from doca_py._fake.doca.core.mmap import Mmap
+from doca_py._fake.doca.core.sync_event import SyncEvent
+from doca_py._fake.doca.dpa.context import Context
+
+RIGHTS = {
+    name: CONSTANTS[f"DOCA_ACCESS_FLAG_{name}"]
+    for name in ("RDMA_READ", "RDMA_WRITE", "RDMA_ATOMIC")
+}
+
+
+class RemoteMmap(Mmap):
+    """It has no memory. `original` is the peer's mmap, which may be gone by now."""
+
+    def __init__(self, device: Device, original: Mmap) -> None:
+        super().__init__(device.engine)
+        self.original = original
+        self.address, self.size = original.address, original.size
+        self.permissions = original.permissions
+        self.devices.append(device)
+        self.depend_on(device)
+        self.imported = self.started = True
+
+
+class RemoteEvent(HostObject):
+    kind = "remote sync event"
+
+    def __init__(self, device: Device, original: SyncEvent) -> None:
+        super().__init__(device.engine, device)
+        self.original = original
+
+
+class RemoteCalls(HostCalls):
+    def doca_mmap_export_rdma(self, mmap: Handle, dev: Handle) -> bytes:
+        target, device = Mmap.of(mmap), Device.of(dev)
+        target.require_local()
+        target.require_started("NOT_PERMITTED")
+        shared = target.permissions & sum(RIGHTS.values())
+        require(shared, "NOT_PERMITTED", f"{target} has none of {', '.join(RIGHTS)}")
+        known = target.region is not None or device in target.devices
+        require(known, "NOT_FOUND", f"the device was not added to {target}")
+        target.exported = True
+        return export(target)
+
+    def doca_mmap_create_from_export(
+        self, user_data: Handle, export_desc: bytes, dev: Handle
+    ) -> Handle:
+        return RemoteMmap(Device.of(dev), resolve(export_desc, Mmap))
+
+    def doca_sync_event_export_to_remote_net(self, event: Handle) -> bytes:
+        target = SyncEvent.running(event)
+        remote = target.roles["publisher"] is None
+        require(remote, "NOT_SUPPORTED", f'{target} needs a remote publisher (publisher="remote")')
+        return export(target)
+
+    def doca_sync_event_remote_net_create_from_export(self, dev: Handle, data: bytes) -> Handle:
+        return RemoteEvent(Device.of(dev), resolve(data, SyncEvent))
+
+    def doca_sync_event_remote_net_get_dpa_handle(self, event: Handle, dpa: Handle) -> int:
+        return Context.of(dpa).process.export(RemoteEvent.of(event))
+
+    def doca_sync_event_remote_net_destroy(self, event: Handle) -> None:
+        RemoteEvent.of(event).destroy()
+
+    def doca_sync_event_cap_is_export_to_remote_net_supported(self, devinfo: Handle) -> None:
+        DeviceInfo.of(devinfo)
+
+    def doca_sync_event_cap_remote_net_is_create_from_export_supported(
+        self, devinfo: Handle
+    ) -> None:
+        DeviceInfo.of(devinfo)
+
+    def doca_sync_event_cap_remote_net_is_export_to_dpa_supported(self, devinfo: Handle) -> None:
+        DeviceInfo.of(devinfo)

@@ -1,1 +1,0 @@
-"""The DOCA objects and host calls of the fake."""

@@ -1,0 +1,70 @@
+"""The integers by which device code names host objects, and why a wrong one is wrong."""
+
+from __future__ import annotations
+
+import itertools
+from collections import OrderedDict
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from doca_py._fake.abi.objects import HostObject
+    from doca_py._fake.hw.process import Process
+
+WIDE = 0x4D << 56
+"""Set in every 64-bit handle, so that one cut to 32 bits can be told. Bits 32 to 55 are clear."""
+
+_LOW = 0xFFFF_FFFF
+_REMEMBERED = 1024
+_devices = itertools.count(1)
+
+
+class Handles:
+    def __init__(self, *, repeatable: bool) -> None:
+        self.live: dict[int, tuple[HostObject, Process | None]] = {}
+        # Live devices start apart, so that one's handle means nothing to another.
+        device = 0 if repeatable else next(_devices) % 256
+        self._serials = itertools.count(0x2000_0001 + (device << 20))
+        self._counts: dict[str, int] = {}
+        self._retired: OrderedDict[int, str] = OrderedDict()
+
+    def count(self, kind: str) -> int:
+        """The next number for an object of this kind, from 1."""
+        number = self._counts[kind] = self._counts.get(kind, 0) + 1
+        return number
+
+    def export(self, target: HostObject, process: Process | None) -> int:
+        """The handle by which the kernels of `process`, or else of any, know `target`."""
+        handle = target.device_handles.get(process)
+        if handle is None:
+            handle = next(self._serials) | (WIDE if target.handle_bits == 64 else 0)
+            target.device_handles[process] = handle
+            self.live[handle] = target, process
+        return handle
+
+    def retire(self, target: HostObject) -> None:
+        """Make the device handles of a stopped or destroyed object invalid."""
+        for handle in target.device_handles.values():
+            del self.live[handle]
+            self._retired[handle] = target.with_origin()
+        target.device_handles.clear()
+        while len(self._retired) > _REMEMBERED:
+            self._retired.popitem(last=False)
+
+    def explain(self, handle: int, kind: type[HostObject], process: Process) -> str:
+        """Completes "the handle ..." for one that is no live `kind` of this process."""
+        if handle == 0:
+            return "is 0: it was never set"
+        for whole in (handle, handle & _LOW | WIDE):
+            if whole in self._retired:
+                return f"names {self._retired[whole]}, which has been destroyed or stopped"
+            if whole not in self.live:
+                continue
+            target, owner = self.live[whole]
+            name = target.with_origin()
+            if not isinstance(target, kind):
+                return f"names {name}, which is of another kind"
+            if whole != handle:
+                return f"is that of {name}, truncated to 32 bits"
+            if owner not in (process, None):
+                return f"names {name}, which belongs to an unrelated context"
+        return "names nothing on this device: it may be an address, or the host's pointer"

@@ -1,0 +1,68 @@
+"""Where device code prints."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable
+from typing import Protocol
+
+from doca_py._runtime.interface import DEVICE_LOGGER
+
+_LONGEST_LINE = 1 << 16
+
+
+class Output(Protocol):
+    """A sink, an open file, or anything else with `write`."""
+
+    def write(self, text: str, /) -> object: ...
+
+
+class Sink:
+    """The fake's LogSink: whole lines go to the device logger."""
+
+    def __init__(self, path: str, forget: Callable[[str], object]) -> None:
+        self.path = path
+        self._forget = forget
+        self._unfinished = ""
+
+    @property
+    def file(self) -> Sink:
+        return self
+
+    def write(self, text: str, level: int = logging.INFO) -> None:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        if len(self._unfinished) > _LONGEST_LINE:
+            lines, self._unfinished = [*lines, self._unfinished], ""
+        logger = logging.getLogger(DEVICE_LOGGER)
+        for line in lines:
+            logger.log(level, "%s", line)
+
+    def close(self) -> None:
+        self._forget(self.path)
+        if self._unfinished:
+            self.write("\n")
+
+
+class LogFile:
+    """An ordinary path. It is opened for each write, so that no descriptor is held."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        with open(path, "w"):
+            pass
+
+    def write(self, text: str) -> None:
+        try:
+            with open(self._path, "a", encoding="utf-8", errors="replace") as file:
+                file.write(text)
+        except OSError:
+            pass  # a card drops the lines too
+
+
+class _StandardOutput:
+    def write(self, text: str) -> None:
+        sys.stdout.write(text)
+
+
+STANDARD_OUTPUT = _StandardOutput()

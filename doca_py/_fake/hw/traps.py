@@ -1,0 +1,114 @@
+"""Turns what the processor trapped on into words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.trap import Trap
+from doca_py._fake.report.rule import Fault
+
+if TYPE_CHECKING:
+    from doca_py._fake.hw.process import Process
+
+_NULL_PAGE = 4096
+_HEAP_REACH = 1 << 35
+_USUAL_HOST_ADDRESSES = range(1 << 44, 1 << 48)
+_VERBS = {"load": "read", "store": "write", "atomic": "atomic update", "execute": "jump"}
+
+
+def name_memory(process: Process, region: Region, address: int) -> str:
+    """Such as "a 64-byte buffer allocated at script.py:12", or "the variable 'count'"."""
+    if region.kind == "heap":
+        spoken = f"{region.size:,}".partition(",")[0]
+        article = "an" if spoken.startswith("8") or spoken in ("11", "18") else "a"
+        return f"{article} {region.size}-byte buffer {region.owner}"
+    if region.kind == "stack":
+        holder = region.owner.owner
+        return f"the stack of {holder}" if holder else "the stack of a kernel that has ended"
+    if region.kind == "host":
+        return "host memory"
+    for name, start, size, _ in process.image.symbols:
+        if start <= address < start + size:
+            return f"the {'function' if region.kind == 'code' else 'variable'} '{name}'"
+    return f"the program's {region.kind}"
+
+
+def name_bytes(process: Process, region: Region, address: int) -> str:
+    """As `name_memory`, with the offset in a buffer."""
+    offset = f"offset {address - region.base} of " if region.kind == "heap" else ""
+    return offset + name_memory(process, region, address)
+
+
+def explain_trap(trap: Trap, process: Process) -> Fault:
+    access = f"{trap.size}-byte {_VERBS[trap.use]} at {trap.address:#x}"
+    region = trap.region
+    memory = name_memory(process, region, trap.address) if region else ""
+    if trap.kind in ("out-of-bounds", "bad-address") and (host := _host_memory(trap, process)):
+        return Fault("host-pointer", f"{access}, which is {host}")
+    if trap.kind == "out-of-bounds" and region:
+        return Fault(trap.kind, f"{access}, {_overrun(trap, region)} {memory}")
+    if trap.kind == "use-after-free":
+        return Fault(trap.kind, f"{access}, in {memory}")
+    if trap.kind == "bad-address" and abs(trap.address - process.heap_base) < _HEAP_REACH:
+        hint = "check the index or offset that was added to the pointer"
+        return Fault(trap.kind, f"{access}, in the heap and far from every allocation", hint=hint)
+    if trap.kind == "bad-address":
+        return Fault(trap.kind, f"{access}, {_nowhere(trap.address, process)}")
+    if trap.kind == "read-only":
+        hint = "copy constants and string literals before changing them"
+        return Fault("bad-address", f"{access}, in {memory}, which is read-only", hint=hint)
+    if trap.kind == "bad-jump":
+        hint = "check the function pointer, and that no overrun has hit the return address"
+        return Fault("bad-address", f"jump to {trap.address:#x}, which is not code", hint=hint)
+    if trap.kind == "misaligned":
+        region = region or process.space.find(trap.address)
+        where = f", in {name_memory(process, region, trap.address)}" if region else ""
+        return Fault(trap.kind, f"{access} is not aligned to {trap.size} bytes{where}")
+    if trap.kind == "stack-overflow" and region:
+        needed = region.end - trap.address
+        return Fault(trap.kind, f"the stack needs {needed} bytes or more, and has {region.size}")
+    if trap.kind == "unsupported-instruction":
+        return Fault(trap.kind, f"the card cannot run {trap.detail}")
+    what = "a breakpoint" if trap.kind == "breakpoint" else "a trap"
+    return Fault("trap", f"the kernel reached {trap.detail or what}")
+
+
+def _overrun(trap: Trap, region: Region) -> str:
+    if trap.address < region.base:
+        return f"{count_bytes(region.base - trap.address)} before"
+    return f"ending {count_bytes(trap.address + trap.size - region.end)} past"
+
+
+def count_bytes(count: int) -> str:
+    return "1 byte" if count == 1 else f"{count} bytes"
+
+
+def _host_memory(trap: Trap, process: Process) -> str:
+    for owner, (address, size) in process.engine.host_memory.items():
+        if address <= trap.address < address + size:
+            return f"host memory, registered at {owner.origin}"
+    return "a host address" if trap.region is None and _is_mapped_here(trap.address) else ""
+
+
+def _is_mapped_here(address: int) -> bool:
+    """Whether Python itself has memory there. Some builds keep their heap at low addresses."""
+    try:
+        with open("/proc/self/maps", "rb") as maps:
+            spans = [line.split(maxsplit=1)[0].split(b"-") for line in maps]
+    except OSError:
+        return address in _USUAL_HOST_ADDRESSES
+    return any(int(start, 16) <= address < int(end, 16) for start, end in spans)
+
+
+def _nowhere(address: int, process: Process) -> str:
+    if address < _NULL_PAGE:
+        return "through a null pointer"
+    if address in process.engine.handles.live:
+        return f"which is the handle of {process.engine.handles.live[address][0]}, not a pointer"
+    if region := process.heap.truncated(address):
+        return f"which is cut to 32 bits from an address in {name_memory(process, region, 0)}"
+    for other in process.engine.processes:
+        if (region := other.space.find(address)) and region.kind == "heap":
+            return f"which is in the heap of {other.owner}, in {name_memory(other, region, 0)}"
+    return "where there is no memory"

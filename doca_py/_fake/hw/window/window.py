@@ -1,0 +1,224 @@
+"""One activation's view of host memory.
+
+A line is fetched by the first access to it and kept until an invalidate. Stores stay here until
+a write-back, which lands only the bytes that were stored.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from doca_py._fake.cpu.memory.order import SyncPoint
+from doca_py._fake.cpu.platform import FENCE_I, FENCE_O
+from doca_py._fake.hw.window.coherence import Coherence
+from doca_py._fake.hw.window.keys import ADDRESS_MASK, Key, Selection
+from doca_py._fake.hw.window.page import LINE, LINE_SHIFT, LINES, PAGE, PAGE_SHIFT, Page
+from doca_py._fake.hw.window.sweep import PageRegion
+from doca_py._fake.report.rule import Fault
+
+if TYPE_CHECKING:
+    from doca_py._fake.abi.objects import HostObject
+    from doca_py._fake.cpu.memory.region import Region
+    from doca_py._fake.hw.activation import Activation
+
+_dirty_pages: dict[int, set[Page]] = {}
+"""By page number, so that one thread's write-back is not taken for a store of the host's."""
+
+_left_over: WeakKeyDictionary[HostObject, list[tuple[Key, Page]]] = WeakKeyDictionary()
+"""What each thread left unflushed, which lands with its next write-back."""
+
+
+class Window:
+    def __init__(self, activation: Activation) -> None:
+        self._activation = activation
+        self._coherence = Coherence(activation)
+        self.selection: Selection | None = None
+        self._key: Key | None = None
+        self._pages: dict[tuple[HostObject, int], Page] = {}
+        self._dirty: dict[Page, Key] = {}
+        self._inherited = _left_over.pop(activation.host, []) if activation.host else []
+
+    def select(self, selection: Selection) -> None:
+        """Change the key. The libraries run a full fence around that."""
+        self.write_back()
+        self.invalidate()
+        self.selection, self._key = selection, None
+
+    def read(self, pointer: int, size: int) -> bytes:
+        address, key = pointer & ADDRESS_MASK, self._key
+        if key is not None and address % LINE + size <= LINE and key.covers(address, size):
+            page = self._pages.get((key.owner, address >> PAGE_SHIFT))
+            if page is not None and page.fetched[(address >> LINE_SHIFT) % LINES]:
+                offset = address - page.start
+                data = page.data[offset : offset + size]
+                if data != page.host[offset : offset + size]:
+                    self._coherence.check_load(key, page, offset, offset + size)
+                return bytes(data)
+        key = self._resolve(address, size, "read")
+        return b"".join([self._load(key, *piece) for piece in self._pieces(key, address, size)])
+
+    def write(self, pointer: int, data: bytes) -> None:
+        address, size, key = pointer & ADDRESS_MASK, len(data), self._key
+        if key is not None and address % LINE + size <= LINE and key.covers(address, size):
+            page = self._pages.get((key.owner, address >> PAGE_SHIFT))
+            line = (address >> LINE_SHIFT) % LINES
+            if page is not None and page.dirtied and page.dirtied[line] and page.fetched[line]:
+                page.put(address - page.start, data)
+                return
+        key = self._resolve(address, size, "write")
+        self._coherence.check_atomic()
+        rest = memoryview(data)
+        for page, offset, stop in self._pieces(key, address, size):
+            self.make_dirty(key, page, offset, stop)
+            page.put(offset, rest[: stop - offset])
+            rest = rest[stop - offset :]
+
+    def region(self, pointer: int) -> Region | None:
+        """The page around a pointer, for a loop to sweep, once an access has tried the key."""
+        address, key, hart = pointer & ADDRESS_MASK, self._key, self._activation.hart
+        if key is None or hart is None or not key.covers(address, 1):
+            return None
+        page, _, _ = next(self._pieces(key, address, 1))
+        return PageRegion(self, hart, key, page)
+
+    def fetch(self, page: Page, offset: int, stop: int) -> None:
+        """Prepare bytes of a page for a load."""
+        first, last = page.line(offset), page.line(stop - 1) + 1
+        if not all(page.fetched[first:last]):
+            page.fetch(first, last, self._coherence.mark())
+            self._coherence.looked_again(page.start + offset, page.start + stop)
+            self._follow_the_host()
+
+    def make_dirty(self, key: Key, page: Page, offset: int, stop: int) -> None:
+        """Prepare bytes of a page for a store."""
+        if not page.dirtied:
+            self._dirty[page] = key
+            _dirty_pages.setdefault(page.start >> PAGE_SHIFT, set()).add(page)
+        page.make_dirty(page.line(offset), page.line(stop - 1) + 1, self._coherence.mark())
+
+    def fence(self, predecessors: int, successors: int) -> None:
+        if predecessors & FENCE_O:
+            self.write_back()
+        if (predecessors | successors) & FENCE_I:
+            self.invalidate()
+        if not (predecessors | successors) & (FENCE_I | FENCE_O):
+            self._coherence.plain_fence()
+
+    def write_back(self) -> None:
+        if not (self._dirty or self._inherited):
+            return
+        changed = False
+        for key, page in self._inherited:
+            changed |= _land(key, page)
+        for page, key in self._dirty.items():
+            if key.is_valid():
+                self._coherence.check_write_back(key, page)
+            _unlist(page)
+            changed |= _land(key, page)
+        self._inherited.clear()
+        self._dirty.clear()
+        self._coherence.wrote_back()
+        engine = self._activation.engine
+        self._activation.release(engine.visible)
+        if changed:
+            engine.show()
+
+    def invalidate(self) -> None:
+        """What this does to dirty bytes on a card is unknown. Here they are kept."""
+        self._pages = {
+            (key.owner, page.start >> PAGE_SHIFT): page for page, key in self._dirty.items()
+        }
+        for page in self._dirty:
+            page.invalidate()
+
+    def end(self) -> None:
+        activation = self._activation
+        if activation.outcome != "halted":
+            self._coherence.report_doubts()
+            if activation.kind == "rpc":
+                self.write_back()
+            self._coherence.report_unflushed(self._dirty, "ended")
+            if activation.host is not None and activation.outcome != "finish":
+                unflushed = [(key, page) for page, key in self._dirty.items()]
+                _left_over[activation.host] = self._inherited + unflushed
+        for page in self._dirty:
+            _unlist(page)
+        self._dirty.clear()
+        self._pages.clear()
+
+    def wait_failed(self) -> None:
+        self._coherence.report_unflushed(self._dirty, "is still running")
+
+    def describe(self) -> list[str]:
+        key = self.selection and self.selection.key
+        if key is None:
+            return []
+        cached = sum(LINES - page.fetched.count(None) for page in self._pages.values())
+        unflushed = sum(page.stored.count(1) for page in self._dirty)
+        return [f"window on {key}: {cached} lines cached, {unflushed} bytes not written back"]
+
+    def _resolve(self, address: int, size: int, verb: str) -> Key:
+        key = self._key
+        if key is None or not key.covers(address, size):
+            access = _access(address, size, verb)
+            if self.selection is None:
+                raise Fault("window-not-configured", f"{access}, with no window in this activation")
+            key = self.selection.resolve(self._activation, access, address, size)
+            self._coherence.check_alignment(key)
+            if key is self.selection.key:
+                self._key = key
+        if verb == "write" and not key.writable:
+            message = f"{_access(address, size, verb)} is in {key}, which is read-only"
+            hint = "register a writable array, with local write access"
+            raise Fault("window-bad-key", message, hint=hint)
+        return key
+
+    def _pieces(self, key: Key, address: int, size: int) -> Iterator[tuple[Page, int, int]]:
+        """Each page that a range touches, with the offsets at which it starts and stops there."""
+        end = address + size
+        while address < end:
+            number = address >> PAGE_SHIFT
+            limit = (number + 1) * PAGE
+            page = self._pages.get((key.owner, number))
+            if page is None:
+                start = max(limit - PAGE, key.start)
+                page = Page(start, key.memory[start - key.start : limit - key.start])
+                self._pages[key.owner, number] = page
+            yield page, address - page.start, min(end, limit) - page.start
+            address = limit
+
+    def _load(self, key: Key, page: Page, offset: int, stop: int) -> bytearray:
+        was_cached = any(page.fetched[page.line(offset) : page.line(stop - 1) + 1])
+        self.fetch(page, offset, stop)
+        if was_cached:
+            self._coherence.check_load(key, page, offset, stop)
+        return page.data[offset:stop]
+
+    def _follow_the_host(self) -> None:
+        """Fresh bytes may be a flag, which vouches for all that the host could have seen."""
+        engine = self._activation.engine
+        if engine.ordering.enabled:
+            point = SyncPoint()
+            engine.host_release(point)
+            self._activation.actor.acquire(point)
+
+
+def _access(address: int, size: int, verb: str) -> str:
+    return f"{size}-byte window {verb} at host address {address:#x}"
+
+
+def _land(key: Key, page: Page) -> bool:
+    others = _dirty_pages.get(page.start >> PAGE_SHIFT, ())
+    changed = key.lands and key.is_valid() and page.land(others)
+    page.make_clean()
+    return changed
+
+
+def _unlist(page: Page) -> None:
+    number = page.start >> PAGE_SHIFT
+    pages = _dirty_pages.get(number, set())
+    pages.discard(page)
+    if not pages:
+        _dirty_pages.pop(number, None)

@@ -1,0 +1,116 @@
+"""Failures on demand, for testing a program's error paths."""
+
+from __future__ import annotations
+
+import errno
+import itertools
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.intercept import function_names, intercept
+from doca_py._driver.status import doca_error
+from doca_py._errors import ArgumentTypeError, ArgumentValueError
+from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.report.rule import Fault
+
+if TYPE_CHECKING:
+    from doca_py._fake.hw.queues.work import Work
+
+_USUAL_STATUS = {"doca": "DOCA_ERROR_DRIVER", "flexio": "FLEXIO_STATUS_FAILED", "ibv": "ENOMEM"}
+
+
+class Faults:
+    """What `device.faults` gives. `nth` counts from 1 and from now; None means every time."""
+
+    def __init__(self, engine: Engine, driver: object) -> None:
+        self._engine = engine
+        self._driver = driver
+        self._removals: list[Callable[[], None]] = []
+        self._tampers: list[tuple[Callable[[], bool], dict[str, object]]] = []
+
+    def fail_call(self, name: str, status: str | None = None, *, nth: int | None = 1) -> None:
+        """Make a driver function raise DocaError, without its having any effect.
+
+        `status` is a name such as "DOCA_ERROR_NO_MEMORY", "FLEXIO_STATUS_FAILED" or "ENOMEM".
+        """
+        if name not in function_names(self._driver):
+            raise ArgumentValueError(f"the driver has no function {name!r}")
+        status = _status(name, status)
+        is_due = _schedule(nth)
+
+        def around(function: str, call: Callable[..., Any], *args: Any) -> Any:
+            if is_due():
+                raise doca_error(function, status, "it was told to, by device.faults")
+            return call(*args)
+
+        self._removals.append(intercept(self._driver, around, [name]))
+
+    def delay_copy(self, seconds: float, *, nth: int | None = 1) -> None:
+        """Make a copy or an RDMA transfer that a kernel posts take longer, in device time."""
+        if not isinstance(seconds, (int, float)):
+            raise ArgumentTypeError(f"seconds must be a number, not {type(seconds).__name__}")
+        if not 0 <= seconds < math.inf:
+            raise ArgumentValueError(f"seconds must be zero or more, and finite, not {seconds}")
+        self._tamper_with(nth, delay=seconds)
+
+    def drop_copy(self, *, nth: int | None = 1, report: bool = False) -> None:
+        """Make such a transfer move nothing. Its completion comes only if `report` is true."""
+        self._tamper_with(nth, dropped=True, reported=bool(report))
+
+    def exhaust_heap(self) -> None:
+        """Make every heap allocation fail, until `clear`."""
+        self._engine.heap_exhausted = True
+
+    def kill(self) -> None:
+        """Put every context and process that exists into the fatal state."""
+        with LOCK:
+            for process in list(self._engine.processes):
+                process.fail(Fault("device-killed", "device.faults.kill() was called"))
+
+    def clear(self) -> None:
+        """Withdraw the faults that are still to come."""
+        with LOCK:
+            while self._removals:
+                self._removals.pop()()
+            self._tampers.clear()
+            self._engine.tamper = None
+            self._engine.heap_exhausted = False
+
+    def _tamper_with(self, nth: int | None, **changes: object) -> None:
+        self._tampers.append((_schedule(nth), changes))
+        self._engine.tamper = self._tamper
+
+    def _tamper(self, work: Work) -> None:
+        for is_due, changes in self._tampers:
+            if is_due():
+                for name, value in changes.items():
+                    setattr(work, name, value)
+
+
+def _schedule(nth: int | None) -> Callable[[], bool]:
+    if not isinstance(nth, (int, type(None))):
+        raise ArgumentTypeError(f"nth must be an integer or None, not {type(nth).__name__}")
+    if nth is not None and nth < 1:
+        raise ArgumentValueError(f"nth counts from 1, and is {nth}")
+    count = itertools.count(1)
+    return lambda: nth in (next(count), None)
+
+
+def _status(function: str, status: str | None) -> str:
+    family = function.partition("_")[0]
+    if status is None:
+        return _USUAL_STATUS[family]
+    if family == "ibv":
+        known = set(errno.errorcode.values())
+    else:
+        prefix = "DOCA_ERROR_" if family == "doca" else "FLEXIO_STATUS_"
+        known = {name for name in CONSTANTS if name.startswith(prefix) and CONSTANTS[name]}
+        status = f"{prefix}{status}" if f"{prefix}{status}" in known else status
+    if not isinstance(status, str) or status not in known:
+        raise ArgumentValueError(
+            f"{function} cannot fail with {status!r}; a status is named like "
+            f"{_USUAL_STATUS[family]!r}"
+        )
+    return status

@@ -1,0 +1,1 @@
+"""The C library and the compiler's support functions, as kernels call them."""

@@ -1,0 +1,1 @@
+"""Findings: their rules, and the reporter that collects them."""

@@ -1,0 +1,170 @@
+"""Keeps one device's findings: once for each place, with a count."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning
+from doca_py._fake.abi.objects import user_frame
+from doca_py._fake.options import Options
+from doca_py._fake.report.catalogue import RULES, rule_of
+from doca_py._fake.report.rule import Fault
+from doca_py._finding import Finding
+from doca_py._program.rv64.image import Frame, Image
+from doca_py._program.rv64.image import user_frame as own_frame
+
+_LONGEST_BACKTRACE = 16
+
+Place = tuple["str | None", "int | None"]
+
+
+class Site(NamedTuple):
+    """An instruction, and who ran it. It is cheap to keep for a finding that may never come."""
+
+    image: Image
+    pc: int
+    who: object = None
+    backtrace: Sequence[Frame] = ()
+
+    def frames(self) -> Sequence[Frame]:
+        return self.backtrace or self.image.locate(self.pc)
+
+    def place(self) -> Place:
+        """The file and line in the user's own source."""
+        frame = own_frame(self.frames())
+        return (frame.file, frame.line) if frame else (None, None)
+
+    def lines(self) -> list[str]:
+        frames = self.frames()
+        lines = [f"in {self.who}"] if self.who else []
+        lines += [f"from {frame}" for frame in frames[:_LONGEST_BACKTRACE]]
+        if len(frames) > _LONGEST_BACKTRACE:
+            lines.append("and further frames")
+        return lines
+
+    def __str__(self) -> str:
+        file, line = self.place()
+        return f"{os.path.basename(file)}:{line}" if file else f"{self.pc:#x}"
+
+
+class Reporter:
+    def __init__(self, options: Options) -> None:
+        self.findings: list[Finding] = []
+        self.undelivered: deque[Finding] = deque()
+        self._on = {code for code in RULES if _chosen(code, options.checks)}
+        self._silenced: list[tuple[str, str | None, int | None]] = []
+        self._by_place: dict[tuple[str, Place], Finding] = {}
+        self._by_pc: dict[tuple[str, str, int], Finding | None] = {}
+        self._diagnosed: dict[int, int] = {}
+        """By position, the count of each finding when a failed wait last raised it."""
+        for entry in options.silence:
+            code, file, line = [*entry.split(":", 2), "", ""][:3]
+            if line and not line.isdecimal():
+                raise ArgumentValueError(f"silence takes CODE[:FILE[:LINE]], not {entry!r}")
+            self.silence(code, file=file or None, line=int(line) if line else None)
+
+    def enabled(self, code: str) -> bool:
+        return code in self._on
+
+    def silence(
+        self, code: str, *, file: str | os.PathLike[str] | None = None, line: int | None = None
+    ) -> None:
+        """Report no more of a warning: anywhere, in one file, or at one line."""
+        if rule_of(code).severity == "error":
+            raise ArgumentValueError(f"{code} ends the context, so it cannot be silenced")
+        if not isinstance(file, (str, os.PathLike, type(None))):
+            raise ArgumentTypeError(f"file must be a path, not {type(file).__name__}")
+        if not isinstance(line, (int, type(None))):
+            raise ArgumentTypeError(f"line must be an integer, not {type(line).__name__}")
+        self._silenced.append((code, None if file is None else os.path.normpath(file), line))
+        self._by_pc.clear()
+
+    def repeated(self, code: str, image: Image, pc: int) -> bool:
+        """Count a warning if it needs no new message, as when it is off or was seen here before."""
+        if code not in self._on:
+            return True
+        key = (code, image.key, pc)
+        if key not in self._by_pc:
+            return False
+        if (finding := self._by_pc[key]) is not None:
+            finding.count += 1
+        return True
+
+    def warn(
+        self,
+        code: str,
+        message: str,
+        site: Site | None,
+        details: Iterable[str] = (),
+        hint: str | None = None,
+    ) -> None:
+        """Report a warning. With no site, its place is where the user's script is now."""
+        if code not in self._on or (site and self.repeated(code, site.image, site.pc)):
+            return
+        place = site.place() if site else _script_place()
+        finding = None
+        if not self._is_silenced(code, place):
+            finding = self._by_place.get((code, place))
+            if finding is None:
+                lines = (*details, *(site.lines() if site else ()))
+                finding = Finding(code, "warning", message, *place, hint or RULES[code].cure, lines)
+                self._by_place[code, place] = finding
+                self.findings.append(finding)
+                self.undelivered.append(finding)
+            else:
+                finding.count += 1
+        if site:
+            self._by_pc[code, site.image.key, site.pc] = finding
+
+    def error(self, fault: Fault, site: Site | None) -> Finding:
+        place = site.place() if site else (None, None)
+        lines = (*fault.details, *(site.lines() if site else ()))
+        hint = fault.hint or RULES[fault.code].cure
+        finding = Finding(fault.code, "error", fault.message, *place, hint, lines)
+        self.findings.append(finding)
+        return finding
+
+    def explain_wait(self, diagnose: Callable[[], None]) -> list[Finding]:
+        """The warnings for a failed wait, less what was true only when an earlier one failed."""
+        before = [finding.count for finding in self.findings]
+        diagnose()
+        current = []
+        for index, finding in enumerate(self.findings):
+            if index >= len(before) or finding.count > before[index]:
+                self._diagnosed[index] = finding.count
+            elif self._diagnosed.get(index) == finding.count:
+                continue
+            if finding.severity == "warning":
+                current.append(finding)
+        return current
+
+    def deliver(self) -> None:
+        """Issue the new warnings. Call it on a thread of the user's, without the lock."""
+        while True:
+            try:
+                finding = self.undelivered.popleft()
+            except IndexError:
+                return
+            warnings.warn(DpaWarning(str(finding), finding), stacklevel=user_frame()[1])
+
+    def _is_silenced(self, code: str, place: Place) -> bool:
+        path = os.path.normpath(place[0] or "")
+        return any(
+            code == silenced
+            and line in (None, place[1])
+            and (file is None or path == file or path.endswith(os.sep + file))
+            for silenced, file, line in self._silenced
+        )
+
+
+def _chosen(code: str, checks: frozenset[str]) -> bool:
+    return code in checks or "all" in checks or ("default" in checks and RULES[code].default)
+
+
+def _script_place() -> Place:
+    frame, _ = user_frame()
+    return (frame.f_code.co_filename, frame.f_lineno) if frame else (None, None)

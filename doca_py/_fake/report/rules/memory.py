@@ -1,0 +1,95 @@
+"""Findings about memory and the processor."""
+
+from doca_py._fake.report.rule import Rule
+
+RULES = (
+    Rule(
+        "out-of-bounds",
+        "error",
+        "An access leaves its allocation.",
+        "check the index and the length against the allocation, which is sized in bytes",
+        "assumed: a card may corrupt a neighbour instead of faulting",
+    ),
+    Rule(
+        "use-after-free",
+        "error",
+        "An access or a copy hits heap memory that the host has freed.",
+        "wait for the kernel, or close its thread, before closing the buffer",
+        "documented: DOCA does not check that freed memory is out of use",
+    ),
+    Rule(
+        "bad-address",
+        "error",
+        "An access hits no memory at all, a store hits constants, or a jump misses the code.",
+        "pass the buffer itself as a 64-bit argument, and set every pointer before use",
+        "assumed",
+    ),
+    Rule(
+        "host-pointer",
+        "error",
+        "A host address is dereferenced without a window.",
+        "copy the data with `to_device`, or reach it through "
+        "`doca_dpa_dev_mmap_get_external_ptr` or `flexio_dev_window_ptr_acquire`",
+        "documented: kernels reach host memory only through a window or a copy",
+    ),
+    Rule(
+        "misaligned",
+        "error",
+        "A load, store or atomic is not naturally aligned.",
+        "align the data, mark the struct packed, or use `memcpy`",
+        "reported: the DPA does not support such accesses",
+    ),
+    Rule(
+        "stack-overflow",
+        "error",
+        "The stack grows past its size, which is 8 KiB on a card.",
+        "move large arrays to the heap, and bound recursion",
+        "reported: 8192 bytes for each thread, unchecked",
+    ),
+    Rule(
+        "unsupported-instruction",
+        "error",
+        "The card lacks the instruction, such as LR/SC and so compare-and-swap.",
+        "use atomic add, swap, and, or and xor; build a lock from a swap",
+        "reported: BlueField-3 has the AMOs only, and no floating point",
+    ),
+    Rule(
+        "trap",
+        "error",
+        "The kernel reached `__builtin_trap`, a breakpoint, `abort` or a failed assertion.",
+        "see from the backtrace which condition led there",
+        "assumed",
+    ),
+    Rule(
+        "not-modelled",
+        "error",
+        "The kernel reached a library call that the fake does not model.",
+        "run this kernel on a card; if the function is your own, add its source to the Program",
+        "assumed: it is a limit of the fake, and says nothing about a card",
+    ),
+    Rule(
+        "uninitialised-read",
+        "warning",
+        "Heap bytes that were never written are read.",
+        "write the buffer first, or create it with `to_device`",
+        "documented: heap memory is not zeroed",
+        default=False,
+    ),
+    Rule(
+        "data-race",
+        "warning",
+        "Two threads, or a thread and a copy in flight, touch the same bytes with nothing to "
+        "order them.",
+        "use an atomic or a lock, fence around the flag, or wait for the event or completion",
+        "reported: DPA memory is coherent but weakly ordered",
+        default=False,
+    ),
+    Rule(
+        "heap-no-writeback",
+        "warning",
+        "The host reads heap bytes that a kernel, still running, has stored and not fenced.",
+        "call `__dpa_thread_memory_writeback()` after the stores, or wait for the kernel",
+        "reported: a host that polled the heap saw old values until the fence was added",
+        default=False,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Runs the simulation while the host waits, live or seeded."""

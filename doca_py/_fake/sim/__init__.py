@@ -1,0 +1,1 @@
+"""The discrete-event simulation: the clock, the scheduling policy and wait queues."""

@@ -1,0 +1,185 @@
+"""What a probe is, and what it works with."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from doca_py._errors import (
+    BackendError,
+    BuildError,
+    DocaError,
+    Error,
+    KernelFault,
+    UnknownNameError,
+    WaitTimeout,
+)
+from doca_py._program.program import Program
+from doca_py._runtime.interface import DEVICE_LOGGER
+
+if TYPE_CHECKING:
+    from doca_py._device import Device
+    from doca_py._dpa.context import Context
+    from doca_py._driver.interface import Handle
+    from doca_py._flexio.process import Process
+
+KERNELS = Path(__file__).with_name("kernels")
+SOURCES = [KERNELS / f"{name}.c" for name in ("threads", "memory", "windows", "rdma")]
+PROGRAM = Program(*SOURCES)
+
+SAFE, KILLS_CONTEXT, WEDGES_CARD = RISKS = ("safe", "kills-context", "wedges-card")
+
+PATIENCE = 8.0
+"""Seconds to wait for what should happen."""
+_QUIET = 0.25
+"""Seconds after which something that should not happen is taken not to."""
+
+_FAILURES: dict[type[Error], str] = {
+    KernelFault: "kernel fault",
+    WaitTimeout: "no answer",
+    BuildError: "does not build",
+    UnknownNameError: "no such kernel",
+    BackendError: "not available",
+}
+
+Experiment = Callable[["Lab"], None]
+
+
+class Probe(NamedTuple):
+    name: str
+    question: str
+    risk: str
+    run: Experiment
+    extra_seconds: float
+    """On top of the time limit, for a probe that builds programs or has to run long."""
+
+
+REGISTRY: dict[str, Probe] = {}
+
+
+def probe(risk: str = SAFE, *, extra_seconds: float = 0) -> Callable[[Experiment], Experiment]:
+    """Register an experiment under its function's name. Its docstring is the question."""
+
+    def register(run: Experiment) -> Experiment:
+        name = run.__name__.replace("_", "-")
+        REGISTRY[name] = Probe(
+            name, " ".join((run.__doc__ or "").split()), risk, run, extra_seconds
+        )
+        return run
+
+    return register
+
+
+class Lab:
+    """One probe's device. Facts leave the process as they are noted, so they survive a crash."""
+
+    def __init__(self, device: Device, send: Callable[[str, Any], None]) -> None:
+        self.device = device
+        self.driver = device.driver
+        self._send = send
+
+    @cached_property
+    def ctx(self) -> Context:
+        return self.device.context(PROGRAM)
+
+    @cached_property
+    def process(self) -> Process:
+        return self.device.flexio(PROGRAM)
+
+    def note(self, name: str, value: object) -> None:
+        """Record a fact, which is compared. It must not depend on addresses or on speed."""
+        self._send("fact", [name, value])
+
+    def remark(self, text: str) -> None:
+        """Record something for the report that is not compared."""
+        self._send("remark", text)
+
+    def attempt(self, name: str, function: Callable[..., object], *args: Any) -> bool:
+        """Note what a call returns or how it fails, and tell whether it succeeded."""
+        try:
+            result = function(*args)
+        except Error as error:
+            self.note(name, _failure(error))
+            self.remark(f"{name}: {error}")
+            return False
+        self.note(name, result if isinstance(result, (int, str, list)) else "ok")
+        return True
+
+    def succeeds(self, name: str, function: Callable[..., object], *args: Any) -> bool:
+        """As `attempt`, for a call whose result is an address or is otherwise not comparable."""
+
+        def call() -> None:
+            function(*args)
+
+        return self.attempt(name, call)
+
+    def note_largest(self, name: str, sizes: list[int], make: Callable[[int], object]) -> None:
+        """Note the last of the rising `sizes` that `make` accepts."""
+        largest = 0
+        try:
+            for size in sizes:
+                make(size)
+                largest = size
+        except DocaError as error:
+            self.remark(f"{name}: {error}")
+        self.note(name, f"{largest} or more" if largest == sizes[-1] else largest)
+
+    def pause(self, seconds: float = _QUIET) -> None:
+        """Let the device run. Raises KernelFault if it dies."""
+        with suppress(WaitTimeout):
+            self.device.wait_until(lambda: False, timeout=seconds)
+
+    def eventually(self, predicate: Callable[[], object]) -> bool:
+        """Whether `predicate`, which may make RPCs, comes true in good time."""
+        for halvings in range(12, 0, -1):
+            if predicate():
+                return True
+            self.pause(PATIENCE / 2**halvings)
+        return bool(predicate())
+
+    def bare_context(self, program: Program | None = PROGRAM, *, started: bool = False) -> Handle:
+        """A context that no object owns, for calls in an order that the objects would refuse."""
+        dpa = self.driver.doca_dpa_create(self.device.raw)
+        if program:
+            self.driver.doca_dpa_set_app(dpa, self.device._load(program).app)
+        if started:
+            self.driver.doca_dpa_start(dpa)
+        return dpa
+
+    def function(self, name: str) -> Handle:
+        return self.device._load(PROGRAM).function(name)
+
+    def listen(self) -> list[str]:
+        """A list that gains each line of the device's log."""
+        logger, listener = logging.getLogger(DEVICE_LOGGER), _Listener()
+        logger.setLevel(logging.DEBUG)
+        logger.addHandler(listener)
+        return listener.lines
+
+    def wait_for_lines(self, lines: list[str], count: int) -> None:
+        """Wait for `count` lines, or until no more come: they cross a thread of the host's."""
+        self.eventually(lambda: lines)
+        seen = 0
+        while seen < len(lines) < count:
+            seen = len(lines)
+            time.sleep(4 * _QUIET)
+
+
+class _Listener(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.lines.append(f"{record.levelname} {record.getMessage()}")
+
+
+def _failure(error: Error) -> str:
+    if isinstance(error, DocaError):
+        return error.name
+    return _FAILURES.get(type(error), type(error).__name__)

@@ -1,0 +1,207 @@
+"""A run of probes on the fake and on the card, and its report."""
+
+from __future__ import annotations
+
+import difflib
+import pkgutil
+import signal
+import traceback
+import warnings
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from doca_py import _open
+from doca_py._device import Device
+from doca_py._errors import ArgumentValueError, BackendError, BuildError, DpaWarning, Error
+from doca_py._probes import rig
+from doca_py._probes.isolation import Send, isolated
+from doca_py._probes.lab import PATIENCE, PROGRAM, REGISTRY, RISKS, SAFE, Lab, Probe
+from doca_py._program.rv64.clang import build_image
+
+_REPORT_VERSION = 1
+_TOPICS = ("lifecycle", "threads", "queues", "events", "memory", "windows", "rdma", "programs")
+_SET_UP_LIMIT = 300
+"""Seconds for finding the card and building the program that most probes share."""
+_LONGEST_REMARK = 2000
+
+
+def catalogue() -> list[Probe]:
+    """Every probe, the safest first, so that a lost card costs as few answers as it can."""
+    modules = [import_module(f"doca_py._probes.probes.{topic}").__name__ for topic in _TOPICS]
+    return sorted(
+        REGISTRY.values(),
+        key=lambda probe: (RISKS.index(probe.risk), modules.index(probe.run.__module__)),
+    )
+
+
+def select(names: Sequence[str], risk: str) -> list[Probe]:
+    """The named probes, or with no names all that `risk` allows."""
+    probes = catalogue()
+    allowed = RISKS[: RISKS.index(risk) + 1]
+    for name in names:
+        if name not in REGISTRY:
+            close = difflib.get_close_matches(name, REGISTRY, 1)
+            hint = f"Did you mean {close[0]}?" if close else "--list shows them all."
+            raise ArgumentValueError(f"no probe is called {name!r}. {hint}")
+        if (needed := REGISTRY[name].risk) not in allowed:
+            raise ArgumentValueError(f"{name} runs only with --risk {needed}")
+    return [each for each in probes if (each.name in names if names else each.risk in allowed)]
+
+
+class Outcome(NamedTuple):
+    status: str
+    """"completed", "failed", "build-failed", "crashed" or "hung"."""
+    facts: dict[str, Any]
+    reason: str
+    """Why it did not complete."""
+    remarks: list[str]
+
+
+class Result(NamedTuple):
+    probe: Probe
+    fake: Outcome
+    card: Outcome | None
+
+    @property
+    def verdict(self) -> str:
+        if self.fake.status != "completed":
+            return "unsettled"
+        if self.card is None:
+            return "fake-only"
+        same = (self.card.status, self.card.facts) == (self.fake.status, self.fake.facts)
+        return "same" if same else "differs"
+
+
+class Survey:
+    """It never opens a card itself, since every probe is a fork of this process."""
+
+    def __init__(self, probes: list[Probe], device: str | None, timeout: float) -> None:
+        self.probes = probes
+        self.results: list[Result] = []
+        self.card: dict[str, Any] | None = None
+        self.lost: str | None = None
+        self._wanted = device
+        self._timeout = timeout
+        self._host = rig.describe_host()
+
+    def find_card(self, backend: str | None) -> None:
+        """Set `card`, if `backend` allows one."""
+
+        def find(send: Send) -> None:
+            with _open.open(backend, device=self._wanted) as device:
+                send("fact", ["device", rig.describe_device(device)])
+
+        found = _observe(find, _SET_UP_LIMIT)
+        if found.status != "completed":
+            raise BackendError(found.reason)
+        if found.facts["device"]["backend"] == "native":
+            self.card = found.facts["device"]
+
+    def prepare(self) -> None:
+        """Build the program that most probes share, and try it on the card."""
+        if self.card and (problem := self._ailment(_SET_UP_LIMIT)):
+            self.lost = f"the card cannot run the probes' kernels: {problem}"
+        _warm_up()
+
+    def run(self, probe: Probe) -> Result:
+        limit = self._timeout + probe.extra_seconds
+        fake, card = _observe(lambda send: _on_fake(probe.run, send), limit), None
+        if self.card and not self.lost:
+            card = _observe(lambda send: self._on_card(probe.run, send), limit)
+        self.results.append(result := Result(probe, fake, card))
+        in_doubt = card and (probe.risk != SAFE or card.status != "completed")
+        if in_doubt and (problem := self._ailment(max(self._timeout, 3 * PATIENCE))):
+            self.lost = f"the card stopped answering after {probe.name}: {problem}"
+        return result
+
+    def report(self) -> dict[str, Any]:
+        pending = [probe.name for probe in self.probes[len(self.results) :]]
+        return {
+            "version": _REPORT_VERSION,
+            "host": self._host,
+            "card": self.card,
+            "complete": not pending and not self.lost,
+            "card_lost": self.lost,
+            "not_run": pending,
+            "probes": [_entry(result) for result in self.results],
+        }
+
+    def _on_card(self, run: Callable[[Lab], None], send: Send) -> None:
+        name = self.card and self.card["name"]
+        _experiment(_open.open("native", device=name or None, timeout=PATIENCE), run, send)
+
+    def _ailment(self, limit: float) -> str:
+        return _observe(lambda send: self._on_card(_answer_rpc, send), limit).reason
+
+
+def _answer_rpc(lab: Lab) -> None:
+    if (answer := lab.ctx.rpc("doca_py_sum", 1, 2, 3)) != 6:
+        raise BackendError(f"an RPC returned {answer} for 1 + 2 + 3")
+
+
+def _warm_up() -> None:
+    """Import and build here, once, what every child would otherwise do for itself."""
+    for package in ("doca_py._fake", "doca_py._flexio"):
+        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+            import_module(module.name)
+    import_module("doca_py._program.dwarf.source_map")
+    build_image(PROGRAM)
+
+
+def _on_fake(run: Callable[[Lab], None], send: Send) -> None:
+    # With a seed the answers repeat, and waits that nothing could end are over at once.
+    _experiment(_open.open("fake", timeout=PATIENCE, seed=0, checks="default"), run, send)
+
+
+def _experiment(device: Device, run: Callable[[Lab], None], send: Send) -> None:
+    warnings.simplefilter("ignore", DpaWarning)
+    with device:
+        try:
+            run(Lab(device, send))
+        finally:
+            for code in sorted({finding.code for finding in device.findings}):
+                send("remark", f"finding: {code}")
+        # Sent before closing, since a probe may leave things in a state that cannot be closed.
+        send("end", ["completed", ""])
+
+
+def _observe(task: Callable[[Send], None], limit: float) -> Outcome:
+    def guarded(send: Send) -> None:
+        try:
+            task(send)
+        except Error as error:
+            send("end", ["build-failed" if isinstance(error, BuildError) else "failed", str(error)])
+        except Exception as error:
+            send("end", ["failed", repr(error)])
+            traceback.print_exc()
+        else:
+            send("end", ["completed", ""])
+
+    ending = isolated(guarded, limit)
+    if ending.status is None:
+        fate = ["hung", f"no end in {limit:g} s"]
+    elif ending.status < 0:
+        fate = ["crashed", signal.strsignal(-ending.status) or f"signal {-ending.status}"]
+    else:
+        fate = ["crashed", f"exit status {ending.status}"]
+    status, reason = next((value for kind, value in ending.messages if kind == "end"), fate)
+    remarks = [value[:_LONGEST_REMARK] for kind, value in ending.messages if kind == "remark"]
+    if ending.status != 0 and [status, reason] != fate:
+        remarks.append("while closing, it {}: {}".format(*fate))
+    if ending.output:
+        remarks.append(f"printed: {ending.output}")
+    facts = dict(value for kind, value in ending.messages if kind == "fact")
+    return Outcome(status, facts, reason, remarks)
+
+
+def _entry(result: Result) -> dict[str, Any]:
+    probe = result.probe
+    return {
+        "name": probe.name,
+        "question": probe.question,
+        "risk": probe.risk,
+        "verdict": result.verdict,
+        "fake": result.fake._asdict(),
+        "card": result.card and result.card._asdict(),
+    }

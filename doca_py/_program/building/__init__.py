@@ -1,0 +1,1 @@
+"""What every build shares: input checks, running tools, diagnostics and the cache."""

@@ -1,0 +1,60 @@
+"""Reuses a build's result for as long as the files that went into it are unchanged."""
+
+from __future__ import annotations
+
+import functools
+import os
+import pickle
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from doca_py._program.building import cache
+from doca_py._program.building.paths import PROGRAM_DIR, python_files
+
+T = TypeVar("T")
+
+
+def reuse(identity: object, build: Callable[[set[str]], T]) -> T:
+    """The cached result for `identity`, or a new one.
+
+    `build` adds to its argument each path whose content matters, and each whose absence does.
+    """
+    key = cache.key_of(code_version(), identity)
+    result: T
+    if stored := cache.get(key):
+        digests, result = pickle.loads(stored)
+        if all(_digest(path) == digest for path, digest in digests.items()):
+            return result
+    started = time.time_ns()
+    watched: set[str] = set()
+    result = build(watched)
+    digests = {path: _digest(path) for path in watched}
+    # If a file was saved during the build, there is no telling which version the compiler read.
+    if not any(_changed_since(path, started) for path, digest in digests.items() if digest):
+        cache.put(key, pickle.dumps((digests, result), protocol=5))
+    return result
+
+
+def file_identity(path: str) -> tuple[str, int, int]:
+    """What tells one version of a tool from another without reading it."""
+    status = os.stat(path)
+    return os.path.realpath(path), status.st_size, status.st_mtime_ns
+
+
+@functools.cache
+def code_version() -> str:
+    """Changes with this package's build code, whose classes the entries hold."""
+    return cache.key_of(*map(cache.read, python_files(PROGRAM_DIR)), PROGRAM_DIR)
+
+
+def _digest(path: str) -> str | None:
+    content = cache.read(path) if os.path.isfile(path) else None
+    return None if content is None else cache.key_of(content)
+
+
+def _changed_since(path: str, moment: int) -> bool:
+    try:
+        return moment <= os.stat(path).st_ctime_ns <= time.time_ns()
+    except OSError:
+        return True

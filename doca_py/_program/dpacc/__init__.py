@@ -1,0 +1,1 @@
+"""Builds a program for a card, with NVIDIA's dpacc."""

@@ -1,0 +1,1 @@
+"""Reads types, lines and call frames from DWARF."""

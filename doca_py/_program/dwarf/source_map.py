@@ -1,0 +1,125 @@
+"""From addresses to source lines and call stacks."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from doca_py._program.rv64.image import Frame, user_frame
+
+_RA, _SP = 1, 2
+_CALL_BYTES = 4
+_DEEPEST = 64
+
+
+class Line(NamedTuple):
+    start: int
+    end: int
+    file: str
+    line: int
+
+
+class Scope(NamedTuple):
+    """Code of one function. If it was inlined, `file` and `line` locate the call."""
+
+    start: int
+    end: int
+    function: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Function(NamedTuple):
+    """`inlined` lists each scope before those inside it."""
+
+    start: int
+    end: int
+    name: str
+    inlined: list[Scope]
+
+
+class Unwind(NamedTuple):
+    """Over these addresses, the frame's base is a register plus an offset."""
+
+    start: int
+    end: int
+    register: int
+    offset: int
+    saved: dict[int, int]
+    """Where each saved register lies, from the frame's base."""
+
+
+class SourceMap(NamedTuple):
+    """Each list is sorted by address."""
+
+    lines: list[Line]
+    functions: list[Function]
+    unwinding: list[Unwind]
+
+    def locate(self, pc: int) -> list[Frame]:
+        index = _find(self.functions, pc)
+        if index is None:
+            return []
+        function = self.functions[index]
+        row = _find(self.lines, pc)
+        place: tuple[str | None, int | None]
+        place = (None, None) if row is None else (self.lines[row].file, self.lines[row].line)
+        frames = []
+        for scope in reversed(function.inlined):
+            if scope.start <= pc < scope.end:
+                frames.append(Frame(scope.function, *place))
+                place = (scope.file, scope.line) if scope.line else (None, None)
+        return [*frames, Frame(function.name, *place)]
+
+    def user_lines(self) -> list[tuple[int, int, str, int]]:
+        rows = []
+        for row in self.lines:
+            frame = user_frame([Frame("", row.file, row.line)]) or user_frame(
+                self.locate(row.start)
+            )
+            if frame and frame.file and frame.line:
+                rows.append((row.start, row.end, frame.file, frame.line))
+        return rows
+
+    def unwind(
+        self, pc: int, registers: Sequence[int], read_u64: Callable[[int], int | None]
+    ) -> list[int]:
+        """`pc`, then the address of each call that led to it."""
+        values = dict(enumerate(registers))
+        addresses = [pc]
+        while len(addresses) < _DEEPEST:
+            innermost = len(addresses) == 1
+            index = _find(self.unwinding, addresses[-1])
+            rule = None if index is None else self.unwinding[index]
+            # Only the innermost frame can be a stub or a leaf, whose return address is still in ra.
+            if not innermost and (rule is None or _RA not in rule.saved):
+                break
+            if rule and not _leave_frame(rule, values, read_u64):
+                break
+            call = values[_RA] - _CALL_BYTES
+            if _find(self.functions, call) is None:
+                break
+            addresses.append(call)
+        return addresses
+
+
+def _leave_frame(
+    rule: Unwind, values: dict[int, int], read_u64: Callable[[int], int | None]
+) -> bool:
+    base = values[rule.register] + rule.offset
+    for register, offset in rule.saved.items():
+        try:
+            saved = read_u64(base + offset)
+        except Exception:  # A wrecked stack must not hide the fault that is being reported.
+            saved = None
+        if saved is None:
+            return False
+        values[register] = saved
+    values[_SP] = base
+    return True
+
+
+def _find(spans: Sequence[Line | Function | Unwind], pc: int) -> int | None:
+    index = bisect_right(spans, pc, key=lambda span: span.start) - 1
+    return index if index >= 0 and pc < spans[index].end else None

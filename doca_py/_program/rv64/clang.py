@@ -1,0 +1,85 @@
+"""Builds a Program for the fake. On a cache hit, nothing that compiles or parses is imported."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from doca_py._errors import BackendError
+from doca_py._program.building.paths import bundled_sources, without_bundled
+from doca_py._program.building.reuse import reuse
+from doca_py._program.program import Program, Recipe
+from doca_py._program.rv64.compiler import Compiler, find_compiler
+from doca_py._program.rv64.image import Contents, Image
+from doca_py._program.types.interface import ProgramInterface
+
+
+class _Bundle(NamedTuple):
+    """The bundled kernels, compiled once with our own flags and linked into every program."""
+
+    objects: dict[str, bytes]
+    interface: ProgramInterface
+    watched: frozenset[str]
+
+
+def build_image(program: Program) -> Image:
+    """The program and the bundled kernels as one RV64 executable."""
+    return program._build(_build)
+
+
+def bundled_interface() -> ProgramInterface:
+    return _bundle(find_compiler()).interface
+
+
+def compile_elf(sources: Iterable[str | os.PathLike[str]], flags: Iterable[str] = ()) -> bytes:
+    """An executable of just these sources, for `Image.from_elf`."""
+    paths = [os.path.abspath(source) for source in sources]
+    options, directory, compiler = list(flags), os.getcwd(), find_compiler()
+
+    def build(watched: set[str]) -> bytes:
+        from doca_py._program.rv64.compiling import compile_objects
+        from doca_py._program.rv64.linking import link
+
+        return link(compiler, compile_objects(compiler, paths, options, directory, watched))
+
+    return reuse(("elf", compiler.identity(), paths, options, directory), build)
+
+
+def _build(recipe: Recipe) -> Image:
+    if recipe.archive:
+        raise BackendError(
+            f"{recipe.archive} was built by dpacc and runs only on a card; "
+            "the fake needs the C sources, as in Program('kernels.c')"
+        )
+    compiler = find_compiler()
+    sources, flags = without_bundled(recipe.sources()), recipe.flags()
+
+    def build(watched: set[str]) -> Contents:
+        from doca_py._program.rv64.compiling import compile_objects
+        from doca_py._program.rv64.elf import read_contents
+        from doca_py._program.rv64.linking import link
+
+        objects = compile_objects(compiler, sources, flags, recipe.directory, watched)
+        bundle = _bundle(compiler)
+        watched |= bundle.watched
+        elf = link(compiler, {**objects, **bundle.objects})
+        return read_contents(elf, bundle.interface, skipped_units=bundle.objects)
+
+    identity = "image", compiler.identity(), sources, flags, recipe.directory, bundled_sources()
+    return Image(reuse(identity, build), recipe.attributes)
+
+
+def _bundle(compiler: Compiler) -> _Bundle:
+    from doca_py._program.rv64.compiling import compile_objects
+    from doca_py._program.rv64.elf import read_contents
+    from doca_py._program.rv64.linking import link
+
+    sources = bundled_sources()
+
+    def build(watched: set[str]) -> _Bundle:
+        objects = compile_objects(compiler, sources, [], os.sep, watched)
+        interface = read_contents(link(compiler, objects)).interface.only_bundled()
+        return _Bundle(objects, interface, frozenset(watched))
+
+    return reuse(("bundle", compiler.identity(), sources), build)

@@ -1,0 +1,119 @@
+"""Finds clang and its linker, and holds the flags that make them build for the DPA."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from doca_py._errors import BuildError
+from doca_py._program.building.paths import INCLUDE_DIR
+from doca_py._program.building.reuse import file_identity
+
+GLOBAL_TAG = "__dpa_global__"
+RPC_TAG = "__dpa_rpc__"
+
+# The tag reaches DWARF, and `used` keeps a static entry point and its calling convention.
+_PRELUDE = (
+    *(f'-D{tag}=__attribute__((used,btf_decl_tag("{tag}")))' for tag in (GLOBAL_TAG, RPC_TAG)),
+    "-D__DPA__=1",
+    # Headers order the targets with >=. The numbers themselves are not published.
+    "-D__NV_DPA_CX7=1",
+    "-D__NV_DPA_BF3=2",
+    "-D__NV_DPA_CX8=3",
+    "-D__NV_DPA_CX9=4",
+    "-D__NV_DPA=__NV_DPA_BF3",
+)
+
+_DEFAULTS = (
+    "-O2",
+    "-ffreestanding",
+    "-Wno-error=incompatible-pointer-types",  # Only a warning in dpacc's older clang.
+    # Undefined behaviour must fault where it is, not vanish and run on into the next function.
+    "-fno-delete-null-pointer-checks",
+    *("-mllvm", "-trap-unreachable"),
+    # A fault names the line of its call only if the call is neither a jump nor shared with another.
+    "-fno-optimize-sibling-calls",
+    *("-mllvm", "-enable-tail-merge=false"),
+    "-mno-global-merge",  # Each global keeps an address of its own in the code that uses it.
+)
+
+# These follow the user's flags, since the fake cannot work without them.
+_REQUIRED = (
+    "--target=riscv64-unknown-none-elf",
+    "-march=rv64ima_zbb_zbs",
+    "-mabi=lp64",
+    "-mcmodel=medany",
+    "-fno-pic",
+    "-fno-lto",
+    "-fno-common",
+    "-fno-stack-protector",
+    "-fno-unwind-tables",
+    "-fno-asynchronous-unwind-tables",
+    "-g",
+    "-gdwarf-5",
+    "-fno-eliminate-unused-debug-types",
+    "-fno-color-diagnostics",
+    "-fno-crash-diagnostics",
+    "-Qunused-arguments",
+    "-Wno-ignored-attributes",  # __dpa_global__ also marks structs and typedefs
+    "-Wno-typedef-redefinition",
+)
+
+# A relaxed atomic is an ordinary load or store, so the race check needs a list of them. The flag
+# changes no code. It is experimental, so only the tested clang gets it.
+_LIST_ATOMICS = "-fexperimental-sanitize-metadata=atomics"
+
+
+class Compiler(NamedTuple):
+    clang: tuple[str, ...]
+    linker: tuple[str, ...]
+    builtin_headers: str | None
+    """Where zig keeps <stddef.h> and its kind. A plain clang knows its own."""
+
+    def identity(self) -> object:
+        return self, file_identity(self.clang[0]), file_identity(self.linker[0])
+
+    def command(self, flags: list[str]) -> list[str]:
+        system = ["-isystem", INCLUDE_DIR, "-nostdlibinc"]
+        if self.builtin_headers:
+            system += ["-nobuiltininc", "-isystem", self.builtin_headers]
+            system.append(_LIST_ATOMICS)
+        return [*self.clang, *_PRELUDE, *_DEFAULTS, *flags, *system, *_REQUIRED]
+
+
+def find_compiler() -> Compiler:
+    """zig's clang, or the one that DOCA_PY_CC names. zig's linker serves both.
+
+    `zig clang` and `zig ld.lld` are the plain tools: unlike `zig cc`, they keep no cache of their
+    own, and add no flags or libraries.
+    """
+    zig = _find_zig()
+    chosen = os.environ.get("DOCA_PY_CC")
+    if not chosen:
+        if zig is None:
+            raise BuildError("no C compiler: install the ziglang package, or set DOCA_PY_CC")
+        headers = os.path.join(os.path.dirname(zig), "lib", "include")
+        return Compiler((zig, "clang"), (zig, "ld.lld"), headers)
+    clang = _find_program(chosen, f"DOCA_PY_CC is {chosen!r}, which is not a program")
+    if zig is not None:
+        return Compiler((clang,), (zig, "ld.lld"), None)
+    linker = _find_program("ld.lld", "no linker: install the ziglang package, or LLVM's ld.lld")
+    return Compiler((clang,), (linker,), None)
+
+
+def _find_zig() -> str | None:
+    try:
+        import ziglang
+    except ImportError:
+        return None
+    path = os.path.join(os.path.dirname(ziglang.__file__), "zig")
+    return path if os.path.isfile(path) else None
+
+
+def _find_program(name: str, problem: str) -> str:
+    import shutil
+
+    path = shutil.which(os.path.expanduser(name))
+    if path is None:
+        raise BuildError(problem)
+    return os.path.abspath(path)

@@ -1,0 +1,120 @@
+"""Compiles sources to objects, and notes the files that the result depends on."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from doca_py._program.building import cache
+from doca_py._program.building.diagnostics import compile_error
+from doca_py._program.building.paths import INCLUDE_DIR, is_inside
+from doca_py._program.building.tools import run, work_directory
+from doca_py._program.rv64.compiler import Compiler, find_compiler
+
+_SEARCH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter")
+_NAMED_FILE = re.compile(
+    rb"(?:#\s*include(?:_next)?|#\s*embed|__has_(?:include|include_next|embed)\s*\(|\.incbin|\.include)"
+    rb'\s*\\?["<]([^">\\\n\0]+)'
+)
+
+
+def compile_objects(
+    compiler: Compiler, sources: list[str], flags: list[str], directory: str, watched: set[str]
+) -> dict[str, bytes]:
+    """Each source's object file. What the build depends on is added to `watched`."""
+    objects, read = {}, set(sources)
+    with work_directory() as work:
+        target, rule = work / "unit.o", work / "unit.d"
+        for source in sources:
+            outputs = ["-MD", "-MT", "unit", "-MF", str(rule), "-o", str(target)]
+            outcome = run([*compiler.command(flags), *outputs, "-c", source], directory)
+            if outcome.status or not target.exists():
+                raise compile_error(outcome, source, directory, own_headers=True)
+            objects[source] = target.read_bytes()
+            target.unlink()
+            read.update(_prerequisites(rule, directory))
+    watched |= _dependencies(compiler, read, flags, directory)
+    return objects
+
+
+def assembly_as_c(source: str, flags: list[str], directory: str) -> str:
+    """An assembly file as one `__asm__` statement, for a compiler that only takes C."""
+    with work_directory() as work:
+        text = Path(source)
+        if source.endswith(".S"):
+            text = work / "unit.s"
+            command = [*find_compiler().command(flags), "-E", "-P", source, "-o", str(text)]
+            if (outcome := run(command, directory)).status:
+                raise compile_error(outcome, source, directory)
+        lines = [b".pushsection .text", *text.read_bytes().splitlines(), b".popsection"]
+    escaped = (re.sub(rb"[^\w .,]", lambda byte: b"\\%03o" % ord(byte[0]), line) for line in lines)
+    return "__asm__(\n" + "".join(f'"{line.decode()}\\n"\n' for line in escaped) + ");\n"
+
+
+def watch_sources(sources: list[str], flags: list[str], directory: str, watched: set[str]) -> None:
+    """Add to `watched` what another compiler's build of these sources depends on."""
+    compiler, read = find_compiler(), set(sources)
+    with work_directory() as work:
+        rule = work / "unit.d"
+        for source in sources:
+            # -MG lists a header that only the other compiler has, where -M alone would stop.
+            listing = ["-M", "-MG", "-MT", "unit", "-MF", str(rule)]
+            run([*compiler.command(flags), *listing, source], directory)
+            read.update(_prerequisites(rule, directory))
+    watched |= _dependencies(compiler, read, flags, directory)
+
+
+def _dependencies(compiler: Compiler, read: set[str], flags: list[str], directory: str) -> set[str]:
+    if compiler.builtin_headers:  # The compiler's identity stands for these.
+        read = {path for path in read if not is_inside(path, compiler.builtin_headers)}
+    flag_files = {os.path.join(directory, flag[1:]) for flag in flags if flag.startswith("@")}
+    search = [*_search_dirs(flags, directory), INCLUDE_DIR]
+    for folder in {*search, *map(os.path.dirname, read)}:
+        if (listed := folder.replace("\\", "/")) != folder:  # as clang spells it in a make rule
+            read |= {folder + path[len(listed) :] for path in read if is_inside(path, listed)}
+    return flag_files | _with_rivals(read, search)
+
+
+def _prerequisites(rule: Path, directory: str) -> list[str]:
+    """The files in a make rule. Plain assembly has no preprocessor to write one."""
+    text = os.fsdecode(cache.read(str(rule)) or b"").replace("\\\n", " ").partition(":")[2]
+    words = re.findall(r"(?:\\ |[^ \n])+", text)
+    paths = [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
+    return [os.path.join(directory, path) for path in paths]
+
+
+def _search_dirs(flags: Sequence[str], directory: str) -> list[str]:
+    """The include folders that a list of flags names."""
+    found = []
+    for flag, following in zip(flags, [*flags[1:], ""], strict=False):
+        for prefix in _SEARCH_FLAGS:
+            if flag.startswith(prefix):
+                found.append(os.path.join(directory, flag[len(prefix) :] or following))
+    return [*found, directory] if "-include" in flags else found
+
+
+def _with_rivals(files: Iterable[str], search: Sequence[str]) -> set[str]:
+    """These files, and each place where a new header would take over from one that they include.
+
+    The compiler does not list the places that it tried in vain, nor what assembly includes, so
+    the files' own text is searched for names too.
+    """
+    paths = set(files)
+    pending = list(paths)
+    # A macro can name a header, which the text does not show.
+    homes = {os.path.dirname(path) for path in paths if not is_inside(path, INCLUDE_DIR)}
+    for name in {os.path.relpath(p, d) for p in paths for d in search if is_inside(p, d)}:
+        paths.update(os.path.join(folder, name) for folder in (*search, *homes))
+    followed = set()
+    while pending:
+        path = pending.pop()
+        if not os.path.isfile(path) or os.path.realpath(path) in followed:
+            continue
+        followed.add(os.path.realpath(path))
+        for name in map(os.fsdecode, _NAMED_FILE.findall(cache.read(path) or b"")):
+            rivals = {os.path.join(folder, name) for folder in (os.path.dirname(path), *search)}
+            paths |= rivals
+            pending += rivals
+    return paths

@@ -1,0 +1,1 @@
+"""The C types, structs and kernel signatures that a program declares."""

@@ -1,0 +1,68 @@
+"""What a test asks for, by its markers and its parameters."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import pytest
+
+from doca_py._errors import ArgumentValueError
+from doca_py._fake.report.catalogue import rule_of
+
+_NEEDS = {"dpa_hardware": "native", "dpa_fake": "fake"}
+
+
+class Target(NamedTuple):
+    backend: str
+    seed: int | None = None
+
+    def __str__(self) -> str:
+        return self.backend if self.seed is None else f"{self.backend}-seed{self.seed}"
+
+
+class Expected(NamedTuple):
+    allowed: set[str]
+    required: set[str]
+
+
+def target_of(item: pytest.Item) -> Target | None:
+    """The target in the test's name, if the run has several."""
+    target = getattr(getattr(item, "callspec", None), "params", {}).get("dpa_device")
+    return target if isinstance(target, Target) else None
+
+
+def needed_backends(item: pytest.Item) -> set[str]:
+    return {backend for marker, backend in _NEEDS.items() if item.get_closest_marker(marker)}
+
+
+def fake_options(item: pytest.Item) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for marker in reversed(list(item.iter_markers("dpa_fake"))):
+        options.update(marker.kwargs)
+    return options
+
+
+def expected_findings(item: pytest.Item) -> Expected:
+    expected = Expected(set(), set())
+    for marker in item.iter_markers("dpa_expect"):
+        expected.allowed.update(marker.args)
+        if marker.kwargs.get("strict", True):
+            expected.required.update(marker.args)
+    return expected
+
+
+def complaint(item: pytest.Item) -> str | None:
+    """What is wrong with the markers, which would otherwise be ignored in silence."""
+    if len(needed_backends(item)) > 1:
+        return "dpa_hardware and dpa_fake exclude each other, so this test could never run"
+    if any(marker.args for marker in item.iter_markers("dpa_fake")):
+        return 'dpa_fake takes only keywords, as in dpa_fake(checks="all")'
+    for marker in item.iter_markers("dpa_expect"):
+        if not marker.args or marker.kwargs.keys() - {"strict"}:
+            return 'dpa_expect takes codes and strict=, as in dpa_expect("data-race", strict=False)'
+        try:
+            for code in marker.args:
+                rule_of(code)
+        except ArgumentValueError as error:
+            return f"dpa_expect: {error}"
+    return None

@@ -1,0 +1,173 @@
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import doca_py as dp
+from tests.fake.cpu.lines import line_of
+
+SOURCE = Path(__file__).with_name("races.c")
+PROGRAM = dp.Program(SOURCE)
+UNOPTIMISED = dp.Program(SOURCE, cflags=["-O0"])
+
+pytestmark = pytest.mark.filterwarnings("ignore::doca_py.DpaWarning")
+
+
+@contextmanager
+def opened(seed, checks="all", program=PROGRAM):
+    with dp.open("fake", seed=seed, checks=checks) as device, device.context(program) as ctx:
+        yield device, ctx, ctx.to_device(ctx.struct("shared")())
+
+
+def launch(kernel, seed, *arguments, threads=2, checks="all", program=PROGRAM):
+    with opened(seed, checks, program) as (device, ctx, shared):
+        ctx.launch(kernel, shared, *arguments, threads=threads).result()
+        return shared.read(ctx.struct("shared")), list(device.findings)
+
+
+def places(findings):
+    return {(finding.code, finding.line) for finding in findings}
+
+
+def test_a_lost_update_is_found_within_twenty_seeds_and_replays_exactly():
+    def counts():
+        return [launch("lost_update", seed, checks="default")[0].counter for seed in range(20)]
+
+    first = counts()
+    assert set(first) == {1, 2}
+    assert counts() == first
+
+
+@pytest.mark.parametrize("kernel", ["lost_update", "update_after_unlock", "global_update"])
+@pytest.mark.parametrize("seed", [None, 0, 1, 2])
+def test_an_unordered_update_is_a_race_whether_or_not_it_was_lost(kernel, seed):
+    assert places(launch(kernel, seed)[1]) == {("data-race", line_of(SOURCE, kernel))}
+
+
+@pytest.mark.parametrize("kernel", ["half_atomic_update", "fenced_update"])
+def test_neither_a_fence_nor_one_sides_atomic_mends_an_update(kernel):
+    for seed in range(4):
+        assert {finding.code for finding in launch(kernel, seed)[1]} == {"data-race"}
+
+
+def test_a_race_names_both_sides_and_the_memory():
+    (finding,) = launch("flag_without_writer_fence", 0)[1]
+    assert finding.line == line_of(SOURCE, "reader")
+    for part in ("rank 0", "rank 1", f"races.c:{line_of(SOURCE, 'writer')}", "test_races.py"):
+        assert part in finding.message
+    assert "'global_count'" in launch("global_update", 0)[1][0].message
+
+
+def test_a_flag_needs_the_readers_fence_too():
+    findings = launch("flag_without_reader_fence", 0)[1]
+    assert places(findings) == {("data-race", line_of(SOURCE, "reader"))}
+    assert "offset 8 of" in findings[0].message
+    assert "needs an acquire" in findings[0].hint
+    assert "needs an acquire" not in launch("flag_without_writer_fence", 0)[1][0].hint
+
+
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_a_search_is_not_taken_for_polling(program):
+    findings = launch("search_while_written", 0, program=program)[1]
+    assert [finding.code for finding in findings] == ["data-race"]
+
+
+def test_races_are_not_looked_for_by_default():
+    assert launch("lost_update", 0, checks="default")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("kernel", "field", "expected"),
+    [
+        ("atomic_update", "counter", 4),
+        ("relaxed_accesses", "data", 42),
+        ("locked_update", "counter", 4),
+        ("test_and_set_update", "counter", 4),
+        ("ticket_update", "counter", 4),
+        ("turn_by_turn_update", "counter", 4),
+        ("last_one_sums", "counter", 4),
+        ("barrier_of_flags", "counter", 4),
+        ("peterson_update", "counter", 4),
+        ("count_until_stopped", "flag", 1),
+        ("fenced_flag", "data", 42),
+        ("ring", "seen", 45),
+        ("neighbouring_bytes", "counter", 0),
+    ],
+)
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_correct_programs_raise_nothing(kernel, field, expected, program, scale):
+    for seed in (None, *range(scale(12, 300))):
+        state, findings = launch(kernel, seed, threads=4, program=program)
+        assert (getattr(state, field), findings) == (expected, []), seed
+
+
+@pytest.mark.parametrize(
+    ("per_rank", "step", "count", "races"),
+    [(3000, 1, 3000, False), (2999, 1, 3000, True), (1, 2, 3000, False), (4000, 2, 3000, True)],
+)
+@pytest.mark.parametrize("seed", [None, 1])
+def test_long_loops_race_only_if_they_share_an_element(per_rank, step, count, races, seed):
+    with opened(seed) as (device, ctx, _):
+        ctx.launch("fill", ctx.alloc(40_000), 0, per_rank, step, count, threads=2).result()
+        expected = {("data-race", line_of(SOURCE, "fill"))} if races else set()
+        assert places(device.findings) == expected
+
+
+def test_library_calls_race_too():
+    assert launch("clear", 0, 64)[1] == []
+    assert places(launch("clear", 0, 65)[1]) == {("data-race", line_of(SOURCE, "clear"))}
+
+
+def test_a_wait_by_the_host_orders_launches():
+    with opened(3) as (device, ctx, shared):
+        for _ in range(30):
+            ctx.launch("lost_update", shared).result()
+        assert device.findings == []
+        for future in [ctx.launch("lost_update", shared) for _ in range(2)]:
+            future.result()
+        assert places(device.findings) == {("data-race", line_of(SOURCE, "lost_update"))}
+
+
+def test_a_sync_event_orders_threads():
+    for seed in range(5):
+        with opened(seed) as (device, ctx, shared):
+            event = ctx.sync_event(subscriber="dpa")
+            ctx.launch("through_event", shared, event, threads=2).result()
+            assert (shared.read(ctx.struct("shared")).seen, device.findings) == (42, [])
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_the_source_of_a_copy_is_in_use_until_it_completes(waits):
+    for seed in range(5):
+        with opened(seed) as (device, ctx, _):
+            memory, completion = ctx.to_device(np.arange(16, dtype=np.uint64)), ctx.completion(4)
+            fields = {"completion": completion, "mmap": ctx.mmap(memory), "memory": memory}
+            ops = ctx.async_ops(4, completion=completion)
+            ctx.rpc(
+                "reuse_source", ctx.to_device(ctx.struct("copy")(ops=ops, waits=waits, **fields))
+            )
+            assert [finding.code for finding in device.findings] == ([] if waits else ["data-race"])
+            for name in () if waits else ("post", "reuse"):
+                assert f"races.c:{line_of(SOURCE, name)}" in str(device.findings[0])
+
+
+@pytest.mark.parametrize("fences", [False, True])
+def test_the_host_sees_a_waiting_kernels_store_only_after_a_fence(fences):
+    with opened(0) as (device, ctx, shared):
+        future = ctx.launch("report_and_wait", shared, fences)
+        device.wait_until(lambda: shared.read(np.uint64, 2)[1] == 42)
+        device.wait_until(lambda: "poll" in device.describe())
+        shared.read()
+        shared.write(np.uint64(1), offset=24)
+        future.result()
+        expected = {("heap-no-writeback", line_of(SOURCE, "report_and_wait"))}
+        assert places(device.findings) == (set() if fences else expected)
+
+
+def test_the_host_may_poll_a_flag_that_was_handed_over_with_a_fence():
+    with opened(0) as (device, ctx, shared):
+        ctx.launch("release_and_wait", shared)
+        device.wait_until(lambda: "poll" in device.describe())
+        assert shared.read(ctx.struct("shared")).seen == 1
+        assert device.findings == []

@@ -1,0 +1,146 @@
+from pathlib import Path
+
+import pytest
+
+import doca_py as dp
+from doca_py._fake.cpu import platform as hooks
+from doca_py._fake.cpu.translate.code import code_of
+from doca_py._program.rv64.clang import build_image
+from tests.fake.cpu.rig import new_hart
+
+SOURCE = Path(__file__).with_name("polling.c")
+PROGRAMS = {level: dp.Program(SOURCE, cflags=[level]) for level in ("-O2", "-O0")}
+
+
+class Device(hooks.Hooks):
+    """One sync event, and a clock with one cycle for each nanosecond or instruction."""
+
+    value = skipped = 0
+
+    def handler(self, name):
+        return self.get if name.endswith("_get") else self.add
+
+    def get(self, hart):
+        hart.looked(self)
+        hart.store(hart.x[11], 8, self.value)
+
+    def add(self, hart):
+        self.value += 1
+
+    def counter(self, hart, csr, later):
+        return hart.retired + self.skipped + later
+
+
+@pytest.fixture(params=[("-O2", False), ("-O2", True), ("-O0", False)], ids=str)
+def start(request):
+    level, fine = request.param
+
+    def start(kernel):
+        image = build_image(PROGRAMS[level])
+        hart = new_hart(code_of(image), Device(), fine=fine)
+        address = hart.space.allocate(32).base
+        hart.fill(address, 0, 32)
+        hart.start(image.functions[kernel], hart.actor, [address])
+        return hart, address
+
+    return start
+
+
+def settle(hart):
+    """Run, through any sleeps of a few microseconds, until it stops for something else."""
+    for _ in range(2000):
+        stop = hart.run(500, 50)
+        if stop is hooks.POLLING and hart.poll.is_sleep and hart.poll.wait_ns < 10_000:
+            hart.processor.hooks.skipped += hart.poll.wait_ns
+        elif stop is not hooks.PREEMPTED:
+            break
+    return stop
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "plain",
+        "fenced",
+        "counts_in_a_register",
+        "counts_in_memory",
+        "backs_off",
+        "naps",
+        "takes_turns",
+        "through_a_function",
+        "under_a_lock",
+    ],
+)
+def test_a_loop_on_a_flag_rests_until_the_flag_changes(start, kernel):
+    hart, flag = start(kernel)
+    assert settle(hart) is hooks.POLLING
+    assert (flag, 8) in hart.poll.reads
+    assert (hart.poll.wait_ns, hart.poll.writes) == (None, kernel == "counts_in_memory")
+    assert hart.run(500) is hooks.POLLING
+    assert hart.poll.idle
+    assert not hart.poll.changed()
+    assert hart.load(flag + 16, 4) == 0, "it must not rest while it holds the lock"
+    hart.store(flag, 8, 1)
+    assert hart.poll.changed()
+    assert settle(hart) is hooks.RETURNED
+
+
+def test_a_loop_on_a_lock_rests_until_it_is_free(start):
+    hart, address = start("for_a_lock")
+    assert settle(hart) is hooks.POLLING
+    assert hart.poll.reads == [(address + 16, 4)]
+    hart.store(address + 16, 4, 0)
+    assert hart.poll.changed()
+    assert settle(hart) is hooks.RETURNED
+
+
+def test_an_endless_loop_polls_nothing(start):
+    hart, _ = start("for_ever")
+    assert settle(hart) is hooks.POLLING
+    assert hart.poll.reads == hart.poll.objects == []
+
+
+def test_a_loop_on_a_library_call_names_its_object(start):
+    hart, _ = start("asks_the_library")
+    assert settle(hart) is hooks.POLLING
+    assert hart.poll.objects == [hart.processor.hooks]
+    hart.processor.hooks.value = 9
+    assert (settle(hart), hart.result) == (hooks.RETURNED, 9)
+
+
+@pytest.mark.parametrize("kernel", ["serves_events", "serves_flags"])
+def test_a_server_rests_soon_after_each_request_however_large_its_budget(start, kernel):
+    hart, flag = start(kernel)
+    for request in range(1, 21):
+        while hart.run(1_000_000) is not hooks.POLLING:
+            assert hart.retired < 3000 + 500 * request
+        hart.processor.hooks.value = request
+        hart.store(flag, 8, request)
+
+
+@pytest.mark.parametrize("kernel", ["gives_up", "gives_up_rarely"])
+def test_a_loop_that_leaves_by_counting_is_not_polling(start, kernel):
+    hart, _ = start(kernel)
+    while (stop := hart.run(500, 50)) is hooks.PREEMPTED:
+        pass
+    assert stop is hooks.RETURNED
+
+
+def test_naps_that_are_counted_each_take_their_time(start):
+    hart, _ = start("naps_and_gives_up")
+    assert settle(hart) is hooks.RETURNED
+    assert 500_000 <= hart.result < 530_000
+
+
+def test_a_loop_that_changes_something_is_not_polling(start):
+    hart, _ = start("signals")
+    assert all(hart.run(500) is hooks.PREEMPTED for _ in range(20))
+
+
+@pytest.mark.parametrize("kernel", ["waits_a_second", "adds_up_a_second", "naps_for_a_second"])
+def test_a_clock_loop_says_how_long_it_has_left(start, kernel):
+    hart, _ = start(kernel)
+    assert settle(hart) is hooks.POLLING
+    hart.processor.hooks.skipped += hart.poll.wait_ns
+    assert settle(hart) is hooks.RETURNED
+    assert 1_000_000_000 <= hart.result < 1_001_000_000
