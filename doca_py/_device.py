@@ -124,7 +124,8 @@ class Device(Resource):
         """The state of each device thread and queue on the fake. A card shows only its health."""
         self._check_open()
         health = [
-            f"{type(owner).__name__}: {owner._death if owner._is_dead() else 'no error reported'}"
+            f"{type(owner).__name__}: "
+            f"{owner._fatal_error if owner._is_dead() else 'no error reported'}"
             for owner in self._owners()
         ]
         return self._runtime.describe() or "\n".join([repr(self), *health])
@@ -162,7 +163,7 @@ class Device(Resource):
         dead = [owner for owner in owners if owner._is_dead()]
         for owner in dead:
             # A death that the caller knows of must not end its waits for the living.
-            if len(dead) == len(owners) or not owner._base._death_reported:
+            if len(dead) == len(owners) or not owner._base._fault_reported:
                 raise owner._report_fault()
 
     def _close_each(self, dependents: list[Resource], problems: list[str]) -> bool:

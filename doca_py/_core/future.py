@@ -72,8 +72,8 @@ class DeviceFuture(Future[T]):
 
         runtime = self._owner._runtime
         if not self._settled:
-            if obstacle := self._obstacle():
-                raise obstacle
+            if refusal := self._wait_error():
+                raise refusal
             await LoopPoller.of(asyncio.get_running_loop(), runtime).until_settled(self)
         try:
             self._wait(0)
@@ -82,9 +82,15 @@ class DeviceFuture(Future[T]):
             raise
         return self.result()
 
-    def _obstacle(self) -> Error | None:
+    def _wait_error(self) -> Error | None:
         """Why this thread would wait for it in vain."""
         return self._owner._closed_error() if self._owner._forked else None
+
+    _obstacle = _wait_error
+
+    def __init_subclass__(cls) -> None:
+        for name in {"_obstacle", "_wait_error"} & vars(cls).keys():
+            cls._obstacle = cls._wait_error = vars(cls)[name]  # type: ignore[method-assign]
 
     def _check_process(self) -> None:
         if self._owner._forked:
@@ -124,7 +130,7 @@ class DeviceFuture(Future[T]):
             # Even a wait that is over at once hands over the warnings of the work.
             runtime.wait(lambda: self._settled, self._what, limit)
         if isinstance(self._exception, KernelFault):
-            self._owner._base._death_reported = True
+            self._owner._base._fault_reported = True
         if self._callbacks:
             self._run_callbacks()
 

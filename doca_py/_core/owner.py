@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from doca_py._core import arguments
+from doca_py._core.fair_lock import FairLock
 from doca_py._core.resource import Resource, Stage
-from doca_py._core.turns import Turns
 from doca_py._errors import (
     ArgumentTypeError,
     ArgumentValueError,
@@ -45,12 +45,15 @@ class Owner(Resource):
         self._loaded = loaded
         self._base: Owner = base or self
         self._kernels: dict[tuple[str, str], tuple[Signature, Handle]] = {}
-        self._death: str | None = None
-        self._death_reported = False
-        self._stuck = False
+        self._fatal_error: str | None = None
+        self._fault_reported = False
+        self._timed_out = False
         self._interrupted = False
         busy = f"the {type(self).__name__}, which is in a blocking call on another thread"
-        self._turns: Turns = base._turns if base else Turns(self._lock, self._runtime, busy)
+        self._fair_lock: FairLock = (
+            base._fair_lock if base else FairLock(self._lock, self._runtime, busy)
+        )
+        self._turns = self._fair_lock
 
     @property
     def device(self) -> Device:
@@ -109,7 +112,7 @@ class Owner(Resource):
     def _heap_fill(self, address: int, byte: int, nbytes: int) -> None:
         raise NotImplementedError
 
-    def _ask_cause_of_death(self) -> str | None:
+    def _query_fatal_error(self) -> str | None:
         """Ask the driver whether device code has failed. Called with the lock held."""
         raise NotImplementedError
 
@@ -165,20 +168,20 @@ class Owner(Resource):
     def _is_dead(self) -> bool:
         """Whether device code has failed. It never blocks: a busy owner is asked next time."""
         base = self._base
-        if base._death is None and not base._stuck:
-            self._turns.if_free(base._update_health)
-        return base._death is not None
+        if base._fatal_error is None and not base._timed_out:
+            self._fair_lock.if_free(base._update_health)
+        return base._fatal_error is not None
 
     def _update_health(self) -> None:
         if self._undo and not self._forked:
-            self._death = self._ask_cause_of_death()
+            self._fatal_error = self._query_fatal_error()
 
     def _fault(self) -> KernelFault:
-        return self._runtime.fault(self._base._raw, self._base._death or "")
+        return self._runtime.fault(self._base._raw, self._base._fatal_error or "")
 
     def _report_fault(self) -> KernelFault:
         """The fault, for a caller who tells the user of it. Closing then gives no warning."""
-        self._base._death_reported = True
+        self._base._fault_reported = True
         return self._fault()
 
     def _check_alive(self) -> None:
@@ -194,10 +197,10 @@ class Owner(Resource):
     # Blocking and waiting.
 
     def _lock_is_free(self) -> bool:
-        return self._turns.is_free()
+        return self._fair_lock.is_free()
 
     def _ready_lock(self) -> threading.RLock:
-        self._turns.wait(self._runtime.timeout)
+        self._fair_lock.wait(self._runtime.timeout)
         return self._lock
 
     def _wait(self, done: Callable[[], object], what: str, timeout: float | None) -> None:
@@ -224,7 +227,7 @@ class Owner(Resource):
 
         self._check_usable()
         limit = arguments.seconds(timeout, self._runtime.timeout)
-        self._turns.wait(limit)
+        self._fair_lock.wait(limit)
         try:
             return guarded() if timeout is None else self._runtime.call(guarded, what, limit)
         except BaseException as error:
@@ -234,7 +237,7 @@ class Owner(Resource):
     def _left_early(self, error: BaseException, what: str) -> None:
         """Take note of a blocking call that may outlast its caller's wait for it."""
         if isinstance(error, WaitTimeout):
-            self._give_up(what)
+            self._mark_unusable(what)
         elif not isinstance(error, Error):
             self._base._interrupted = True
 
@@ -243,48 +246,48 @@ class Owner(Resource):
         base = self._base
         if base._interrupted and self._lock_is_free():
             base._interrupted = self._runtime.has_unfinished_call(base._raw)
-        return base._stuck or base._interrupted
+        return base._timed_out or base._interrupted
 
-    def _give_up(self, what: str) -> None:
+    def _mark_unusable(self, what: str) -> None:
         """Refuse further use, because a call that timed out may still be running."""
         message = (
             f"this {type(self).__name__} cannot be used any more: the wait for {what} timed out, "
             "and it may still be running. Close it and make a new one"
         )
-        self._base._stuck = True
+        self._base._timed_out = True
         for member in self._base._family():
             if not member._closed:
-                member._refusal = lambda: StateError(message)
+                member._use_error = lambda: StateError(message)
 
     # Closing.
 
-    def _wind_down(self, problems: list[str]) -> None:
+    def _drain(self, problems: list[str]) -> None:
         for dependent in list(self._dependents)[::-1]:
             if dependent._stage == Stage.STREAM:
                 dependent._close(problems)
             elif isinstance(dependent, Owner):
-                dependent._wind_down(problems)
+                dependent._drain(problems)
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
+    def _quiesce(self, problems: list[str]) -> bool:
         if not self._undo:
             return True
-        at_rest = self._runtime.halt(self._raw, self._is_idle)
-        if self._base is self and at_rest:
-            self._stuck = self._interrupted = False
-        if self._is_dead() and not self._base._death_reported:
+        quiet = self._runtime.halt(self._raw, self._is_idle)
+        if self._base is self and quiet:
+            self._timed_out = self._interrupted = False
+        if self._is_dead() and not self._base._fault_reported:
             fault = self._report_fault()
             problems.append(f"device code failed, and no wait or call saw it: {fault}")
         self._abandon_work()
-        if not at_rest:
+        if not quiet:
             problems.append(
                 f"device code may still be running in this {type(self).__name__}, "
                 "so it and its memory are kept"
             )
-        return at_rest and not self._is_left_running()
+        return quiet and not self._is_left_running()
 
     def _may_retry(self) -> bool:
         # Teardown is reported to fail after a fatal error, and what it leaves behind is unknown.
-        return self._base._death is None
+        return self._base._fatal_error is None
 
     def _is_idle(self) -> bool:
         return self._lock_is_free() and (self._is_dead() or self._work_has_ended())
@@ -307,8 +310,10 @@ class Child(Resource):
     def _explain(self, error: DocaError) -> Error:
         return self._owner._explain(error)
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
+    def _quiesce(self, problems: list[str]) -> bool:
         return not self._owner._is_left_running()
+
+    _come_to_rest = _quiesce
 
     def _may_retry(self) -> bool:
         return self._owner._may_retry()

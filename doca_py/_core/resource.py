@@ -32,6 +32,11 @@ class Resource:
 
     _stage: ClassVar[int] = Stage.MEMORY
 
+    def __init_subclass__(cls) -> None:
+        for old, new in (("_come_to_rest", "_quiesce"), ("_wind_down", "_drain")):
+            if old in vars(cls):
+                setattr(cls, new, vars(cls)[old])
+
     def __init__(self, runtime: Runtime, lock: threading.RLock | None = None) -> None:
         self._runtime = runtime
         self._driver = runtime.driver
@@ -39,7 +44,7 @@ class Resource:
         self._lock = lock or threading.RLock()
         self._closed = False
         self._forked = False
-        self._refusal: Callable[[], Error] | None = None
+        self._use_error: Callable[[], Error] | None = None
         self._supports: list[Resource] = []
         self._dependents: dict[Resource, None] = {}
         self._undo: list[Callable[[], object]] = []
@@ -89,8 +94,8 @@ class Resource:
 
     def _check_usable(self) -> None:
         """Like `_check_open`, and also refuses an object that is open but can do no more."""
-        if self._refusal is not None:
-            raise self._refusal()
+        if self._use_error is not None:
+            raise self._use_error()
 
     def _check_alive(self) -> None:
         """Like `_check_usable`, and also asks whether device code has failed."""
@@ -169,7 +174,7 @@ class Resource:
 
     def _mark_closed(self) -> None:
         self._closed = True
-        self._refusal = self._closed_error
+        self._use_error = self._closed_error
 
     def _disown_after_fork(self) -> None:
         for member in self._family():
@@ -177,10 +182,10 @@ class Resource:
             member._mark_closed()
         _kept.append(self)
 
-    def _wind_down(self, problems: list[str]) -> None:
+    def _drain(self, problems: list[str]) -> None:
         """The first step of closing, while this object can still be used."""
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
+    def _quiesce(self, problems: list[str]) -> bool:
         """Stop whatever uses this object. False means that it cannot be released yet."""
         return True
 
@@ -191,11 +196,11 @@ class Resource:
     def _close(self, problems: list[str]) -> bool:
         """Close, and tell whether all was released. An interrupted close resumes on the next."""
         if not self._closed:
-            self._wind_down(problems)
+            self._drain(problems)
             self._mark_closed()
         elif not (self._undo or self._dependents or self._supports):
             return True
-        if self._come_to_rest(problems) and self._release(problems):
+        if self._quiesce(problems) and self._release(problems):
             return True
         # Its parent tries again when that closes.
         for member in self._family():

@@ -97,10 +97,14 @@ class Context(Owner, DeviceValue):
             check, function = self._rpcs[name] = signature.check, function
         values = check(args)
         # The common case is spelled out, because a bare call through cffi takes microseconds.
-        if timeout is None and not self._turns.queue:
+        if timeout is None and not self._fair_lock.queue:
             lock = self._lock
             try:
-                if lock.acquire(False) and self._refusal is None and self._base._death is None:
+                if (
+                    lock.acquire(False)
+                    and self._use_error is None
+                    and self._base._fatal_error is None
+                ):
                     return self._driver.doca_dpa_rpc(self._raw, function, *values)
             except DocaError as error:
                 self._raise_explained(error)
@@ -108,7 +112,7 @@ class Context(Owner, DeviceValue):
                 self._left_early(error, f"the RPC {name}")
                 raise
             finally:
-                try:  # noqa: SIM105 (as in Turns.if_free)
+                try:  # noqa: SIM105 (as in FairLock.if_free)
                     lock.release()
                 except RuntimeError:
                     pass
@@ -293,7 +297,7 @@ class Context(Owner, DeviceValue):
     def _heap_fill(self, address: int, byte: int, nbytes: int) -> None:
         self._driver.doca_dpa_memset(self._raw, address, byte, nbytes)
 
-    def _ask_cause_of_death(self) -> str | None:
+    def _query_fatal_error(self) -> str | None:
         try:
             self._driver.doca_dpa_peek_at_last_error(self._raw)
         except DocaError as error:
@@ -319,8 +323,8 @@ class Context(Owner, DeviceValue):
         dependents.sort(key=lambda dependent: dependent._stage)
         # Threads stop before the queues that they may be polling go.
         threads = [thread for thread in dependents if thread._stage == Stage.THREAD]
-        at_rest = all(thread._come_to_rest(problems) for thread in threads)
-        return at_rest and super()._close_each(dependents, problems)
+        quiet = all(thread._quiesce(problems) for thread in threads)
+        return quiet and super()._close_each(dependents, problems)
 
 
 def _log_level_name(level: int | None) -> str:

@@ -36,7 +36,7 @@ class Launch:
 
 
 @dataclass(slots=True)
-class _Flight:
+class PendingLaunch:
     launch: Launch
     ended: SyncEvent
     serial: int
@@ -55,7 +55,7 @@ class Launcher:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._flights: dict[int, _Flight] = {}
+        self._pending: dict[int, PendingLaunch] = {}
         self._spare_events: list[SyncEvent] = []
         self._spare_gates: list[SyncEvent] = []
         self._serial = 0
@@ -101,7 +101,9 @@ class Launcher:
                 raise
             if launch.wait or launch.signal:
                 self._pin(launch, 1)
-            self._flights[self._serial] = _Flight(launch, ended, self._serial, gate, future, began)
+            self._pending[self._serial] = PendingLaunch(
+                launch, ended, self._serial, gate, future, began
+            )
             context._runtime.watch(self.poll)
         return future
 
@@ -116,20 +118,22 @@ class Launcher:
 
     def try_start(self, launch: Launch) -> DeviceFuture[None] | None:
         """For pollers: start a launch, unless that would mean waiting or making an event."""
-        return self._context._turns.for_poller(lambda: self.start(launch) if self.stocked else None)
+        return self._context._fair_lock.for_poller(
+            lambda: self.start(launch) if self.stocked else None
+        )
 
     def poll(self) -> bool:
         """Settle the futures of launches that have ended, and tell whether any are left."""
-        for flight in list(self._flights.values()):
+        for pending in list(self._pending.values()):
             try:
-                if flight.ended._read() == flight.serial:
+                if pending.ended._read() == pending.serial:
                     with InterruptsHeld():
-                        self._finish(flight)
+                        self._finish(pending)
             except Error as error:
-                self._land(flight, error)
-        if self._flights and self._context._is_dead():
+                self._fail(pending, error)
+        if self._pending and self._context._is_dead():
             self._fail_all(self._context._fault)
-        return bool(self._flights)
+        return bool(self._pending)
 
     def abandon(self) -> None:
         if self.poll():
@@ -176,34 +180,34 @@ class Launcher:
             for event, _ in filter(None, (launch.wait, launch.signal)):
                 event._launches_waiting += change
 
-    def _finish(self, flight: _Flight) -> None:
-        if self._flights.pop(flight.serial, None) is None:
+    def _finish(self, pending: PendingLaunch) -> None:
+        if self._pending.pop(pending.serial, None) is None:
             return
-        self._spare_events.append(flight.ended)
+        self._spare_events.append(pending.ended)
         failure = None
-        if flight.gate:
-            self._spare_gates.append(flight.gate)
-        elif flight.launch.signal:
-            event, value = flight.launch.signal
+        if pending.gate:
+            self._spare_gates.append(pending.gate)
+        elif pending.launch.signal:
+            event, value = pending.launch.signal
             try:
-                event._update(flight.launch.signal_op, value)
+                event._update(pending.launch.signal_op, value)
             except Error as error:
                 failure = error
-        self._settle(flight, failure)
+        self._settle(pending, failure)
 
-    def _land(self, flight: _Flight, error: Error) -> None:
-        if self._flights.pop(flight.serial, None) is not None:
-            self._settle(flight, error)
+    def _fail(self, pending: PendingLaunch, error: Error) -> None:
+        if self._pending.pop(pending.serial, None) is not None:
+            self._settle(pending, error)
 
-    def _settle(self, flight: _Flight, error: Error | None) -> None:
-        launch, runtime = flight.launch, self._context._runtime
+    def _settle(self, pending: PendingLaunch, error: Error | None) -> None:
+        launch, runtime = pending.launch, self._context._runtime
         if launch.wait or launch.signal:
             self._pin(launch, -1)
-        if flight.began is not None and (tracer := runtime.tracer):
-            span = (flight.began, runtime.clock())
+        if pending.began is not None and (tracer := runtime.tracer):
+            span = (pending.began, runtime.clock())
             tracer.span("host", "launches", launch.name, *span, threads=launch.threads)
-        flight.future._settle(None, error)
+        pending.future._settle(None, error)
 
     def _fail_all(self, make_error: Callable[[], Error]) -> None:
-        for flight in list(self._flights.values()):
-            self._land(flight, make_error())
+        for pending in list(self._pending.values()):
+            self._fail(pending, make_error())

@@ -103,8 +103,8 @@ class SyncEvent(Handled):
             self._driver.doca_sync_event_update_set(self._raw, value)
             return value
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
-        return not self._launches_waiting and super()._come_to_rest(problems)
+    def _quiesce(self, problems: list[str]) -> bool:
+        return not self._launches_waiting and super()._quiesce(problems)
 
     def _destroy(self) -> None:
         with self._counter_lock:

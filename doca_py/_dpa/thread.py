@@ -98,8 +98,8 @@ class Thread(Child):
                 self._notification = Notification(self)
             return self._notification
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
-        if not super()._come_to_rest(problems):
+    def _quiesce(self, problems: list[str]) -> bool:
+        if not super()._quiesce(problems):
             return False
         if not self._running:
             return True

@@ -88,7 +88,7 @@ class CommandQueue(Child):
 
     def _settle_ended(self) -> None:
         # The lock keeps a task from being added between the question and the taking.
-        ended, died = self._owner._turns.for_poller(self._take_ended) or ([], False)
+        ended, died = self._owner._fair_lock.for_poller(self._take_ended) or ([], False)
         for future in ended:
             future._settle(None, self._owner._fault() if died else None)
 
@@ -114,7 +114,9 @@ class CommandQueue(Child):
     def _is_idle(self) -> bool:
         if self._cut_short and not self._owner._is_dead():
             # Another thread that is closing the queue may have destroyed it by now.
-            return bool(self._owner._turns.if_free(lambda: not self._undo or self._has_drained()))
+            return bool(
+                self._owner._fair_lock.if_free(lambda: not self._undo or self._has_drained())
+            )
         return self._paused or not self._poll()
 
     def _abandon(self) -> None:
@@ -123,9 +125,9 @@ class CommandQueue(Child):
             future._settle(None, ClosedError("the CommandQueue was closed before the task ended"))
             self._cut_short = not self._paused
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
-        at_rest = super()._come_to_rest(problems) and self._runtime.halt(self._raw, self._is_idle)
+    def _quiesce(self, problems: list[str]) -> bool:
+        quiet = super()._quiesce(problems) and self._runtime.halt(self._raw, self._is_idle)
         self._abandon()
-        if not at_rest:
+        if not quiet:
             problems.append("a task may still be running, so its CommandQueue is kept")
-        return at_rest
+        return quiet

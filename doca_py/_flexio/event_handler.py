@@ -79,5 +79,5 @@ class EventHandler(Identified):
     def _summary(self) -> str:
         return self._name
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
-        return super()._come_to_rest(problems) and self._runtime.halt(self._raw, lambda: True)
+    def _quiesce(self, problems: list[str]) -> bool:
+        return super()._quiesce(problems) and self._runtime.halt(self._raw, lambda: True)

@@ -55,7 +55,7 @@ class Process(Owner):
         with self._calling():
             status = self._driver.flexio_err_status_get(self._raw)
         if status:
-            self._death_reported = True
+            self._fault_reported = True
         return status
 
     @property
@@ -168,12 +168,12 @@ class Process(Owner):
     def _heap_fill(self, address: int, byte: int, nbytes: int) -> None:
         self._driver.flexio_buf_dev_memset(self._raw, byte, nbytes, address)
 
-    def _ask_cause_of_death(self) -> str | None:
+    def _query_fatal_error(self) -> str | None:
         status = 0 if self._raw is None else self._driver.flexio_err_status_get(self._raw)
         if not status:
             return None
         if status == _FINISHED:
-            self._death_reported = True  # a clean exit is nothing to warn of at close
+            self._fault_reported = True  # a clean exit is nothing to warn of at close
             return "the FlexIO process has ended itself with flexio_dev_process_finish"
         return f"the FlexIO process has died with status {status:#x}, {_source_of(status)}"
 

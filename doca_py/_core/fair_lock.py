@@ -1,0 +1,80 @@
+"""Taking turns at a context, whose lock a blocking call holds for as long as its kernel runs."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from doca_py._runtime.interface import Runtime
+
+T = TypeVar("T")
+
+_POLLERS = 0
+"""Stands in the queue for pollers that found the lock taken. No thread has this id."""
+
+_RETRIES = 8
+"""Looks at the lock before joining the queue. Strict turns would cost every call a sleep."""
+
+
+class FairLock:
+    """A lock, and the queue for it.
+
+    A thread that makes one call after another lets go of the GIL only while it holds the lock, so
+    without the queue no other thread would ever find the lock free.
+    """
+
+    def __init__(self, lock: threading.RLock, runtime: Runtime, what: str) -> None:
+        self.lock = lock
+        self.queue: list[int] = []
+        self._runtime = runtime
+        self._what = what
+
+    def if_free(self, function: Callable[[], T]) -> T | None:
+        """Call `function` with the lock held, unless another thread has it."""
+        # Acquired inside the `try`, since Ctrl-C can land just as acquire() returns.
+        try:
+            return function() if self.lock.acquire(False) else None
+        finally:
+            try:  # noqa: SIM105 (Ctrl-C could land in suppress())
+                self.lock.release()
+            except RuntimeError:
+                pass
+
+    def is_free(self) -> bool:
+        return bool(self.if_free(lambda: True))
+
+    def for_poller(self, function: Callable[[], T]) -> T | None:
+        """As `if_free`. If the lock is taken, the pollers run before the next call takes it."""
+        outcome = self.if_free(lambda: (function(),))
+        if outcome is None and _POLLERS not in self.queue:
+            self.queue.append(_POLLERS)
+        return outcome[0] if outcome else None
+
+    def wait(self, timeout: float) -> None:
+        """Return once the caller may take the lock."""
+        if (not self.queue and self.is_free()) or self.lock._is_owned():  # type: ignore[attr-defined]
+            return
+        me, looks = threading.get_ident(), itertools.count()
+
+        def turn_has_come() -> bool:
+            if self.if_free(self._dequeue_pollers):
+                self._runtime.poll()
+            if next(looks) >= _RETRIES and me not in self.queue:
+                self.queue.append(me)
+            return self.queue[:1] in ([], [me]) and self.is_free()
+
+        # Waiting through the runtime keeps the time limit, and lets a seeded fake run the holder.
+        try:
+            self._runtime.wait(turn_has_come, self._what, timeout)
+        finally:
+            if me in self.queue:
+                self.queue.remove(me)
+
+    def _dequeue_pollers(self) -> bool:
+        queued = _POLLERS in self.queue
+        if queued:
+            self.queue.remove(_POLLERS)
+        return queued
