@@ -20,13 +20,15 @@ if TYPE_CHECKING:
 _SETTINGS = {
     "backend": "auto (the default), fake, native or both. native and both fail without a card.",
     "device": "The card's PCI address or IB name.",
+    "rdma_device": "The second function that RDMA needs on the Arm cores, for dpa_rdma_device.",
     "seed": "Run the fake repeatably, with this seed.",
     "seeds": "Run each test on this many seeds of the fake, counting up from the seed.",
     "checks": "The fake's checks: default, all, none, or codes with commas between them.",
+    "release": "The DOCA release that the fake stands for, such as 2.10.",
     "timeout": "The default of every wait, in seconds.",
     "cov_file": "Where --dpa-cov writes LCOV (default: dpa-coverage.lcov).",
 }
-_COVERAGE_HELP = "Report the line coverage of C kernels on the fake."
+_SWITCHES = {"cov": "Report the line coverage of C kernels on the fake."}
 _MARKERS = (
     "dpa_hardware: the test needs a card, and is skipped on the fake.",
     "dpa_fake(**options): the test needs the fake, opened with these options of dp.open.",
@@ -40,13 +42,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, meaning in _SETTINGS.items():
         group.addoption(f"--dpa-{name.replace('_', '-')}", help=meaning)
         parser.addini(f"dpa_{name}", meaning, _ini_type(name), default="")
-    group.addoption("--dpa-cov", action="store_true", help=_COVERAGE_HELP)
-    parser.addini("dpa_cov", _COVERAGE_HELP, type="bool", default=False)
+    for name, meaning in _SWITCHES.items():
+        group.addoption(f"--dpa-{name}", action="store_true", help=meaning)
+        parser.addini(f"dpa_{name}", meaning, type="bool", default=False)
 
 
 def _ini_type(name: str) -> Any:
     if name == "checks":
         return "args"
+    if name == "release":
+        return "string"  # As a number, 2.10 would be 2.1.
     # In pytest's native TOML table a value must have its declared type, and 9.2 allows several.
     return str | int | float if getattr(pytest, "version_tuple", ()) >= (9, 2) else None
 
@@ -62,7 +67,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
-    names = [f"dpa_{name}" for name in (*_SETTINGS, "cov")]
+    names = [f"dpa_{name}" for name in (*_SETTINGS, *_SWITCHES)]
     if any(config.getoption(name) or config.getini(name) for name in names):
         _session(config)
     config.pluginmanager.register(_WorkerReports(config))
@@ -94,6 +99,12 @@ def dpa_context(dpa_device: Device) -> Callable[..., Context]:
 def dpa_process(dpa_device: Device) -> Callable[..., Process]:
     """`dpa_process(program)` starts a FlexIO process, which closes with the test."""
     return dpa_device.flexio
+
+
+@pytest.fixture
+def dpa_rdma_device(request: pytest.FixtureRequest, dpa_device: Device) -> str | None:
+    """The name of the second function that RDMA should use, or None if the first one serves."""
+    return _session(request.config).settings.rdma_device_on(dpa_device.backend)
 
 
 class _Unrewritten:

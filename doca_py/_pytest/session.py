@@ -38,7 +38,7 @@ class Session:
     def __init__(self, config: pytest.Config) -> None:
         self.summary = Summary()
         self._config = config
-        self._settings = settings = read_settings(config)
+        self.settings = settings = read_settings(config)
         self._infos: dict[str, DeviceInfo] = {}
         self._in_worker = hasattr(config, "workerinput")
         self._announced = False
@@ -47,7 +47,11 @@ class Session:
         # Devices that tests open for themselves, also in scripts, follow the same settings.
         backend = settings.backend if settings.backend in ("fake", "native") else None
         environment = _exported(
-            backend=backend, device=settings.device, checks=settings.checks, seed=settings.seed
+            backend=backend,
+            device=settings.device,
+            rdma_device=settings.rdma_device,
+            seed=settings.seed,
+            **settings.fake_options,
         )
         config.add_cleanup(environment.undo)
         self._until_teardown = ExitStack()
@@ -56,7 +60,7 @@ class Session:
     # Choosing targets.
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
-        if self._settings.seeds or self._settings.backend == "both":
+        if self.settings.seeds or self.settings.backend == "both":
             targets = self._targets(metafunc.definition)
             if targets:
                 metafunc.parametrize("dpa_device", targets, ids=str, indirect=True)
@@ -79,23 +83,23 @@ class Session:
             try:
                 self._infos = {name: self._describe(name) for name in self._backend_names()}
             except Error as error:
-                message = f"--dpa-backend={self._settings.backend}: {error}"
+                message = f"--dpa-backend={self.settings.backend}: {error}"
                 raise pytest.UsageError(message) from None
         return self._infos
 
     def _backend_names(self) -> list[str]:
-        if self._settings.backend == "auto":
+        if self.settings.backend == "auto":
             with closing(open_runtime(None, _open.DEFAULT_TIMEOUT, {})) as runtime:
                 return [runtime.name]
-        return ["fake", "native"] if self._settings.backend == "both" else [self._settings.backend]
+        return ["fake", "native"] if self.settings.backend == "both" else [self.settings.backend]
 
     def _describe(self, backend: str) -> DeviceInfo:
-        with _open.open(backend, **self._settings.open_options(backend)) as device:
+        with _open.open(backend, **self.settings.open_options(backend)) as device:
             return device.info
 
     def _targets(self, item: pytest.Item) -> list[Target]:
         needed = markers.needed_backends(item)
-        seed, count = self._settings.seed, self._settings.seeds
+        seed, count = self.settings.seed, self.settings.seeds
         if seed is None and os.environ.get("DOCA_PY_SEED", "").isdecimal():
             seed = int(os.environ["DOCA_PY_SEED"])
         seeds = range(seed or 0, (seed or 0) + count) if count else [seed]
@@ -114,7 +118,7 @@ class Session:
     def lend_device(self, request: pytest.FixtureRequest) -> Iterator[Device]:
         item = request.node
         target = self._target_for(request)
-        options = self._settings.open_options(target.backend)
+        options = self.settings.open_options(target.backend)
         if target.backend == "fake":
             options |= {"seed": target.seed, **markers.fake_options(item)}
         with ExitStack() as cleanup:
@@ -122,7 +126,7 @@ class Session:
                 cleanup.enter_context(self._turn(item, target))
             card = self._card if target.backend == "native" else None
             device = _open_for(item, target.backend, options, card)
-            trial = item.stash[_TRIAL] = Trial(item, device, options)
+            trial = item.stash[_TRIAL] = Trial(item, device, options, self.settings)
             with trial.listening(), closing(trial):
                 yield device
         if verdict := trial.verdict(demand_expected=False):
@@ -145,7 +149,10 @@ class Session:
     def _turn(self, item: pytest.Item, target: Target) -> Iterator[None]:
         """Point `dp.open()` at the target. A card is held, and checked if the test went wrong."""
         with ExitStack() as cleanup:
-            cleanup.callback(_exported(backend=target.backend, seed=target.seed).undo)
+            environment = _exported(backend=target.backend, seed=target.seed)
+            cleanup.callback(environment.undo)
+            if not self.settings.rdma_device_on(target.backend):
+                environment.delenv("DOCA_PY_RDMA_DEVICE", raising=False)
             if target.backend == "native":
                 cleanup.enter_context(self._card.reserved())
                 cleanup.callback(self._check_card_after, item)
@@ -226,8 +233,8 @@ class Session:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._in_worker or self._config.getoption("collectonly"):
             return
-        if self._settings.coverage_file:
-            self._lcov_note = self._write_lcov(self._settings.coverage_file)
+        if self.settings.coverage_file:
+            self._lcov_note = self._write_lcov(self.settings.coverage_file)
         for plugin in self._config.pluginmanager.get_plugins():
             # What record_testsuite_property calls. That fixture does nothing under xdist.
             if record := getattr(plugin, "add_global_property", None):
@@ -243,7 +250,7 @@ class Session:
             for rig in self.summary.rigs.values():
                 terminalreporter.line(header_line(rig))
         if self._passed_by_skipping():
-            message = f"--dpa-backend={self._settings.backend} fails: no test ran on the card"
+            message = f"--dpa-backend={self.settings.backend} fails: no test ran on the card"
             hint = "Tests count if they use its fixtures or are marked dpa_hardware."
             terminalreporter.line(f"{message}. {hint}", red=True)
         if self._lcov_note:
@@ -253,7 +260,7 @@ class Session:
 
     def _passed_by_skipping(self) -> bool:
         used = self.summary.backends_used
-        return self._settings.needs_card and "native" not in used and bool(self._skipped or used)
+        return self.settings.needs_card and "native" not in used and bool(self._skipped or used)
 
     def _write_lcov(self, file: str) -> str:
         try:

@@ -9,14 +9,17 @@ from typing import Any, NamedTuple
 import pytest
 
 _BACKENDS = ("auto", "fake", "native", "both")
+FAKE_OPTIONS = ("checks", "release")
+"""Settings that go to the fake as they are. Each is also in a table of pytest_plugin.py."""
 
 
 class Settings(NamedTuple):
     backend: str
     device: str | None
+    rdma_device: str | None
     seed: int | None
     seeds: int | None
-    checks: str | None
+    fake_options: dict[str, str]
     timeout: float | None
     coverage_file: str | None
     """None unless coverage was asked for."""
@@ -29,10 +32,15 @@ class Settings(NamedTuple):
         """Keywords for `dp.open`, the seed apart."""
         options: dict[str, Any] = {"timeout": self.timeout}
         if backend == "fake":
-            options.update(checks=self.checks, coverage=bool(self.coverage_file) or None)
+            options.update(self.fake_options, coverage=bool(self.coverage_file) or None)
         else:
             options.update(device=self.device)
         return {name: value for name, value in options.items() if value is not None}
+
+    def rdma_device_on(self, backend: str) -> str | None:
+        """A card's name means nothing to the fake, nor the fake's to a card."""
+        name = self.rdma_device
+        return name if name and name.startswith("fake") == (backend == "fake") else None
 
 
 def read_settings(config: pytest.Config) -> Settings:
@@ -43,13 +51,15 @@ def read_settings(config: pytest.Config) -> Settings:
     one_seed = config.getoption("dpa_seed") and not config.getoption("dpa_seeds")
     coverage = config.getoption("dpa_cov") or config.getoption("dpa_cov_file")
     coverage = coverage or config.getini("dpa_cov")
-    checks = _text(config, "checks") or os.environ.get("DOCA_PY_CHECKS", "")
+    given = {name: _text(config, name) or _variable(name) for name in FAKE_OPTIONS}
+    given["checks"] = ",".join((given["checks"] or "").replace(",", " ").split())
     return Settings(
         backend,
         _text(config, "device"),
+        _text(config, "rdma_device") or _variable("rdma_device"),
         _number(config, "seed", int, 0),
         None if one_seed else _number(config, "seeds", int, 1),
-        ",".join(checks.replace(",", " ").split()) or None,
+        {name: value for name, value in given.items() if value},
         _number(config, "timeout", float, 0),
         (_text(config, "cov_file") or "dpa-coverage.lcov") if coverage else None,
     )
@@ -58,6 +68,10 @@ def read_settings(config: pytest.Config) -> Settings:
 def _text(config: pytest.Config, name: str) -> str | None:
     value = config.getoption(f"dpa_{name}") or config.getini(f"dpa_{name}")
     return (",".join(value) if isinstance(value, list) else str(value)).strip() or None
+
+
+def _variable(name: str) -> str | None:
+    return os.environ.get(f"DOCA_PY_{name.upper()}", "").strip() or None
 
 
 def _number(config: pytest.Config, name: str, parse: Callable[[str], Any], least: int) -> Any:

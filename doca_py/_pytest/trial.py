@@ -16,6 +16,7 @@ import pytest
 
 from doca_py._errors import DpaWarning
 from doca_py._pytest.markers import expected_findings, fake_options, target_of
+from doca_py._pytest.settings import FAKE_OPTIONS, Settings
 from doca_py._runtime.interface import DEVICE_LOGGER
 
 if TYPE_CHECKING:
@@ -35,11 +36,13 @@ class _LogTail(logging.Handler):
 
 
 class Trial:
-    def __init__(self, item: pytest.Item, device: Device, options: dict[str, Any]) -> None:
+    def __init__(
+        self, item: pytest.Item, device: Device, options: dict[str, Any], settings: Settings
+    ) -> None:
         self.device = device
         self.counts_lines = bool(options.get("coverage"))
         self._item = item
-        self._options = options
+        self._options = options | {"rdma_device": settings.rdma_device_on(device.backend)}
         self._log = _LogTail()
         self._judged = 0
         self._last_state = ""
@@ -103,10 +106,10 @@ class Trial:
         file = os.path.relpath(item.path, item.config.invocation_params.dir)
         test = f"{file}::{item.nodeid.partition('::')[2]}"
         flags = [f"--dpa-backend={backend}"]
-        for name in ("device", "checks", "timeout"):
+        for name in ("device", "rdma_device", *FAKE_OPTIONS, "timeout"):
             # A marker's options apply again by themselves.
-            if name in self._options and name not in fake_options(item):
-                flags.append(f"--dpa-{name}={self._options[name]}")
+            if self._options.get(name) is not None and name not in fake_options(item):
+                flags.append(f"--dpa-{name.replace('_', '-')}={self._options[name]}")
         target = target_of(item)
         seed = target.seed if target else self._options.get("seed")
         if seed is not None:

@@ -177,6 +177,18 @@ def test_the_replay_command_names_the_card_and_the_one_case(run):
     assert list(run(text, *shlex.split(command)[1:]).tests) == ["test_it[native-0]"]
 
 
+def test_only_the_card_is_given_the_name_of_its_second_function(run):
+    text = """
+    def test_it(dpa_device, dpa_rdma_device):
+        assert os.environ.get("DOCA_PY_RDMA_DEVICE") == dpa_rdma_device
+        assert dpa_rdma_device is None, dpa_rdma_device
+    """
+    result = run(text, "--dpa-backend=both", "--dpa-rdma-device=mlx5_2")
+    assert result.tests["test_it[fake]"] == "passed"
+    assert result.tests["test_it[native]"].startswith("failure: AssertionError: mlx5_2")
+    assert "--dpa-backend=native --dpa-rdma-device=mlx5_2" in result.stdout
+
+
 def test_a_card_that_is_not_there_stops_the_run(run):
     result = run(MARKED, "--dpa-backend=both", "--dpa-device=mlx5_9")
     assert result.returncode == pytest.ExitCode.USAGE_ERROR

@@ -56,7 +56,7 @@ def kernels(tmp_path_factory):
 @pytest.fixture
 def project(pytester, kernels, monkeypatch):
     """Writes a test file. The machine it describes has no card and no SDK."""
-    for name in ("BACKEND", "DEVICE", "SEED", "CHECKS"):
+    for name in ("BACKEND", "DEVICE", "RDMA_DEVICE", "SEED", "CHECKS", "RELEASE"):
         monkeypatch.delenv(f"DOCA_PY_{name}", raising=False)
     for name in ("SYSFS", "SDK_PREFIX", "FFI_DIR"):
         monkeypatch.setenv(f"DOCA_PY_{name}", str(pytester.mkdir(name)))
