@@ -3,7 +3,8 @@
 Each prototype is plain C, with words in capitals that say what Python does with it.
 
 Before a prototype:
-    OPTIONAL        some supported versions lack it
+    OPTIONAL        some installations may lack it
+    SINCE(release)  earlier DOCA releases are known to lack it, so it is OPTIONAL too
     VARIANT         another form of the prototype above it, which some version has instead
     NONNULL         NULL means failure, with the reason in errno
     ERRNO           a result other than zero is an errno value
@@ -42,7 +43,7 @@ FOLDER = Path(__file__).with_name("c")
 STATUS_TYPES = ("doca_error_t", "flexio_status")
 
 _RETURNED = frozenset({"OUT", "ADDRESS", "ARRAY", "EXPORT", "LIST", "TEXT"})
-_MARK = re.compile(r"(?!FILE\b)([A-Z]+)(?:\((\w+)\))? ")
+_MARK = re.compile(r"(?!FILE\b)([A-Z]+)(?:\(([\w.]+)\))? ")
 _STATEMENT = re.compile(r"[^;{]+(?:\{[^}]*\})?;")
 
 
@@ -125,18 +126,26 @@ def parse(text: str) -> Topic:
 
 
 def _function(statement: str) -> Function:
-    head, _, tail = statement.removesuffix(");").partition("(")
-    name, result, marks = _parameter(head)
+    marks, prototype = _marks(statement)
+    if "SINCE" in marks:
+        marks["OPTIONAL"] = ""
+    head, tail = prototype.removesuffix(");").split("(", 1)
+    name, result, _ = _parameter(head)
     listed = [part.strip() for part in tail.split(",")]
     parameters = tuple(_parameter(part) for part in listed if part not in ("void", "..."))
     return Function(name, result, parameters, "..." in listed, marks)
 
 
 def _parameter(text: str) -> Parameter:
-    text = text.strip()
+    marks, text = _marks(text.strip())
+    name = re.split(r"\W", text)[-1]
+    return Parameter(name, text.removesuffix(name).strip(), marks)
+
+
+def _marks(text: str) -> tuple[dict[str, str], str]:
+    """The marks that the text begins with, and the rest of it."""
     marks = {}
     while mark := _MARK.match(text):
         marks[mark[1]] = mark[2] or ""
         text = text[mark.end() :]
-    name = re.split(r"\W", text)[-1]
-    return Parameter(name, text.removesuffix(name).strip(), marks)
+    return marks, text

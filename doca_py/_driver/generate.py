@@ -40,6 +40,10 @@ HostBuffer = Any
 Attributes = Mapping[str, Any]
 """A C struct by member name. Members that are left out are zero."""
 
+SINCE: Mapping[str, tuple[int, int]] = {{
+{since}}}
+"""The functions that older DOCA releases lack, each with the first release that may have it."""
+
 
 class Driver(DriverBase):
     """The C calls of a backend. Out-parameters are returned, and a bad status raises DocaError."""
@@ -47,7 +51,12 @@ class Driver(DriverBase):
 
 
 def render() -> str:
-    return "\n".join([_HEAD, *map(_method, functions().values())])
+    since = "".join(
+        f'    "{name}": ({function.marks["SINCE"].replace(".", ", ")}),\n'
+        for name, function in functions().items()
+        if "SINCE" in function.marks
+    )
+    return "\n".join([_HEAD.format(since=since), *map(_method, functions().values())])
 
 
 def _method(function: Function) -> str:

@@ -16,6 +16,34 @@ HostBuffer = Any
 Attributes = Mapping[str, Any]
 """A C struct by member name. Members that are left out are zero."""
 
+SINCE: Mapping[str, tuple[int, int]] = {
+    "doca_devinfo_get_pci_func_type": (3, 1),
+    "doca_dpa_cap_event_channel_is_supported": (3, 1),
+    "doca_dpa_cap_get_max_kernel_time_alive_supported": (3, 1),
+    "doca_dpa_cap_get_max_num_completions_per_event_channel": (3, 1),
+    "doca_dpa_cap_get_max_num_event_channels": (3, 1),
+    "doca_dpa_get_validation_resources": (3, 1),
+    "doca_dpa_resources_destroy": (3, 1),
+    "doca_dpa_resources_get_eu_groups": (3, 1),
+    "doca_dpa_resources_get_eus": (3, 1),
+    "doca_dpa_resources_get_num_eu_groups": (3, 1),
+    "doca_dpa_set_validation_resources": (3, 1),
+    "doca_dpa_thread_get_event_channel_enabled": (3, 1),
+    "doca_dpa_thread_get_group_affinity": (3, 1),
+    "doca_dpa_thread_get_id": (3, 0),
+    "doca_dpa_thread_get_max_num_completions_per_event_channel": (3, 1),
+    "doca_dpa_thread_set_event_channel_enabled": (3, 1),
+    "doca_dpa_thread_set_group_affinity": (3, 1),
+    "doca_dpa_thread_set_max_num_completions_per_event_channel": (3, 1),
+    "doca_dpa_eu_group_affinity_clear": (3, 1),
+    "doca_dpa_eu_group_affinity_create": (3, 1),
+    "doca_dpa_eu_group_affinity_destroy": (3, 1),
+    "doca_dpa_eu_group_affinity_get": (3, 1),
+    "doca_dpa_eu_group_affinity_set": (3, 1),
+    "doca_dpa_completion_get_id": (3, 1),
+}
+"""The functions that older DOCA releases lack, each with the first release that may have it."""
+
 
 class Driver(DriverBase):
     """The C calls of a backend. Out-parameters are returned, and a bad status raises DocaError."""

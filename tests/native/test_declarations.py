@@ -2,6 +2,7 @@
 
 from doca_py._driver import declarations
 from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.interface import SINCE
 from tests.sdk import facts
 from tests.sdk.abi import Abi
 from tests.sdk.variants import RELEASES
@@ -37,6 +38,12 @@ def test_what_some_release_lacks_is_marked_optional():
     for name, function in declarations.functions().items():
         if not all(name in abi.functions for abi in ABIS):
             assert "OPTIONAL" in function.marks, name
+
+
+def test_the_releases_whose_headers_are_public_lack_just_what_is_marked():
+    for release, number in (("2.10", (2, 10)), ("3.0", (3, 0))):
+        lacking = declarations.functions().keys() - Abi(release).functions.keys()
+        assert {name for name, first in SINCE.items() if number < first} == lacking
 
 
 def test_every_constant_has_its_published_value():

@@ -42,7 +42,7 @@ doca_error_t doca_devinfo_get_iface_name(
 doca_error_t doca_devinfo_get_pci_addr_str(
     const struct doca_devinfo *devinfo, TEXT(DOCA_DEVINFO_PCI_ADDR_SIZE) char *pci_addr_str);
 // Known from a call in a sample only, which does not show the const.
-OPTIONAL doca_error_t doca_devinfo_get_pci_func_type(
+SINCE(3.1) doca_error_t doca_devinfo_get_pci_func_type(
     const struct doca_devinfo *devinfo, OUT enum doca_pci_func_type *pci_func_type);
 VARIANT doca_error_t doca_devinfo_get_pci_func_type(
     struct doca_devinfo *devinfo, OUT enum doca_pci_func_type *pci_func_type);

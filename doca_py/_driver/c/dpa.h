@@ -9,12 +9,12 @@ typedef int... doca_dpa_dev_uintptr_t;
 typedef void doca_dpa_func_t(void);
 
 // Capabilities
-OPTIONAL doca_error_t doca_dpa_cap_event_channel_is_supported(const struct doca_devinfo *devinfo);
-OPTIONAL doca_error_t doca_dpa_cap_get_max_kernel_time_alive_supported(
+SINCE(3.1) doca_error_t doca_dpa_cap_event_channel_is_supported(const struct doca_devinfo *devinfo);
+SINCE(3.1) doca_error_t doca_dpa_cap_get_max_kernel_time_alive_supported(
     const struct doca_devinfo *devinfo, OUT uint64_t *value);
-OPTIONAL doca_error_t doca_dpa_cap_get_max_num_completions_per_event_channel(
+SINCE(3.1) doca_error_t doca_dpa_cap_get_max_num_completions_per_event_channel(
     const struct doca_devinfo *devinfo, OUT uint32_t *max_completions);
-OPTIONAL doca_error_t doca_dpa_cap_get_max_num_event_channels(
+SINCE(3.1) doca_error_t doca_dpa_cap_get_max_num_event_channels(
     const struct doca_devinfo *devinfo, OUT uint32_t *max_event_channels);
 doca_error_t doca_dpa_cap_is_supported(const struct doca_devinfo *devinfo);
 
@@ -64,17 +64,17 @@ doca_error_t doca_dpa_hash_table_get_dpa_handle(
     struct doca_dpa_hash_table *ht, OUT doca_dpa_dev_hash_table_t *ht_handle);
 
 // Validation resources
-OPTIONAL doca_error_t doca_dpa_get_validation_resources(
+SINCE(3.1) doca_error_t doca_dpa_get_validation_resources(
     const struct doca_dpa *dpa, OUT struct doca_dpa_resources **resources);
-OPTIONAL doca_error_t doca_dpa_resources_destroy(struct doca_dpa_resources *resources);
-OPTIONAL doca_error_t doca_dpa_resources_get_eu_groups(
+SINCE(3.1) doca_error_t doca_dpa_resources_destroy(struct doca_dpa_resources *resources);
+SINCE(3.1) doca_error_t doca_dpa_resources_get_eu_groups(
     const struct doca_dpa_resources *resources, uint32_t num_eu_groups,
     ARRAY(num_eu_groups) uint32_t *eu_groups);
-OPTIONAL doca_error_t doca_dpa_resources_get_eus(
+SINCE(3.1) doca_error_t doca_dpa_resources_get_eus(
     const struct doca_dpa_resources *resources, uint32_t num_eus, ARRAY(num_eus) uint32_t *eus);
-OPTIONAL doca_error_t doca_dpa_resources_get_num_eu_groups(
+SINCE(3.1) doca_error_t doca_dpa_resources_get_num_eu_groups(
     const struct doca_dpa_resources *resources, OUT uint32_t *num_eu_groups);
-OPTIONAL doca_error_t doca_dpa_set_validation_resources(
+SINCE(3.1) doca_error_t doca_dpa_set_validation_resources(
     struct doca_dpa *dpa, struct doca_dpa_resources *resources);
 
 // Contexts and apps

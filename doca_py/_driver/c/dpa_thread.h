@@ -22,31 +22,31 @@ doca_error_t doca_dpa_thread_create(struct doca_dpa *dpa, OUT struct doca_dpa_th
 doca_error_t doca_dpa_thread_destroy(struct doca_dpa_thread *dpa_thread);
 doca_error_t doca_dpa_thread_get_affinity(
     struct doca_dpa_thread *dpa_thread, OUT const struct doca_dpa_eu_affinity **affinity);
-OPTIONAL doca_error_t doca_dpa_thread_get_event_channel_enabled(
+SINCE(3.1) doca_error_t doca_dpa_thread_get_event_channel_enabled(
     const struct doca_dpa_thread *dpa_thread, OUT uint8_t *enabled);
 doca_error_t doca_dpa_thread_get_func_arg(
     struct doca_dpa_thread *dpa_thread, OUT doca_dpa_func_t **func, OUT uint64_t *arg);
-OPTIONAL doca_error_t doca_dpa_thread_get_group_affinity(
+SINCE(3.1) doca_error_t doca_dpa_thread_get_group_affinity(
     const struct doca_dpa_thread *dpa_thread,
     OUT const struct doca_dpa_eu_group_affinity **affinity);
-OPTIONAL doca_error_t doca_dpa_thread_get_id(
+SINCE(3.0) doca_error_t doca_dpa_thread_get_id(
     struct doca_dpa_thread *dpa_thread, OUT uint32_t *dpa_thread_id);
 doca_error_t doca_dpa_thread_get_local_storage(
     struct doca_dpa_thread *dpa_thread, OUT doca_dpa_dev_uintptr_t *dev_ptr);
-OPTIONAL doca_error_t doca_dpa_thread_get_max_num_completions_per_event_channel(
+SINCE(3.1) doca_error_t doca_dpa_thread_get_max_num_completions_per_event_channel(
     const struct doca_dpa_thread *dpa_thread, OUT uint32_t *max_completions);
 doca_error_t doca_dpa_thread_run(struct doca_dpa_thread *dpa_thread);
 doca_error_t doca_dpa_thread_set_affinity(
     struct doca_dpa_thread *dpa_thread, const struct doca_dpa_eu_affinity *affinity);
-OPTIONAL doca_error_t doca_dpa_thread_set_event_channel_enabled(
+SINCE(3.1) doca_error_t doca_dpa_thread_set_event_channel_enabled(
     struct doca_dpa_thread *dpa_thread, uint8_t enabled);
 doca_error_t doca_dpa_thread_set_func_arg(
     struct doca_dpa_thread *dpa_thread, KERNEL doca_dpa_func_t *func, uint64_t arg);
-OPTIONAL doca_error_t doca_dpa_thread_set_group_affinity(
+SINCE(3.1) doca_error_t doca_dpa_thread_set_group_affinity(
     struct doca_dpa_thread *dpa_thread, const struct doca_dpa_eu_group_affinity *affinity);
 doca_error_t doca_dpa_thread_set_local_storage(
     struct doca_dpa_thread *dpa_thread, doca_dpa_dev_uintptr_t dev_ptr);
-OPTIONAL doca_error_t doca_dpa_thread_set_max_num_completions_per_event_channel(
+SINCE(3.1) doca_error_t doca_dpa_thread_set_max_num_completions_per_event_channel(
     struct doca_dpa_thread *dpa_thread, uint32_t max_completions);
 doca_error_t doca_dpa_thread_start(struct doca_dpa_thread *dpa_thread);
 doca_error_t doca_dpa_thread_stop(struct doca_dpa_thread *dpa_thread);
@@ -59,14 +59,15 @@ doca_error_t doca_dpa_eu_affinity_destroy(struct doca_dpa_eu_affinity *affinity)
 doca_error_t doca_dpa_eu_affinity_get(
     struct doca_dpa_eu_affinity *affinity, OUT unsigned int *eu_id);
 doca_error_t doca_dpa_eu_affinity_set(struct doca_dpa_eu_affinity *affinity, unsigned int eu_id);
-OPTIONAL doca_error_t doca_dpa_eu_group_affinity_clear(struct doca_dpa_eu_group_affinity *affinity);
-OPTIONAL doca_error_t doca_dpa_eu_group_affinity_create(
-    struct doca_dpa *dpa, OUT struct doca_dpa_eu_group_affinity **affinity);
-OPTIONAL doca_error_t doca_dpa_eu_group_affinity_destroy(
+SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_clear(
     struct doca_dpa_eu_group_affinity *affinity);
-OPTIONAL doca_error_t doca_dpa_eu_group_affinity_get(
+SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_create(
+    struct doca_dpa *dpa, OUT struct doca_dpa_eu_group_affinity **affinity);
+SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_destroy(
+    struct doca_dpa_eu_group_affinity *affinity);
+SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_get(
     const struct doca_dpa_eu_group_affinity *affinity, OUT uint32_t *eu_group_id);
-OPTIONAL doca_error_t doca_dpa_eu_group_affinity_set(
+SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_set(
     struct doca_dpa_eu_group_affinity *affinity, uint32_t eu_group_id);
 
 // Completions
@@ -75,7 +76,7 @@ doca_error_t doca_dpa_completion_create(
 doca_error_t doca_dpa_completion_destroy(struct doca_dpa_completion *dpa_comp);
 doca_error_t doca_dpa_completion_get_dpa_handle(
     struct doca_dpa_completion *dpa_comp, OUT doca_dpa_dev_completion_t *handle);
-OPTIONAL doca_error_t doca_dpa_completion_get_id(
+SINCE(3.1) doca_error_t doca_dpa_completion_get_id(
     const struct doca_dpa_completion *dpa_comp, OUT uint32_t *id);
 doca_error_t doca_dpa_completion_get_queue_size(
     struct doca_dpa_completion *dpa_comp, OUT unsigned int *queue_size);
