@@ -11,8 +11,9 @@ from typing import Any
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._fake.profile import DeviceProfile
 from doca_py._fake.report.catalogue import rule_of
+from doca_py._releases import NEWEST, Release, parse_release
 
-_NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage")
+_NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage", "release")
 _LEVELS = ("default", "all", "none")
 _DEFAULT_PROFILE = DeviceProfile()
 
@@ -27,15 +28,27 @@ class Options:
         self.kill_time = _watchdog(given.get("watchdog"), self.profile)
         self.silence = _words("silence", given.get("silence") or ())
         self.coverage = bool(given.get("coverage"))
+        self.release = _release(given.get("release"))
+
+
+def _release(release: Any) -> Release:
+    if release is not None:
+        return parse_release(release)
+    text = os.environ.get("DOCA_PY_RELEASE", "").strip()
+    return parse_release(text, "DOCA_PY_RELEASE") if text else NEWEST
+
+
+def parse_seed(text: str, source: str) -> int | None:
+    """The seed in a variable or an option, which `source` names. A blank one has none."""
+    try:
+        return int(text) if text.strip() else None
+    except ValueError:
+        raise ArgumentValueError(f"{source} must be an integer, not {text!r}") from None
 
 
 def _seed(seed: Any) -> int | None:
     if seed is None:
-        text = os.environ.get("DOCA_PY_SEED", "").strip()
-        try:
-            return int(text) if text else None
-        except ValueError:
-            raise ArgumentValueError(f"DOCA_PY_SEED must be an integer, not {text!r}") from None
+        return parse_seed(os.environ.get("DOCA_PY_SEED", ""), "DOCA_PY_SEED")
     try:
         return operator.index(seed)
     except TypeError:

@@ -15,8 +15,8 @@ _CEILINGS = {"eus": 4096, "stack_size": 1 << 20, "heap_size": 1 << 36, "max_queu
 class DeviceProfile:
     """What `dp.open("fake", profile=...)` takes. Sizes are in bytes, and times in seconds.
 
-    The limits follow reports of one BlueField-3. The speeds only shape modelled time: apart from
-    the two clock rates they are assumed, and say nothing about a card.
+    The limits follow reports of one BlueField-3. The speeds only shape modelled time: they are
+    reported or assumed, and are no measurement of a card.
     """
 
     cores: int = 12
@@ -37,6 +37,8 @@ class DeviceProfile:
     activation_latency: float = 2e-6
     copy_latency: float = 2e-6
     copy_bandwidth: float = 1e9
+    rpc_latency: float = 10e-3
+    blocking_copy_bandwidth: float = 120e6
 
     def __post_init__(self) -> None:
         for field in fields(self):

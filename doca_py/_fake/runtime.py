@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,7 +12,6 @@ from doca_py._driver.interface import Handle
 from doca_py._errors import KernelFault, StateError
 from doca_py._fake.abi.objects import Part
 from doca_py._fake.checks.registry import CHECKS
-from doca_py._fake.doca.core.devices import VERSION
 from doca_py._fake.driver import FakeDriver
 from doca_py._fake.hw.app import App
 from doca_py._fake.hw.card import LOCK, Engine
@@ -86,7 +86,7 @@ class FakeRuntime(Runtime):
         return app
 
     def identify(self, ibdev_name: str) -> Mapping[str, str | None]:
-        return {"model": "fake DPA, not a card", "doca": f"{VERSION} (fake)"}
+        return {"model": "fake DPA, not a card", "doca": f"{self.driver.doca_version()} (fake)"}
 
     def open_log(self, source: str) -> Sink:
         path = f"<fake {source} {next(self._sink_numbers)}>"
@@ -105,6 +105,18 @@ class FakeRuntime(Runtime):
         """Wait inside a driver call, for as long as `call` allows, or else `timeout`."""
         what, timeout = self._limits.get(threading.get_ident(), (what, self.timeout))
         self._host.wait(done, what, timeout, in_c=True)
+        self._host.catch_up()
+
+    def elapse(self, seconds: float) -> None:
+        """Let the device run for as long as a blocking driver call takes on a card."""
+        engine = self._engine
+        with LOCK:
+            end = engine.clock() + seconds
+            if engine.next_time() > end < engine.patrol_at and len(engine.linked) == 1:
+                engine.now = end
+                return
+            engine.at(end, engine.show)
+        self._host.wait(lambda: engine.now >= end, "a driver call", math.inf, in_c=True)
         self._host.catch_up()
 
     def call(self, function: Callable[[], T], what: str, timeout: float) -> T:

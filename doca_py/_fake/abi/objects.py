@@ -14,6 +14,7 @@ from doca_py._driver.interrupts import uninterrupted
 from doca_py._driver.status import doca_error
 from doca_py._errors import DocaError
 from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.sim.lock import atomically
 
 if TYPE_CHECKING:
     from doca_py._fake.doca.dpa.context import Context
@@ -195,6 +196,12 @@ class HostCalls(Driver):
 
     _engine: Engine
     _runtime: FakeRuntime
+
+    def _copy(self, size: int, copy: Callable[[], object]) -> None:
+        """Make a blocking copy to or from the heap, which takes device time."""
+        atomically(copy)
+        profile = self._engine.profile
+        self._runtime.elapse(profile.copy_latency + size / profile.blocking_copy_bandwidth)
 
     def __init_subclass__(cls) -> None:
         for name, method in list(vars(cls).items()):

@@ -31,7 +31,6 @@ class UninitialisedReads(Check):
 
 
 CHECKS: tuple[type[Check], ...] = (
-    threads.Returned,
     threads.Unwoken,
     threads.Abandoned,
     threads.Unheard,

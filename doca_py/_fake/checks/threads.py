@@ -6,7 +6,6 @@ import sys
 
 from doca_py._fake.checks.hooks import Check
 from doca_py._fake.doca.dpa.thread import Thread
-from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.process import Process
 
 _MOST_HOLDERS = 3
@@ -19,16 +18,6 @@ def _users_threads(process: Process) -> list[Thread]:
 
 def _name(thread: Thread) -> str:
     return f"{thread}, created at {thread.origin},"
-
-
-class Returned(Check):
-    codes = ("thread-returned",)
-
-    def activation_ended(self, activation: Activation) -> None:
-        if activation.outcome == "returned" and activation.kind in ("thread", "handler"):
-            message = f"{activation} returned without reschedule or finish, and will not run again"
-            site = activation.function.entry(activation)
-            activation.engine.reporter.warn("thread-returned", message, site)
 
 
 class Unwoken(Check):

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle, HostBuffer
 from doca_py._fake.abi.objects import HostCalls, Refusal, require, require_range
-from doca_py._fake.hw.app import App, Function
+from doca_py._fake.hw.app import App, flexio_version, set_flexio_version
 from doca_py._fake.hw.heap import host_bytes
 from doca_py._fake.ibverbs import VerbsContext
 
 _MODEL = CONSTANTS["FLEXIO_HW_MODEL_BF3"]
-_VERSION = 25 << 24 | 1 << 16
 _LATEST = 0xFFFF_FFFF
 
 
@@ -24,17 +23,16 @@ def given(attributes: Attributes | None) -> Attributes:
 
 class AppCalls(HostCalls):
     _flexio_log_level = CONSTANTS["FLEXIO_LOG_LVL_ERR"]
-    _flexio_version: int | None = None
 
     def flexio_log_lvl_set(self, lvl: int) -> int:
         previous, self._flexio_log_level = self._flexio_log_level, lvl
         return previous
 
     def flexio_version_set(self, version: int) -> None:
-        version = _VERSION if version == _LATEST else version
-        require_range("the version", version, 0, _VERSION)
-        require(self._flexio_version in (None, version), "BAD_STATE", "another version is set")
-        self._flexio_version = version
+        own = flexio_version(self._engine.release.flexio)
+        version = own if version == _LATEST else version
+        require_range("the version", version, 0, own)
+        set_flexio_version(self._engine, version)
 
     def flexio_hw_model_id_get(self, ibv_ctx: Handle) -> int:
         VerbsContext.of(ibv_ctx)
@@ -61,12 +59,8 @@ class AppCalls(HostCalls):
         self, app: Handle, host_stub_func_addr: Handle
     ) -> tuple[int, str, str, int, Handle, int, int]:
         """The fake has no routines that pack and unpack, so it gives none."""
-        stub = host_stub_func_addr
-        function = App.of(app).kernel(stub, _kind_of(stub))
-        size = 0
-        for parameter in function.types:
-            size += -size % parameter.alignment + parameter.size
-        return 1, function.name, "", size, None, function.address, 0
+        function = App.of(app).kernel(host_stub_func_addr)
+        return 1, function.name, "", function.packed_size, None, function.address, 0
 
     def flexio_app_get_elf(self, app: Handle, bin_buff: HostBuffer, bin_size: int) -> None:
         elf = App.of(app).image.elf
@@ -78,7 +72,3 @@ class AppCalls(HostCalls):
 
     def flexio_app_get_elf_size(self, app: Handle) -> int:
         return len(App.of(app).image.elf)
-
-
-def _kind_of(handle: Handle) -> str:
-    return handle.signature.kind if isinstance(handle, Function) else ""

@@ -17,9 +17,9 @@ from doca_py._fake.report.reporter import Site
 _STRICT = CONSTANTS["FLEXIO_AFFINITY_STRICT"]
 
 
-def entry_point(owner: FlexioProcess, handle: Handle) -> Function:
+def entry_point(owner: FlexioProcess, handle: Handle, kind: str = "") -> Function:
     """The kernel of a handler or a task, which is given one 64-bit argument."""
-    function = owner.working().app.kernel(handle, "global")
+    function = owner.working().app.kernel(handle, kind)
     require(len(function.types) <= 1, "INVALID_VALUE", f"{function.signature} takes too much")
     return function
 
@@ -184,7 +184,8 @@ class EventHandler(FlexioThread):
 class HandlerCalls(HostCalls):
     def flexio_event_handler_create(self, process: Handle, fattr: Attributes | None) -> Handle:
         owner, attributes = FlexioProcess.of(process), given(fattr)
-        return EventHandler(owner, entry_point(owner, attributes.get("host_stub_func")), attributes)
+        function = entry_point(owner, attributes.get("host_stub_func"), "global")
+        return EventHandler(owner, function, attributes)
 
     def flexio_event_handler_destroy(self, event_handler: Handle) -> None:
         EventHandler.of(event_handler).destroy()

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle, HostBuffer
-from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, require
+from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, blocking, require
 from doca_py._fake.flexio.apps import given
 from doca_py._fake.flexio.process import FlexioProcess
-from doca_py._fake.hw.heap import host_bytes
+from doca_py._fake.hw.heap import Heap, host_bytes
 from doca_py._fake.ibverbs import Domain, Keyed
+from doca_py._fake.sim.lock import atomically
 
 _WINDOW_IDS = 0xFFFF  # the device takes 16 bits, and 0 is left out so that an unset id fails
 _HOST = CONSTANTS["FLEXIO_MEMTYPE_HOST"]
@@ -48,6 +49,19 @@ def _allocate(owner: FlexioProcess, size: int) -> int:
     return address
 
 
+def _memcpy(heap: Heap, source: Attributes, target: Attributes, size: int) -> None:
+    if source.get("mem_type") == _HOST:
+        data = host_bytes(source.get("haddr"), size)
+    else:
+        heap.locate(source.get("daddr", 0), size)
+        data = memoryview(bytearray(size))
+        heap.read(data, source["daddr"], size)
+    if target.get("mem_type") == _HOST:
+        host_bytes(target.get("haddr"), size, writable=True)[:] = data
+    else:
+        heap.write(target.get("daddr", 0), data, size)
+
+
 class MemoryCalls(HostCalls):
     def flexio_buf_dev_alloc(self, process: Handle, buff_bsize: int) -> int:
         return _allocate(FlexioProcess.of(process), buff_bsize)
@@ -63,36 +77,32 @@ class MemoryCalls(HostCalls):
             owner.process.heap.free(daddr)
             owner.requested_bytes -= size
 
+    @blocking
     def flexio_host2dev_memcpy(
         self, process: Handle, src_haddr: HostBuffer, buff_bsize: int, dest_daddr: int
     ) -> None:
-        FlexioProcess.of(process).working().heap.write(dest_daddr, src_haddr, buff_bsize)
+        heap = FlexioProcess.of(process).working().heap
+        self._copy(buff_bsize, lambda: heap.write(dest_daddr, src_haddr, buff_bsize))
 
+    @blocking
     def flexio_memcpy(
         self, process: Handle, src: Attributes | None, dst: Attributes | None, buff_bsize: int
     ) -> None:
         heap = FlexioProcess.of(process).working().heap
-        source, target = given(src), given(dst)
-        if source.get("mem_type") == _HOST:
-            data = host_bytes(source.get("haddr"), buff_bsize)
-        else:
-            heap.locate(source.get("daddr", 0), buff_bsize)
-            data = memoryview(bytearray(buff_bsize))
-            heap.read(data, source["daddr"], buff_bsize)
-        if target.get("mem_type") == _HOST:
-            host_bytes(target.get("haddr"), buff_bsize, writable=True)[:] = data
-        else:
-            heap.write(target.get("daddr", 0), data, buff_bsize)
+        self._copy(buff_bsize, lambda: _memcpy(heap, given(src), given(dst), buff_bsize))
 
+    @blocking
     def flexio_buf_dev_memset(
         self, process: Handle, value: int, buff_bsize: int, dest_daddr: int
     ) -> None:
-        FlexioProcess.of(process).working().heap.fill(dest_daddr, value, buff_bsize)
+        heap = FlexioProcess.of(process).working().heap
+        self._copy(buff_bsize, lambda: heap.fill(dest_daddr, value, buff_bsize))
 
+    @blocking
     def flexio_copy_from_host(self, process: Handle, src_haddr: HostBuffer, buff_bsize: int) -> int:
         owner, data = FlexioProcess.of(process), host_bytes(src_haddr, buff_bsize)
-        address = _allocate(owner, buff_bsize)
-        owner.process.heap.write(address, data, buff_bsize)
+        address = atomically(_allocate, owner, buff_bsize)
+        self._copy(buff_bsize, lambda: owner.process.heap.write(address, data, buff_bsize))
         return address
 
     def flexio_process_mem_info_get(self, process: Handle) -> Attributes:

@@ -173,8 +173,9 @@ def flexio_dev_multi_window_copy_to_host(hart: Hart) -> int:
 
 @device_call()
 def flexio_dev_multi_window_copy_from_host(hart: Hart) -> int:
-    message = "FlexIO marks flexio_dev_window_copy_from_host as unsupported"
-    hart.owner.warn("window-copy-unsupported", message)
+    if hart.owner.engine.release.flexio < (25, 10):
+        message = "this FlexIO marks flexio_dev_window_copy_from_host as unsupported"
+        hart.owner.warn("window-copy-unsupported", message)
     if _entity_number(hart) is None or not hart.x[12]:
         return _FAILED
     hart.owner.open_window().invalidate()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -11,7 +12,16 @@ from typing import TYPE_CHECKING, Literal
 from doca_py._fake.abi.objects import HostObject, ObjectT
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.cpu.memory.trap import Trap
-from doca_py._fake.cpu.platform import BLOCKED, ENDED, POLLING, PREEMPTED, TRAPPED, YIELDED, Stop
+from doca_py._fake.cpu.platform import (
+    BLOCKED,
+    ENDED,
+    POLLING,
+    PREEMPTED,
+    RETURNED,
+    TRAPPED,
+    YIELDED,
+    Stop,
+)
 from doca_py._fake.hw.card import Event, cancel
 from doca_py._fake.hw.output import Output, Sink
 from doca_py._fake.hw.parking import Parking
@@ -188,9 +198,12 @@ class Activation:
         self._leaving = outcome
         return ENDED
 
-    def block(self, what: object) -> Stop:
-        """Keep the unit and wait until `wake`, which calls the handler again."""
+    def block(self, what: object, yield_after: float | None = None) -> Stop:
+        """Wait until `wake`, which calls the handler again. It keeps its unit until it yields."""
         self.waits_for = what
+        if yield_after is not None:
+            end, wall = self.clock() + yield_after, time.monotonic() + yield_after
+            self._event = self.engine.sleep(end, wall, self._step_aside)
         return BLOCKED
 
     def suspend(self, what: object) -> Stop:
@@ -214,6 +227,7 @@ class Activation:
     def wake(self) -> None:
         if self.state == "blocked":
             self.state = "running"
+            cancel(self._event)
             self._event = self.engine.after(0, self._resume)
         elif self.state == "suspended":
             self.state = "starting"
@@ -314,6 +328,9 @@ class Activation:
                     stop = outrun_the_host(hart, stop, _SLICE)
             if stop is TRAPPED and hart.trap is not None:
                 raise explain_trap(hart.trap, self.process)
+            if stop is RETURNED and self.kind in ("thread", "handler"):
+                fault = Fault("thread-returned", f"{self} returned without reschedule or finish")
+                self.process.fail(fault, self.function.entry(self))
         except Fault as fault:
             self.process.fail(fault, self.backtrace())
             return ENDED

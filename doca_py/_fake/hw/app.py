@@ -4,9 +4,21 @@ from __future__ import annotations
 
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.objects import Refusal
+from doca_py._fake.hw.card import Engine
 from doca_py._fake.report.reporter import Site
 from doca_py._program.rv64.image import Image
 from doca_py._program.types.interface import ProgramInterface
+
+
+def flexio_version(version: tuple[int, int]) -> int:
+    return version[0] << 24 | version[1] << 16
+
+
+def set_flexio_version(engine: Engine, version: int) -> None:
+    """FlexIO takes one version for the whole host process, from DOCA or from anyone else."""
+    if engine.flexio_version not in (None, version):
+        raise Refusal("DRIVER", "flexio_version_set has been given another version before")
+    engine.flexio_version = version
 
 
 class Function:
@@ -18,6 +30,10 @@ class Function:
         self.signature = image.interface.kernel(name)
         self.address = image.functions[name]
         self.types = [parameter.type for parameter in self.signature.parameters]
+        self.packed_size = 0
+        """The bytes that its arguments take, laid out as the members of a struct."""
+        for each in self.types:
+            self.packed_size += -self.packed_size % each.alignment + each.size
 
     def entry(self, who: object = None) -> Site:
         """Its first line, and not that of a callee which was inlined there."""
@@ -54,13 +70,13 @@ class App:
             self._functions[name] = Function(self.image, name)
         return self._functions[name]
 
-    def kernel(self, handle: Handle, kind: str, arguments: int | None = None) -> Function:
-        """The function behind a handle, which must be this app's, and an "rpc" or a "global"."""
+    def kernel(self, handle: Handle, kind: str = "", arguments: int | None = None) -> Function:
+        """The function behind a handle, which must be this app's, of this `kind` if any."""
         if not isinstance(handle, Function):
             raise Refusal("INVALID_VALUE", "the function argument is not a kernel")
         if handle.image is not self.image and handle.image.key != self.image.key:
             raise Refusal("DRIVER", f"{handle.name} is a kernel of another program")
-        if handle.signature.kind != kind:
+        if kind and handle.signature.kind != kind:
             raise Refusal("DRIVER", f"{handle.name} is not marked __dpa_{kind}__")
         if arguments is not None and arguments != len(handle.types):
             raise Refusal("INVALID_VALUE", f"{handle.signature} was given {arguments} arguments")

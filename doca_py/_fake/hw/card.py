@@ -64,6 +64,8 @@ class Engine:
     def __init__(self, options: Options, reporter: Reporter) -> None:
         self.options = options
         self.profile = options.profile
+        self.release = options.release
+        self.flexio_version: int | None = None
         self.reporter = reporter
         self.live = options.seed is None
         self.instruction_time = self.profile.cycles_per_instruction / self.profile.clock_hz

@@ -104,6 +104,7 @@ class Process:
         if engine.ordering.enabled:
             with LOCK:
                 engine.ordering.host.acquire(point)
+        runtime.elapse(engine.profile.rpc_latency)
         return call.result
 
     def _submit_rpc(self, call: Activation, point: SyncPoint, fatal_status: str) -> float:

@@ -74,7 +74,8 @@ class Reporter:
         self, code: str, *, file: str | os.PathLike[str] | None = None, line: int | None = None
     ) -> None:
         """Report no more of a warning: anywhere, in one file, or at one line."""
-        if rule_of(code).severity == "error":
+        # The first release could silence `thread-returned`, and programs that do so still start.
+        if rule_of(code).severity == "error" and code != "thread-returned":
             raise ArgumentValueError(f"{code} ends the context, so it cannot be silenced")
         if not isinstance(file, (str, os.PathLike, type(None))):
             raise ArgumentTypeError(f"file must be a path, not {type(file).__name__}")

@@ -12,7 +12,7 @@ class Rule(NamedTuple):
     meaning: str
     cure: str
     evidence: str
-    """Starts with "documented", "reported" (from the field) or "assumed"."""
+    """Starts with "documented", "observed" (in NVIDIA's compiled code), "reported" or "assumed"."""
     default: bool = True
     """False for a warning that needs `checks="all"`."""
 

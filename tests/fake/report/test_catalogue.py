@@ -19,7 +19,7 @@ def test_the_introduction_names_only_real_codes():
 
 def test_each_rule_names_its_evidence():
     kinds = {rule.evidence.split()[0].strip(":,;") for rule in RULES.values()}
-    assert kinds == {"documented", "reported", "assumed"}
+    assert kinds == {"documented", "observed", "reported", "assumed"}
 
 
 def test_each_code_is_expected_by_some_test():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from doca_py._driver.interface import Handle, HostBuffer
-from doca_py._fake.abi.objects import HostCalls, HostObject, require, require_range
+from doca_py._fake.abi.objects import HostCalls, HostObject, blocking, require, require_range
 from doca_py._fake.doca.core.mmap import Mmap
 from doca_py._fake.doca.dpa.context import Context
 from doca_py._fake.hw.card import Engine
@@ -107,8 +107,11 @@ class BufCalls(HostCalls):
         target.mmap.buffers -= 1
         return 1  # the count before the call
 
+    @blocking
     def doca_dpa_h2d_buf_memcpy(self, dpa: Handle, dst_ptr: int, buf: Handle, size: int) -> None:
-        Context.of(dpa).working().heap.write(dst_ptr, Buf.of(buf).from_data(), size)
+        context, source = Context.of(dpa), Buf.of(buf).from_data()
+        self._copy(size, lambda: context.working().heap.write(dst_ptr, source, size))
 
+    @blocking
     def doca_dpa_d2h_buf_memcpy(self, dpa: Handle, buf: Handle, src_ptr: int, size: int) -> None:
-        Context.of(dpa).working().heap.read(Buf.of(buf).from_data(), src_ptr, size)
+        self._copy(size, lambda: Context.of(dpa).read_heap(Buf.of(buf).from_data(), src_ptr, size))

@@ -10,9 +10,6 @@ from doca_py._driver.interface import Handle
 from doca_py._fake.abi.objects import HostCalls, HostObject, require
 from doca_py._fake.hw.card import Engine
 
-VERSION = "3.6.0000"
-"""The release whose calls the fake offers."""
-
 _SDK_LEVELS = {value for name, value in CONSTANTS.items() if name.startswith("DOCA_LOG_LEVEL_")}
 _ERRORS = {
     value: name
@@ -74,10 +71,10 @@ class DeviceCalls(HostCalls):
     _sdk_limit = CONSTANTS["DOCA_LOG_LEVEL_INFO"]
 
     def doca_version(self) -> str:
-        return VERSION
+        return f"{self._engine.release}.0000"
 
     def doca_version_runtime(self) -> str:
-        return VERSION
+        return f"{self._engine.release}.0000"
 
     def doca_error_get_name(self, error: int) -> str:
         return _ERRORS.get(error, "DOCA_ERROR_UNKNOWN")

@@ -87,6 +87,8 @@ class Mmap(HostObject):
 
     def stop(self) -> None:
         self.require_unused("NOT_PERMITTED")
+        if self.started and self.region is not None and self.region.kind == "heap":
+            self.region.owner.users.remove(self)
         self.started = self.exported = False
         self.engine.host_memory.pop(self, None)
         self.engine.handles.retire(self)
@@ -126,8 +128,6 @@ class MmapCalls(HostCalls):
         target.region, target.process = region, context.process
         target.address, target.size = dpa_addr, len
         target.depend_on(context)
-        if region.kind == "heap":
-            region.owner.users.append(target)
 
     def doca_mmap_get_memrange(self, mmap: Handle) -> tuple[int, int]:
         target = Mmap.of(mmap)
@@ -170,6 +170,9 @@ class MmapCalls(HostCalls):
             if target.view.readonly and target.permissions & _ANY_WRITE:
                 raise Refusal("NOT_PERMITTED", "write access was asked for read-only memory")
             target.engine.host_memory[target] = target.address, target.size
+        elif target.region is not None and target.region.kind == "heap":
+            require(not target.region.freed, "BAD_STATE", f"the memory under {target} is freed")
+            target.region.owner.users.append(target)
         target.started = True
 
     def doca_mmap_stop(self, mmap: Handle) -> None:
@@ -182,8 +185,6 @@ class MmapCalls(HostCalls):
         target = Mmap.of(mmap)
         target.stop()
         target.destroy("NOT_PERMITTED")
-        if target.region is not None and target.region.kind == "heap":
-            target.region.owner.users.remove(target)
         target.view = target.region = target.process = None
 
     def doca_mmap_dev_get_dpa_handle(self, mmap: Handle, dev: Handle) -> int:

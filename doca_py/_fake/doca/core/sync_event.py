@@ -12,6 +12,7 @@ from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.dpa.context import Context
 from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.sim.lock import atomically
 
 Waiter = Callable[[], bool]
 """Called after each update, until it returns True."""
@@ -34,6 +35,12 @@ class SyncEvent(HostObject):
         if not event.started:
             event.require_started()
         return event
+
+    @property
+    def dpa(self) -> Context | None:
+        """The subscriber, if that is a context. The counter then lies in its heap."""
+        subscriber = self.roles["subscriber"]
+        return subscriber if isinstance(subscriber, Context) else None
 
     def update(self, value: int, actor: Actor | None) -> None:
         """Set the counter, after all that `actor`, or else the host, has done."""
@@ -109,21 +116,35 @@ class EventCalls(HostCalls):
 
     @blocking
     def doca_sync_event_get(self, event: Handle) -> int:
-        # Every wait asks this again and again, and one read needs no lock.
         target = SyncEvent.running(event)
-        value = target.value
-        if target.engine.ordering.enabled:
-            with LOCK:
-                target.engine.ordering.host.acquire(target.point)
-        return value
+        if target.dpa is None and not target.engine.ordering.enabled:
+            return target.value  # every wait asks this again and again, and it needs no lock
+        return self._access(target, None)
 
+    @blocking
     def doca_sync_event_update_set(self, event: Handle, value: int) -> None:
-        SyncEvent.running(event).update(value, None)
+        self._access(SyncEvent.running(event), lambda _: value)
 
+    @blocking
     def doca_sync_event_update_add(self, event: Handle, value: int) -> int:
-        target = SyncEvent.running(event)
-        before = target.value
-        target.update(before + value, None)
+        return self._access(SyncEvent.running(event), lambda before: before + value)
+
+    def _access(self, event: SyncEvent, change: Callable[[int], int] | None) -> int:
+        """Read or change the counter, and give its old value. One on the DPA takes an RPC."""
+
+        def access() -> int:
+            if event.dpa is not None:
+                event.dpa.process.require_alive("DRIVER")
+            before = event.value
+            if change is None:
+                event.engine.ordering.host.acquire(event.point)
+            else:
+                event.update(change(before), None)
+            return before
+
+        before = atomically(access)
+        if event.dpa is not None:
+            self._runtime.elapse(event.engine.profile.rpc_latency)
         return before
 
     @blocking

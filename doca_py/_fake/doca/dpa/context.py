@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections import deque
 from typing import TYPE_CHECKING
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle, HostBuffer
 from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, blocking, require
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
-from doca_py._fake.hw.app import App
+from doca_py._fake.hw.app import App, Function, flexio_version, set_flexio_version
 from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.hw.heap import host_bytes
 from doca_py._fake.hw.output import STANDARD_OUTPUT, LogFile, Output
 from doca_py._fake.hw.process import Process
 
@@ -36,6 +38,8 @@ class Context(HostObject):
         self.paths = {"log": "", "trace": ""}
         self.outputs: dict[str, Output] = dict.fromkeys(self.paths, STANDARD_OUTPUT)
         self.traces: list[str] = []
+        self.launches: deque[object] = deque()
+        """Its launches that have not started. The first is held by its wait event."""
         self._process: Process | None = None
 
     @property
@@ -52,11 +56,33 @@ class Context(HostObject):
         process.require_alive()
         return process
 
+    def read_heap(self, target: HostBuffer, address: int, size: int) -> None:
+        """DOCA posts this copy behind the launches, and returns without waiting for it."""
+        heap = self.working().heap
+        if not self.launches:
+            heap.read(target, address, size)
+            return
+        host_bytes(target, size, writable=True)
+        heap.locate(address, size)
+        message = f"this read of {size} bytes leaves its destination unfilled"
+        details = [f"it is queued behind the {self.launches[0]}"]
+        self.engine.reporter.warn("read-behind-launch", message, None, details)
+
+    def kernel(self, handle: Handle, kind: str, arguments: int) -> Function:
+        """The function of an RPC or a launch."""
+        function, release = self.working().app.kernel(handle, kind, arguments), self.engine.release
+        limit = release.max_argument_bytes
+        if limit is not None and function.packed_size > limit:
+            size = f"the arguments of {function.name} take {function.packed_size} bytes"
+            raise Refusal("INVALID_VALUE", f"{size}, and DOCA {release} takes {limit} at most")
+        return function
+
     def start(self) -> None:
         self.require_not_started()
         if self.base is self:
             if self.app is None:
                 raise Refusal("BAD_STATE", f"{self} has no app")
+            set_flexio_version(self.engine, flexio_version(self.engine.release.flexio_requested))
             self._process = Process(self.engine, self.app, self)
             self._process.context = self
             self._process.output = self.outputs["log"]
@@ -182,8 +208,8 @@ class ContextCalls(HostCalls):
     @blocking
     def doca_dpa_rpc(self, dpa: Handle, func: Handle, *args: int | bytes) -> int:
         with LOCK:
-            process = Context.of(dpa).working()
-            function = process.app.kernel(func, "rpc", len(args))
+            context = Context.of(dpa)
+            process, function = context.working(), context.kernel(func, "rpc", len(args))
         return process.rpc(self._runtime, function, args, "DRIVER")
 
     def doca_dpa_get_core_num(self, dpa: Handle) -> int:
@@ -214,18 +240,21 @@ class ContextCalls(HostCalls):
     def doca_dpa_mem_free(self, dpa: Handle, dev_ptr: int) -> None:
         Context.of(dpa).process.heap.free(dev_ptr)
 
+    @blocking
     def doca_dpa_memset(self, dpa: Handle, dev_ptr: int, value: int, size: int) -> None:
-        Context.of(dpa).working().heap.fill(dev_ptr, value, size)
+        self._copy(size, lambda: Context.of(dpa).working().heap.fill(dev_ptr, value, size))
 
+    @blocking
     def doca_dpa_h2d_memcpy(
         self, dpa: Handle, dst_ptr: int, src_ptr: HostBuffer, size: int
     ) -> None:
-        Context.of(dpa).working().heap.write(dst_ptr, src_ptr, size)
+        self._copy(size, lambda: Context.of(dpa).working().heap.write(dst_ptr, src_ptr, size))
 
+    @blocking
     def doca_dpa_d2h_memcpy(
         self, dpa: Handle, dst_ptr: HostBuffer, src_ptr: int, size: int
     ) -> None:
-        Context.of(dpa).working().heap.read(dst_ptr, src_ptr, size)
+        self._copy(size, lambda: Context.of(dpa).read_heap(dst_ptr, src_ptr, size))
 
     def doca_dpa_set_log_level(self, dpa: Handle, log_level: int) -> None:
         context = Context.of(dpa)

@@ -12,6 +12,10 @@ from doca_py._fake.doca.core.sync_event import SyncEvent
 from doca_py._fake.doca.dpa.async_ops import AsyncOps
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.queues.work import FLUSH, Work, WorkQueue
+from doca_py._fake.report.rule import Fault
+
+_POLLS_BEFORE_YIELD = 10_000_000
+_INSTRUCTIONS_PER_POLL = 10  # assumed
 
 
 class Condition:
@@ -88,9 +92,16 @@ def _event(hart: Hart, register: int = 10) -> SyncEvent:
     return activation.lookup(hart.x[register], SyncEvent)
 
 
+def _select_window(activation: Activation, event: SyncEvent) -> None:
+    """DOCA reaches a counter in host memory through the thread's one window."""
+    if event.dpa is None and activation.window is not None:
+        activation.window.borrow(f"the call on {event} at {activation.site()}")
+
+
 @device_call()
 def doca_dpa_dev_sync_event_get(hart: Hart) -> None:
     event = _event(hart)
+    _select_window(hart.owner, event)
     hart.actor.acquire(event.point)
     hart.store(hart.x[11], 8, event.value)
     hart.looked(event, 2)
@@ -98,12 +109,19 @@ def doca_dpa_dev_sync_event_get(hart: Hart) -> None:
 
 @device_call()
 def doca_dpa_dev_sync_event_update_set(hart: Hart) -> None:
-    _event(hart).update(hart.x[11], hart.actor)
+    event = _event(hart)
+    _select_window(hart.owner, event)
+    event.update(hart.x[11], hart.actor)
 
 
 @device_call()
 def doca_dpa_dev_sync_event_update_add(hart: Hart) -> None:
-    event = _event(hart)
+    activation, event = hart.owner, _event(hart)
+    if event.dpa is None and activation.kind != "kernel":
+        message = f"{activation} adds to {event.with_origin()}, whose subscriber is the CPU"
+        if activation.engine.release <= (3, 1):
+            raise Fault("event-add-unsupported", message)
+        activation.warn("event-add-unsupported", message)
     event.update(event.value + hart.x[11], hart.actor)
 
 
@@ -115,7 +133,8 @@ def doca_dpa_dev_sync_event_wait_gt(hart: Hart) -> Stop | None:
         hart.actor.acquire(condition.event.point)
         return None
     condition.when_met(activation.wake)
-    return activation.block(condition)
+    polling = _POLLS_BEFORE_YIELD * _INSTRUCTIONS_PER_POLL * activation.engine.instruction_time
+    return activation.block(condition, polling if activation.kind == "kernel" else None)
 
 
 def _post_wait(hart: Hart, relation: str) -> None:

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
+from typing import cast
 
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, Part, require_range
+from doca_py._fake.abi.objects import HostCalls, Part, require_range, script_line
 from doca_py._fake.cpu.memory.order import SyncPoint, join
 from doca_py._fake.doca.core.sync_event import SyncEvent
 from doca_py._fake.doca.dpa.context import Context
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.app import Function
-from doca_py._fake.hw.process import Process
 
 
 class Launch(Part):
     __slots__ = (
         "adds",
         "arguments",
+        "context",
         "count",
         "function",
         "left",
+        "origin",
         "point",
         "process",
         "signal",
@@ -30,9 +33,11 @@ class Launch(Part):
     )
 
     def __init__(
-        self, process: Process, function: Function, arguments: Sequence[int | bytes], threads: int
+        self, context: Context, function: Function, arguments: Sequence[int | bytes], threads: int
     ) -> None:
-        self.process = process
+        self.context = context
+        self.process = context.process
+        self.origin = ""
         self.function = function
         self.arguments = arguments
         self.threads = self.left = threads
@@ -42,37 +47,66 @@ class Launch(Part):
         self.adds = False
         self.point = SyncPoint()
 
+    def __str__(self) -> str:
+        return f"launch of '{self.function.name}' at {self.origin}"
+
     def submit(self) -> None:
         self.process.engine.host_release(self.point)
-        if self.wait is None:
+        queue = self.context.launches
+        if not queue and self._is_ready():
             self._start()
-        elif not self._try_start():
-            self.wait.waiters[self._try_start] = None
-            self.process.members[self] = None
+            return
+        self.origin = script_line()
+        queue.append(self)
+        self.process.members[self] = None
+        if len(queue) == 1:
+            assert self.wait is not None
+            self.wait.waiters[self._dispatch] = None
 
     def describe(self) -> list[str]:
-        assert self.wait is not None
-        return [
-            f"launch of '{self.function.name}': waiting for {self.wait.with_origin()} "
-            f"to reach {self.threshold}; it is {self.wait.value}"
-        ]
+        held = self.context.launches[0]
+        state = self._awaited() if held is self else f"queued behind the {held}"
+        return [f"launch of '{self.function.name}': {state}"]
+
+    def wait_failed(self) -> None:
+        queue = self.context.launches
+        if queue[0] is self and len(queue) > 1:
+            message = f"the {queue[1]} cannot start, since it is queued behind the {self}"
+            details = [f"that one is {self._awaited()}"]
+            site = self.function.entry()
+            self.process.engine.reporter.warn("launch-blocked", message, site, details)
 
     def halt(self) -> None:
         if self.wait is not None:
-            self.wait.waiters.pop(self._try_start, None)
+            self.wait.waiters.pop(self._dispatch, None)
+        self.context.launches.clear()
         self.process.members.pop(self, None)
 
-    def _try_start(self) -> bool:
+    def _awaited(self) -> str:
         assert self.wait is not None
-        if self.wait.value < self.threshold:
+        event = self.wait
+        return f"waiting for {event.with_origin()} to reach {self.threshold}; it is {event.value}"
+
+    def _is_ready(self) -> bool:
+        return self.wait is None or self.wait.value >= self.threshold
+
+    def _dispatch(self) -> bool:
+        """Start this launch, if it may, and those behind it up to the next that must wait."""
+        if not self._is_ready():
             return False
-        self.process.members.pop(self, None)
-        join(self.point.clock, self.wait.point.clock)
-        self._start()
+        queue = cast("deque[Launch]", self.context.launches)
+        while queue and queue[0]._is_ready():
+            launch = queue.popleft()
+            del self.process.members[launch]
+            launch._start()
+        if queue and queue[0].wait is not None:
+            queue[0].wait.waiters[queue[0]._dispatch] = None
         return True
 
     def _start(self) -> None:
         after = self.point
+        if self.wait is not None:
+            join(after.clock, self.wait.point.clock)
         if self.threads > 1:
             self.point = SyncPoint()  # or a late rank would seem to come after an early one
         for rank in range(self.threads):
@@ -102,11 +136,11 @@ def _launch(
     *,
     adds: bool,
 ) -> None:
-    process = Context.of(dpa).working()
-    profile = process.engine.profile
+    context = Context.of(dpa)
+    profile = context.working().engine.profile
     require_range("the number of threads", threads, 1, profile.max_threads_per_kernel)
-    function = process.app.kernel(func, "global", len(arguments))
-    launch = Launch(process, function, arguments, threads)
+    function = context.kernel(func, "global", len(arguments))
+    launch = Launch(context, function, arguments, threads)
     if wait[0] is not None:
         require_range("the wait threshold", wait[1], 0, profile.max_wait_threshold)
         launch.wait, launch.threshold = SyncEvent.running(wait[0]), wait[1]

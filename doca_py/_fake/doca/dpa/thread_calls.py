@@ -16,6 +16,12 @@ def _check_thread(activation: Activation, call: str) -> None:
         activation.warn("wrong-caller", f"{call} is for threads, and {activation} is not one")
 
 
+def _check_storage(activation: Activation, call: str) -> None:
+    if activation.kind not in ("kernel", "thread"):
+        message = f"{call} reads thread storage, which DOCA does not set up for {activation}"
+        activation.warn("wrong-caller", message, hint="pass the number as an argument instead")
+
+
 def _leave(hart: Hart, outcome: Outcome) -> Stop:
     activation: Activation = hart.owner
     _check_thread(activation, f"doca_dpa_dev_thread_{outcome}")
@@ -49,6 +55,7 @@ def doca_dpa_dev_yield(hart: Hart) -> Stop | None:
 @device_call()
 def doca_dpa_dev_thread_rank(hart: Hart) -> int:
     activation: Activation = hart.owner
+    _check_storage(activation, "doca_dpa_dev_thread_rank")
     hart.looked(None, 0)
     return activation.rank
 
@@ -56,6 +63,7 @@ def doca_dpa_dev_thread_rank(hart: Hart) -> int:
 @device_call()
 def doca_dpa_dev_num_threads(hart: Hart) -> int:
     activation: Activation = hart.owner
+    _check_storage(activation, "doca_dpa_dev_num_threads")
     hart.looked(None, 0)
     return activation.group_size
 

@@ -36,6 +36,7 @@ class Window:
         self._coherence = Coherence(activation)
         self.selection: Selection | None = None
         self._key: Key | None = None
+        self._borrower = ""
         self._pages: dict[tuple[HostObject, int], Page] = {}
         self._dirty: dict[Page, Key] = {}
         self._inherited = _left_over.pop(activation.host, []) if activation.host else []
@@ -44,7 +45,11 @@ class Window:
         """Change the key. The libraries run a full fence around that."""
         self.write_back()
         self.invalidate()
-        self.selection, self._key = selection, None
+        self.selection, self._key, self._borrower = selection, None, ""
+
+    def borrow(self, call: str) -> None:
+        """A library call has selected a key of its own, and left it so."""
+        self._key, self._borrower = None, call
 
     def read(self, pointer: int, size: int) -> bytes:
         address, key = pointer & ADDRESS_MASK, self._key
@@ -167,7 +172,11 @@ class Window:
                 raise Fault("window-not-configured", f"{access}, with no window in this activation")
             key = self.selection.resolve(self._activation, access, address, size)
             self._coherence.check_alignment(key)
-            if key is self.selection.key:
+            if self._borrower:
+                message = f"{access} is in {key}, but {self._borrower} selected another key"
+                hint = "get the external pointer again after each get or set of that event"
+                self._activation.warn("window-switched", message, hint=hint)
+            elif key is self.selection.key:
                 self._key = key
         if verb == "write" and not key.writable:
             message = f"{_access(address, size, verb)} is in {key}, which is read-only"

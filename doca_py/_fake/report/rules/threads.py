@@ -75,10 +75,38 @@ RULES = (
     ),
     Rule(
         "thread-returned",
+        "error",
+        "A thread or an event handler returns without reschedule or finish.",
+        "end every path with `doca_dpa_dev_thread_reschedule()` or "
+        "`doca_dpa_dev_thread_finish()`, or with their `flexio_dev_` forms in a handler",
+        "observed: dpacc's wrapper clears the return address, so the return jumps to address 0",
+    ),
+    Rule(
+        "event-add-unsupported",
         "warning",
-        "A thread returns without reschedule or finish. The fake takes it as finished.",
-        "end with `doca_dpa_dev_thread_reschedule()` or `doca_dpa_dev_thread_finish()`",
-        "assumed: DOCA does not say what a plain return does",
+        "A thread or an RPC adds to a sync event whose subscriber is the CPU. With a `release` up "
+        "to 3.1 this is an error, whatever the checks.",
+        "keep the count in the heap and call `doca_dpa_dev_sync_event_update_set` with it, or "
+        'create the event with `subscriber="dpa"`',
+        "observed: up to DOCA 3.1 the add needs a queue that only a launched kernel has; "
+        "reported: one user has results with it on 3.4",
+        default=False,
+    ),
+    Rule(
+        "launch-blocked",
+        "warning",
+        "A wait ends in vain while a launch is queued behind one that its wait event holds. Only "
+        "direct driver calls can do this; `ctx.launch` holds such a launch on the host.",
+        "launch the signaller before the waiter, or let the host set the awaited event",
+        "observed: a context dispatches its launches in order, from one queue",
+    ),
+    Rule(
+        "read-behind-launch",
+        "warning",
+        "`doca_dpa_d2h_memcpy` is called while a launch is held by its wait event. It reports "
+        "success and leaves the destination unfilled.",
+        "read the heap before that launch, or after it has started",
+        "observed: the copy is posted on the launches' queue, and is not waited for",
     ),
     Rule(
         "notify-disabled",
@@ -135,10 +163,12 @@ RULES = (
     Rule(
         "wrong-caller",
         "warning",
-        "An RPC or a launched kernel makes a call that is meant for threads, or the reverse.",
+        "An RPC or a launched kernel makes a call that is meant for threads, or the reverse; or "
+        "an RPC asks for its rank or the number of threads.",
         "return from RPCs and launched kernels; keep reschedule, finish and local storage to "
         "threads, and yield to launched kernels",
-        "documented: each call names the kind of kernel that it is for",
+        "documented: each call names the kind of kernel that it is for; observed: an RPC has no "
+        "storage for a rank",
     ),
     Rule(
         "eu-starved",

@@ -67,9 +67,10 @@ RULES = (
     Rule(
         "window-switched",
         "warning",
-        "A DOCA external pointer is used after another mmap was selected. The access goes through.",
+        "A DOCA external pointer is used after another mmap was selected, or after a get or set of "
+        "a sync event whose subscriber is the CPU. The access goes through.",
         "get the external pointer again after using another mmap, or use one mmap for both",
-        "reported, and the reports conflict",
+        "observed for sync events; reported for mmaps, where the reports conflict",
     ),
     Rule(
         "window-entity",
@@ -95,10 +96,10 @@ RULES = (
     Rule(
         "window-copy-unsupported",
         "warning",
-        "`flexio_dev_window_copy_from_host` is called. The fake invalidates and copies, as one "
-        "release is reported to do.",
+        "`flexio_dev_window_copy_from_host` is called with a `release` before 3.2. The fake "
+        "invalidates and copies, as later releases do.",
         "acquire a pointer, call __dpa_thread_window_read_inv(), and copy from the pointer",
-        "documented: the call is marked as unsupported",
+        "documented: FlexIO 25.1 marks the call as unsupported; reported: it works in 25.10",
     ),
     Rule(
         "flexio-error",
