@@ -2,7 +2,11 @@
  *
  * The host writes copies into a ring in its own memory, and sets `doorbell` to their number. The
  * thread makes them one after another, and reports through `progress`. An activation posts a few
- * chunks at most and never polls, so it is short whatever is queued. */
+ * chunks at most and never polls, so it is short whatever is queued.
+ *
+ * Both sync events are subscribed on the CPU. That puts them in host memory, where the host reads
+ * and sets them with no RPC. A thread cannot add to such an event, and each get or set makes its
+ * earlier external pointers stale. */
 #include <doca_dpa_dev.h>
 #include <doca_dpa_dev_buf.h>
 #include <doca_dpa_dev_sync_event.h>
@@ -23,7 +27,8 @@ enum doca_py_stream_progress {
 	DOCA_PY_STREAM_HEARD = 2, /* it has seen a copy in the ring */
 	DOCA_PY_STREAM_FAILED = 4,
 	DOCA_PY_STREAM_STOPPED = 8, /* for good, and with nothing in flight */
-	DOCA_PY_STREAM_COPY = 16,
+	DOCA_PY_STREAM_IDLE = 16,   /* it found the ring empty, and only a notification wakes it */
+	DOCA_PY_STREAM_COPY = 32,
 };
 
 /* A slot of the ring: one 64-byte line, which only the host writes. */
@@ -45,7 +50,7 @@ struct doca_py_stream_state {
 	doca_dpa_dev_sync_event_t progress;
 	uint64_t ring;
 	doca_dpa_dev_mmap_t ring_mmap;
-	uint32_t sleep_on_doorbell; /* if zero, the host notifies the thread after ringing */
+	uint32_t sleep_on_doorbell; /* if zero, the host notifies the thread when it is idle */
 	/* The thread's own state, which starts as zero. */
 	struct doca_py_stream_copy left; /* what has not been posted of the current copy */
 	uint64_t taken;
@@ -84,7 +89,7 @@ static void doca_py_stream_take(struct doca_py_stream_state *state)
 			state->ring_mmap,
 			state->ring + state->taken % DOCA_PY_STREAM_SLOTS * sizeof(*slot));
 
-	/* A window fence alone would not order the slot after a doorbell in the DPA's memory. */
+	/* Read the slot after the doorbell, and not from the window's cache. */
 	__dpa_thread_system_fence();
 	__dpa_thread_window_read_inv();
 	state->left.dst = slot->dst;
@@ -124,6 +129,9 @@ static void doca_py_stream_advance(struct doca_py_stream_state *state)
 
 	if (between_copies && !failed)
 		state->made = state->taken;
+	state->flags &= ~DOCA_PY_STREAM_IDLE;
+	/* DOCA reads the event through the window, and does not invalidate its cache. */
+	__dpa_thread_window_read_inv();
 	doca_dpa_dev_sync_event_get(state->doorbell, &bell);
 	if (failed || bell == DOCA_PY_STREAM_STOP) {
 		if (!state->chunks_in_flight)
@@ -136,6 +144,8 @@ static void doca_py_stream_advance(struct doca_py_stream_state *state)
 	} else if (state->sleep_on_doorbell) {
 		doca_dpa_dev_sync_event_post_wait_ne(state->ops, state->doorbell, bell);
 		state->wait_in_flight = 1;
+	} else {
+		state->flags |= DOCA_PY_STREAM_IDLE;
 	}
 }
 

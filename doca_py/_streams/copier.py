@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections import deque
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -42,8 +41,9 @@ class Copier:
         self._in_ring: deque[Holds | None] = deque()
         self._flags = 0
         self._rung = 0
-        self._notices = 0
-        self._notices_lock = threading.Lock()
+        self._stopping = False
+        self._notified_at: int | None = None
+        self._idle = self._constant("IDLE")
         self._wrap, self._per_copy = self._constant("WRAP"), self._constant("COPY")
         self._failed = self._constant("FAILED") | self._constant("STOPPED")
         self.slots = self._constant("SLOTS")
@@ -73,8 +73,9 @@ class Copier:
         if self._rung == self.submitted:
             return
         try:
-            self._signal(self.submitted % self._wrap)
+            self._doorbell._update("set", self.submitted % self._wrap)
             self._rung = self.submitted
+            self._wake_if_idle()
         except Error as error:
             self.error = error
 
@@ -89,6 +90,7 @@ class Copier:
             self._retire_oldest()
         if self._flags & self._failed == self._failed and self.error is None:
             self.error = BackendError("the device ended a stream's copy with an error completion")
+        self._wake_if_idle()
 
     def wait_for(self, flag: str, timeout: float) -> None:
         def reported() -> bool:
@@ -102,7 +104,8 @@ class Copier:
         self.error = self.error or ClosedError("the Stream was closed before this copy ended")
         if self._parts and not self.has("STOPPED"):
             try:
-                self._signal(self._constant("STOP"))
+                self._doorbell._update("set", self._constant("STOP"))
+                self._stopping = True
                 self.wait_for("STOPPED", GRACE)
             except DocaError as error:
                 problems.append(f"while stopping a stream's copy thread: {error}")
@@ -136,8 +139,9 @@ class Copier:
         self._ring = host_array(self.slots, context.struct("doca_py_stream_copy"))
         ring = self._part(context.mmap(self._ring.view("uint8")))
         state = self._part(context.alloc(sizeof(State)))
-        self._doorbell = self._part(context.sync_event(publisher="cpu", subscriber="dpa"))
-        self._progress = self._part(context.sync_event())
+        # The roles only place the counter. With the DPA as subscriber, each ring would be an RPC.
+        self._doorbell = self._part(context.sync_event(publisher="dpa", subscriber="cpu"))
+        self._progress = self._part(context.sync_event(publisher="dpa", subscriber="cpu"))
         # Closing the thread closes its queues.
         self._thread = self._part(context.thread("doca_py_stream", state))
         completion = context.completion(2 * chunks, thread=self._thread)
@@ -162,24 +166,21 @@ class Copier:
         if holds is not None:
             holds.release()
 
-    def _signal(self, value: int) -> None:
-        self._doorbell._update("set", value)
-        if self._uses_doorbell:
-            return
-        with self._notices_lock:
-            self._notices += 1
-            if self._notices > 1:
-                return
-        self._context._runtime.spawn(self._notify)
+    def _wake_if_idle(self) -> None:
+        """Notify a thread that does not sleep on the doorbell, once each time that it goes idle.
+
+        A busy thread reads the doorbell by itself. If it just misses a ring, it reports that it is
+        idle, and the next refresh comes here.
+        """
+        has_work = self._rung > self.made or self._stopping
+        if self._flags & self._idle and has_work and self._notified_at != self.made:
+            self._notified_at = self.made
+            # The RPC blocks and takes the context's lock, so a poller must not make it.
+            self._context._runtime.spawn(self._notify)
 
     def _notify(self) -> None:
-        """Make RPCs until one has followed the last ring. Rings during one share the next."""
-        while served := self._notices:
-            try:
-                self._thread.notify()
-            except Error as error:
-                self.error = self.error or error
-            with self._notices_lock:
-                self._notices -= served
-                if not self._notices:
-                    return
+        try:
+            self._thread.notify()
+        except Error as error:
+            self.error = self.error or error
+            self._notified_at = None

@@ -95,7 +95,7 @@ class PostedCopy(Operation):
 
     def advance(self) -> bool:
         copier = self._copier
-        if self._ticket > copier.made:
+        if not 0 < self._ticket <= copier.made:
             copier.refresh()
         if 0 < self._ticket <= copier.made:
             return True

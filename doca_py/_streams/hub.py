@@ -102,7 +102,7 @@ class Hub(Child):
         if method == "doorbell" and verdict.deaf:
             complaints.append(
                 "doca_dpa_dev_sync_event_post_wait_ne did not wake the copy thread in the "
-                f"self-test ({verdict.problem}), so each batch of a stream's copies costs an RPC"
+                f"self-test ({verdict.problem}), so waking an idle copy thread costs an RPC"
             )
             return self._choose("rpc", complaints)
         complaints.append(

@@ -231,3 +231,35 @@ def test_an_mmap_goes_before_the_memory_under_it(dpa_device, ctx, stream, droppe
     stop()
     assert seen == [True]
     assert alive() is None
+
+
+@pytest.mark.parametrize("method", ["auto", "rpc"])
+def test_no_event_of_a_stream_is_subscribed_on_the_dpa(dpa_device, ctx, method):
+    """DOCA makes a blocking RPC of each host call on such an event."""
+    values, buffer, event = np.ones(4, np.uint32), ctx.alloc(16), ctx.event()
+    with counting_calls(dpa_device) as calls, ctx.stream(method=method) as stream:
+        stream.copy(buffer, values)
+        stream.launch("scale", buffer, 4, 3)
+        stream.copy(values, buffer)
+        stream.record(event)
+        event.wait()
+    assert list(values) == [3] * 4
+    assert calls["doca_sync_event_add_subscriber_location_cpu"] >= 2
+    assert calls["doca_sync_event_add_subscriber_location_dpa"] == 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_stream_passes_a_launch_that_waits_for_an_event(ctx, method):
+    """In DOCA such a launch holds up its context's later launches and heap reads."""
+    go, held_values = ctx.sync_event(publisher="cpu", subscriber="dpa"), ctx.to_device(b"\1\0\0\0")
+    held = ctx.launch("scale", held_values, 1, 5, wait=(go, 1))
+    stream, buffer = ctx.stream(method=method), ctx.alloc(16)
+    values, back = np.arange(4, dtype=np.uint32), np.zeros(4, np.uint32)
+    stream.copy(buffer, values)
+    stream.launch("scale", buffer, 4, 3)
+    stream.copy(back, buffer).result()
+    assert list(back) == [0, 3, 6, 9]
+    assert not held.done()
+    stream.call(go.set, 1)
+    held.result()
+    assert held_values.read("<u4") == [5]
