@@ -36,80 +36,67 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def verdict(target, met):
-    return f"{target}: {'met' if met else 'MISSED'}"
-
-
-def faster(work, ours, peers, factor):
-    """A row whose target is to beat the first peer by some factor, if there is a target."""
-    ratio = next(iter(peers.values())) / ours
+def speedup(work, ours, peers):
+    """A row that compares doca_py with the first of the peers."""
     baseline = ", ".join(f"{name} {duration(seconds)}" for name, seconds in peers.items())
-    target = verdict(f"{factor}x as fast", ratio >= factor) if factor else "none"
-    return work, duration(ours), baseline, f"{ratio:.2f}x as fast", target
+    return work, duration(ours), baseline, f"{next(iter(peers.values())) / ours:.2f}x as fast"
 
 
-def within(work, ours, baseline, seconds, factor):
+def slowdown(work, ours, baseline, seconds):
     ratio = ours / seconds
-    target = verdict(f"at most {factor}x", ratio <= factor)
-    return work, duration(ours), f"{baseline} {duration(seconds)}", f"{ratio:.2f}x the time", target
-
-
-def under(work, share, limit):
-    return work, f"{share:.1%}", "", "", verdict(f"under {limit:.0%}", share < limit)
+    return work, duration(ours), f"{baseline} {duration(seconds)}", f"{ratio:.2f}x the time"
 
 
 def loops():
-    def row(work, kernel, how, peers, factor=None):
-        return faster(work, measure("ours", "loop", kernel, how), peers, factor)
+    def row(work, kernel, how, peers):
+        return speedup(work, measure("ours", "loop", kernel, how), peers)
 
     add = oclgrind("add")
-    yield row("65,536 additions", "add", "warm", add | numba("add"), 2)
-    yield row("The same, all checks", "add", "checked", oclgrind("add", "checked"), 4)
+    yield row("65,536 additions", "add", "warm", add | numba("add"))
+    yield row("The same, all checks", "add", "checked", oclgrind("add", "checked"))
     yield row("The same, seeded", "add", "seeded", add)
     yield row("The same, first call in a process", "add", "first", oclgrind("add", "first"))
     yield row("The same, by RPC with uint64_t addresses", "add_by_rpc", "warm", add)
     yield row("The same, strided over 16 threads", "strided", "warm", oclgrind("strided"))
-    for work, kernel in [("dependent steps", "chain"), ("turns with a branch", "sift")]:
+    for work, kernel in [("dependent steps", "chain"), ("iterations with a branch", "sift")]:
         yield row(f"65,536 {work}", kernel, "warm", oclgrind(kernel))
         yield row("The same, all checks", kernel, "checked", oclgrind(kernel, "checked"))
 
 
 def launch():
     peers = oclgrind("empty") | numba("empty")
-    yield faster("Empty launch and wait", measure("ours", "empty_launch"), peers, 2)
+    yield speedup("Empty launch and wait", measure("ours", "empty_launch"), peers)
 
 
 def copy():
     ours, numpy, extra_memory = measure("ours", "big_copy")
-    yield within("256 MiB through stream.copy", ours, "numpy.copyto", numpy, 3)
-    yield under("Its extra memory", extra_memory, 0.1)
+    yield slowdown("256 MiB through stream.copy", ours, "numpy.copyto", numpy)
+    yield "Its extra memory", f"{extra_memory:.1%}"
 
 
 def rpc():
     sdk = [sys.executable, "-m", "tests.sdk", "--instant-rpc", "--"]
     ours, bare = measure("ours", "native_rpc", wrapper=sdk)
-    yield within("Native RPC into C that returns at once", ours, "bare cffi", bare, 1)
+    yield slowdown("Native RPC into C that returns at once", ours, "bare cffi", bare)
 
 
 def start():
     ours, numpy = measure("ours", "start_up")
-    yield within("Import, open, cached program, first RPC", ours, "import numpy", numpy, 2)
+    yield slowdown("Import, open, cached program, first RPC", ours, "import numpy", numpy)
 
 
 def scaling():
     for what, count in FEW.items():
         for how, note in [("warm", ""), ("seeded", ", seeded")]:
             few, many = measure("ours", "tenfold", what, count, how)
-            yield within(f"{10 * count:,} {what}{note}", many, f"{count:,}:", few, 12)
+            yield slowdown(f"{10 * count:,} {what}{note}", many, f"{count:,}:", few)
 
 
 def rest():
-    yield under("Idle device, share of a core", measure("ours", "share_of_a_core", "idle"), 0.05)
-    yield under("Polling kernel, the same", measure("ours", "share_of_a_core", "polling"), 0.05)
-    grown = measure("ours", "untouched_heap") / 2**20
-    yield "Memory for 1,000 MiB of heap", f"{grown:.1f} MiB", "", "", verdict("none", grown < 1)
-    threads = measure("ours", "os_threads_of_a_launch")
-    yield "OS threads for 127 more ranks", str(threads), "", "", verdict("none", threads == 0)
+    yield "Idle device, share of a core", f"{measure('ours', 'share_of_a_core', 'idle'):.1%}"
+    yield "Polling kernel, the same", f"{measure('ours', 'share_of_a_core', 'polling'):.1%}"
+    yield "Memory for 1,000 MiB of heap", f"{measure('ours', 'untouched_heap') / 2**20:.1f} MiB"
+    yield "OS threads for 127 more ranks", str(measure("ours", "os_threads_of_a_launch"))
 
 
 def main():
@@ -119,7 +106,7 @@ def main():
         sys.exit(f"no such benchmark: {', '.join(unknown)}; choose from {', '.join(groups)}")
     if {"loops", "launch"} & set(chosen) and not shutil.which("oclgrind"):
         sys.exit("Oclgrind is missing. On Debian or Ubuntu: apt-get install oclgrind")
-    table = Table("Work", "doca_py", "Baseline", "Ratio", "Target", box=box.MARKDOWN)
+    table = Table("Work", "doca_py", "Baseline", "Ratio", box=box.MARKDOWN)
     for name in chosen:
         print(f"Measuring {name}", file=sys.stderr)
         for row in groups[name]():

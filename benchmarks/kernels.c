@@ -9,7 +9,7 @@ __dpa_global__ void add(uint32_t *out, const uint32_t *a, const uint32_t *b, uin
 		out[i] = a[i] + b[i];
 }
 
-/* The same sum as people also write it. */
+/* The same sum, shared among the threads of a launch. */
 __dpa_global__ void strided(uint32_t *out, const uint32_t *a, const uint32_t *b, uint32_t count)
 {
 	uint32_t threads = doca_dpa_dev_num_threads();
@@ -34,7 +34,7 @@ __dpa_global__ void chain(uint32_t *out, const uint32_t *a, const uint32_t *b, u
 		out[i] = hash = (hash ^ a[i]) * 16777619 + b[hash % count];
 }
 
-/* A branch decides whether each turn stores, and where. */
+/* A branch decides whether each iteration stores, and where. */
 __dpa_global__ void sift(uint32_t *out, const uint32_t *a, const uint32_t *b, uint32_t count)
 {
 	for (uint32_t i = 0, kept = 0; i < count; i++)

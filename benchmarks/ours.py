@@ -1,4 +1,4 @@
-"""What is measured of doca_py."""
+"""The measurements of doca_py."""
 
 import os
 import resource
@@ -30,7 +30,7 @@ def peak_memory():
 
 
 def prepare_loop(kernel, count, **options):
-    """What runs the kernel once, and what checks the outcome."""
+    """Two functions: one runs the kernel once, and the other checks its result."""
     ctx, threads = context(**options), loops.threads_of(kernel)
     out, a, b = map(ctx.to_device, loops.arrays(count))
 

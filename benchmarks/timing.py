@@ -1,4 +1,4 @@
-"""Medians, and how a measurement in a process of its own reports."""
+"""Timing helpers, and the entry point of a process that makes one measurement."""
 
 import gc
 import json
@@ -8,7 +8,7 @@ import time
 
 
 def seconds(work, batch=1):
-    """The time of one `work()`. The collector stays on, but earlier garbage is not billed to it."""
+    """The time of one `work()`. The collector stays on; earlier garbage is collected first."""
     gc.collect()
     start = time.perf_counter()
     for _ in range(batch):
@@ -17,7 +17,7 @@ def seconds(work, batch=1):
 
 
 def medians(*works, rounds=9, batch=1):
-    """Each work's median time. They take turns, after a round that warms caches."""
+    """Each work's median time. They alternate, after a round that warms caches."""
     times = [[seconds(work, batch) for work in works] for _ in range(rounds + 1)]
     return [statistics.median(column) for column in zip(*times[1:], strict=True)]
 

@@ -18,7 +18,7 @@ from doca_py._cli.quantities import format_size, parse_size, seconds_option
 from doca_py._core.host_memory import LINE
 from doca_py._device import Device
 from doca_py._errors import Error
-from doca_py._probes import rig
+from doca_py._probes import environment
 from doca_py._probes.bench import BENCHMARKS, Case, Measurement, cases, measure
 
 _REPORT_VERSION = 1
@@ -62,13 +62,13 @@ def command(
         report: dict[str, Any] = {
             "version": _REPORT_VERSION,
             "note": _NOT_A_CARD if opened.backend == "fake" else None,
-            "host": rig.describe_host(),
-            "device": rig.describe_device(opened),
+            "host": environment.describe_host(),
+            "device": environment.describe_device(opened),
         }
         rows: list[Measurement] = []
         failures: list[str] = []
         try:
-            with rig.turn_on(report["device"]):
+            with environment.lock_card(report["device"]):
                 _measure_all(opened, cases(names, sizes), seconds, rows, failures)
         except KeyboardInterrupt:
             failures.append("interrupted")
@@ -103,7 +103,7 @@ def _table(report: dict[str, Any], rows: list[Measurement]) -> None:
         cells = ("" if figure is None else f"{figure:,.1f}" for figure in figures)
         table.add_row(name, format_size(size) if size else "", str(samples), *cells)
     out = console()
-    out.print(report["note"] or rig.headline(report["device"]), style="bold")
+    out.print(report["note"] or environment.headline(report["device"]), style="bold")
     out.print(
         "doca_py {doca_py}, Python {python}, {system} on {machine}\n".format(**report["host"])
     )

@@ -1,4 +1,4 @@
-"""`doca-py probe`: hold the fake's assumptions against a card."""
+"""`doca-py probe`: test the fake's assumptions on a card."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from rich.text import Text
 
 from doca_py._cli.common import backend_option, console, device_option
 from doca_py._cli.quantities import seconds_option
-from doca_py._probes import rig
-from doca_py._probes.lab import RISKS, SAFE
-from doca_py._probes.survey import Outcome, Result, Survey, catalogue, select
+from doca_py._probes import environment
+from doca_py._probes.context import RISKS, SAFE
+from doca_py._probes.runner import Outcome, Result, Runner, catalogue, select
 
 _INTERRUPTED = 130
 _STYLES = {"same": "green", "differs": "bold yellow", "unsettled": "bold red", "fake-only": "dim"}
@@ -59,34 +59,34 @@ def command(
         for probe in select(names, RISKS[-1]):
             console().print(f"{probe.name:32}{probe.risk:15}{probe.question}")
         return
-    survey = Survey(select(names, risk), device, timeout)
-    survey.find_card(backend)
-    with rig.turn_on(survey.card):
-        survey.prepare()
-        _save(survey, path)
-        _introduce(survey, backend or os.environ.get("DOCA_PY_BACKEND"))
-        _run_all(survey, path)
-    left_out = 0 if names else len(catalogue()) - len(survey.probes)
-    _conclude(survey, path, f"{left_out} more need a higher --risk." if left_out else "")
-    if survey.lost:
-        raise click.ClickException(f"{survey.lost}\n`doca-py doctor` may tell more.")
+    runner = Runner(select(names, risk), device, timeout)
+    runner.find_card(backend)
+    with environment.lock_card(runner.card):
+        runner.prepare()
+        _save(runner, path)
+        _introduce(runner, backend or os.environ.get("DOCA_PY_BACKEND"))
+        _run_all(runner, path)
+    left_out = 0 if names else len(catalogue()) - len(runner.probes)
+    _conclude(runner, path, f"{left_out} more need a higher --risk." if left_out else "")
+    if runner.lost:
+        raise click.ClickException(f"{runner.lost}\n`doca-py doctor` may tell more.")
 
 
-def _run_all(survey: Survey, path: Path | None) -> None:
+def _run_all(runner: Runner, path: Path | None) -> None:
     try:
-        for probe in survey.probes:
-            if survey.lost:
+        for probe in runner.probes:
+            if runner.lost:
                 break
-            result = survey.run(probe)
+            result = runner.run(probe)
             # After every probe, since the next may take the whole machine down.
-            _save(survey, path)
+            _save(runner, path)
             _show(result)
     except KeyboardInterrupt:
-        _conclude(survey, path, "Interrupted.")
+        _conclude(runner, path, "Interrupted.")
         sys.exit(_INTERRUPTED)
 
 
-def _save(survey: Survey, path: Path | None) -> None:
+def _save(runner: Runner, path: Path | None) -> None:
     """Replace the report in one step, so that the file is whole whenever the run ends."""
     if path is None:
         return
@@ -95,7 +95,7 @@ def _save(survey: Survey, path: Path | None) -> None:
     draft = path.with_name(f".doca_py-{os.getpid()}.json")
     try:
         with draft.open("w", encoding="utf-8") as file:
-            print(json.dumps(survey.report(), indent=2), file=file, flush=True)
+            print(json.dumps(runner.report(), indent=2), file=file, flush=True)
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
@@ -105,12 +105,10 @@ def _save(survey: Survey, path: Path | None) -> None:
             draft.unlink()
 
 
-def _introduce(survey: Survey, backend: str | None) -> None:
+def _introduce(runner: Runner, backend: str | None) -> None:
     why = "The fake was asked for" if backend else "There is no card here"
-    text = (
-        rig.headline(survey.card) if survey.card else f"{why}: these are only the fake's answers."
-    )
-    console().print(text, end="\n\n")
+    no_card = f"{why}: these are only the fake's answers."
+    console().print(environment.headline(runner.card) if runner.card else no_card, end="\n\n")
 
 
 def _show(result: Result) -> None:
@@ -137,12 +135,12 @@ def _fact(outcome: Outcome, name: str) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _conclude(survey: Survey, path: Path | None, afterword: str) -> None:
-    _save(survey, path)
-    counts = Counter(result.verdict for result in survey.results)
+def _conclude(runner: Runner, path: Path | None, afterword: str) -> None:
+    _save(runner, path)
+    counts = Counter(result.verdict for result in runner.results)
     tally = "".join(f", {counts[verdict]} {verdict}" for verdict in _STYLES if counts[verdict])
     out = console()
-    out.print(f"\n{len(survey.results)} of {len(survey.probes)} run{tally}. {afterword}".rstrip())
+    out.print(f"\n{len(runner.results)} of {len(runner.probes)} run{tally}. {afterword}".rstrip())
     if path:
         out.print(f"The report is in {click.format_filename(path)}.")
     elif counts["differs"]:

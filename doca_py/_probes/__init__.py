@@ -1,1 +1,1 @@
-"""Experiments that are meant for a card, and also run on the fake."""
+"""Probes, benchmarks and self-tests for a card. They also run on the fake."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from doca_py._core.host_memory import host_array
 from doca_py._errors import BackendError
-from doca_py._probes.lab import KERNELS
+from doca_py._probes.context import KERNELS
 from doca_py._program.program import Program
 
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 PROGRAM = Program(KERNELS / "bench.c")
 
-_LEAST_SAMPLES = 3
-_MOST_SAMPLES = 100_000
+_MIN_SAMPLES = 3
+_MAX_SAMPLES = 100_000
 _WINDOW_PIECE = 1 << 18
 """Words for one RPC. At the published 910 ns for each, that is far inside FlexIO's time limit."""
-_LONGEST_BATCH = 0.5
+_MAX_BATCH_SECONDS = 0.5
 
 Sampler = Callable[[int], float]
 """Does the work that many times, checks it, and returns the seconds that it took."""
@@ -174,15 +174,15 @@ def cases(names: Sequence[str], sizes: Sequence[int]) -> list[Case]:
 def measure(device: Device, case: Case, seconds: float) -> Measurement:
     """Sample one case for about `seconds`."""
     with BENCHMARKS[case.name](device, case.size or 0) as sample:
-        sample(1)  # The first pays for pools, registrations and caches.
+        sample(1)  # The first sample pays for pools, registrations and caches.
         batch = 1
         # A window's kernel repeats its work, so that the RPC around it counts for little.
-        while case.name in _WINDOWS and sample(batch) < min(seconds / 4, _LONGEST_BATCH):
+        while case.name in _WINDOWS and sample(batch) < min(seconds / 4, _MAX_BATCH_SECONDS):
             batch *= 2
         times: list[float] = []
         deadline = time.perf_counter() + seconds
-        while len(times) < _LEAST_SAMPLES or (
-            len(times) < _MOST_SAMPLES and time.perf_counter() < deadline
+        while len(times) < _MIN_SAMPLES or (
+            len(times) < _MAX_SAMPLES and time.perf_counter() < deadline
         ):
             times.append(sample(batch) / batch * 1e6)
     median = statistics.median(times)

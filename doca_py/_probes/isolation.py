@@ -22,12 +22,12 @@ from typing import Any, NamedTuple, NoReturn
 
 Send = Callable[[str, Any], None]
 
-_GRACE = 10
-"""Seconds for a killed process to go. One that is stuck in a driver may never."""
+_KILL_TIMEOUT = 10
+"""Seconds to wait for a killed process to exit. One that is stuck in a driver may never."""
 _OUTPUT_TAIL = 2000
 
 
-class Ending(NamedTuple):
+class Child(NamedTuple):
     messages: list[tuple[str, Any]]
     status: int | None
     """As `subprocess` gives it, or None if the time ran out."""
@@ -35,7 +35,7 @@ class Ending(NamedTuple):
     """The end of what it printed."""
 
 
-def isolated(task: Callable[[Send], None], limit: float) -> Ending:
+def isolated(task: Callable[[Send], None], limit: float) -> Child:
     with tempfile.TemporaryDirectory(prefix="doca_py-", ignore_cleanup_errors=True) as scratch:
         messages, output = Path(scratch, "messages"), Path(scratch, "output")
         messages.touch()
@@ -44,7 +44,7 @@ def isolated(task: Callable[[Send], None], limit: float) -> Ending:
         sys.stderr.flush()
         alive, held = os.pipe()
         if not (pid := os.fork()):
-            _be_child(task, limit, messages, output)
+            _in_child(task, limit, messages, output)
         os.close(held)
         try:
             # The pipe reads as ended once the child, its only writer, is gone.
@@ -55,17 +55,17 @@ def isolated(task: Callable[[Send], None], limit: float) -> Ending:
         # The last line is empty, or was cut short.
         lines = messages.read_text(encoding="utf-8").split("\n")[:-1]
         tail = output.read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
-        return Ending([tuple(json.loads(line)) for line in lines], status if ended else None, tail)
+        return Child([tuple(json.loads(line)) for line in lines], status if ended else None, tail)
 
 
-def _be_child(task: Callable[[Send], None], limit: float, messages: Path, output: Path) -> NoReturn:
+def _in_child(task: Callable[[Send], None], limit: float, messages: Path, output: Path) -> NoReturn:
     status = 1
     try:
-        # A group of its own takes its compilers down with it, and keeps Ctrl-C for the parent.
+        # In its own process group, its compilers are killed with it, and it gets no Ctrl-C.
         os.setpgid(0, 0)
         # Should the parent be killed, this still ends the child, even inside C.
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(math.ceil(limit) + _GRACE)
+        signal.alarm(math.ceil(limit) + _KILL_TIMEOUT)
         tempfile.tempdir = str(output.parent)
         with output.open("a", 1, errors="replace") as printed, messages.open("a", 1) as sent:
             sys.stdout = sys.stderr = printed
@@ -81,11 +81,11 @@ def _be_child(task: Callable[[Send], None], limit: float, messages: Path, output
 
 
 def _reap(pid: int) -> int | None:
-    """A child that has begun to exit keeps its own status, although it is sent SIGKILL."""
+    """Kill the child and its group. A child that is already exiting keeps its own status."""
     for kill in (os.kill, os.killpg):
         with suppress(ProcessLookupError):
             kill(pid, signal.SIGKILL)
-    deadline = time.monotonic() + _GRACE
+    deadline = time.monotonic() + _KILL_TIMEOUT
     while time.monotonic() < deadline:
         reaped, status = os.waitpid(pid, os.WNOHANG)
         if reaped:

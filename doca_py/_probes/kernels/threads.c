@@ -1,4 +1,4 @@
-/* The DOCA side of the probes: a thread that carries out one order each time the host wakes it. */
+/* The DOCA side of the probes: a thread that executes one command each time the host wakes it. */
 #include <doca_dpa_dev.h>
 #include <doca_dpa_dev_buf.h>
 #include <doca_dpa_dev_sync_event.h>
@@ -25,7 +25,7 @@ enum probe_flags {
 /* The low byte of what probe_next_element returns. The element's user data is above it. */
 enum probe_element { PROBE_NO_ELEMENT = 0xff };
 
-struct probe_order {
+struct probe_command {
 	doca_dpa_dev_sync_event_t wakes;
 	uint64_t action;
 	uint64_t target; /* the handle of the queue or the notification to use */
@@ -48,50 +48,50 @@ static void probe_stay_busy(uint64_t microseconds)
 		;
 }
 
-static void probe_post_copies(const struct probe_order *order)
+static void probe_post_copies(const struct probe_command *command)
 {
-	for (uint64_t i = 1; i <= order->count; i++)
-		doca_dpa_dev_post_memcpy(order->target, order->dst_mmap, order->dst, order->src_mmap,
-					 order->src, order->size,
-					 i == order->count ? order->last_flags : order->flags);
+	for (uint64_t i = 1; i <= command->count; i++)
+		doca_dpa_dev_post_memcpy(command->target, command->dst_mmap, command->dst, command->src_mmap,
+					 command->src, command->size,
+					 i == command->count ? command->last_flags : command->flags);
 }
 
-static void probe_carry_out(const struct probe_order *order, uint64_t action)
+static void probe_execute(const struct probe_command *command, uint64_t action)
 {
 	switch (action) {
 	case PROBE_NOTIFY:
-		for (uint64_t i = 0; i < order->count; i++)
-			doca_dpa_dev_thread_notify(order->target);
+		for (uint64_t i = 0; i < command->count; i++)
+			doca_dpa_dev_thread_notify(command->target);
 		break;
 	case PROBE_ARM:
-		doca_dpa_dev_completion_request_notification(order->target);
+		doca_dpa_dev_completion_request_notification(command->target);
 		break;
 	case PROBE_COPY:
-		probe_post_copies(order);
+		probe_post_copies(command);
 		break;
 	case PROBE_COPY_BUFFERS:
-		doca_dpa_dev_post_buf_memcpy(order->target, doca_dpa_dev_buf_array_get_buf(order->dst, 0),
-					     doca_dpa_dev_buf_array_get_buf(order->src, 0), PROBE_FLUSH);
+		doca_dpa_dev_post_buf_memcpy(command->target, doca_dpa_dev_buf_array_get_buf(command->dst, 0),
+					     doca_dpa_dev_buf_array_get_buf(command->src, 0), PROBE_FLUSH);
 		break;
 	case PROBE_WAIT_NE:
-		doca_dpa_dev_sync_event_post_wait_ne(order->target, order->event, order->count);
+		doca_dpa_dev_sync_event_post_wait_ne(command->target, command->event, command->count);
 		break;
 	case PROBE_WAIT_GT:
-		doca_dpa_dev_sync_event_post_wait_gt(order->target, order->event, order->count);
+		doca_dpa_dev_sync_event_post_wait_gt(command->target, command->event, command->count);
 		break;
 	}
 }
 
 __dpa_global__ void probe_worker(uint64_t arg)
 {
-	struct probe_order *order = (struct probe_order *)arg;
-	uint64_t action = order->action, count = order->count;
+	struct probe_command *command = (struct probe_command *)arg;
+	uint64_t action = command->action, count = command->count;
 
-	order->action = PROBE_NOTHING;
-	probe_carry_out(order, action);
+	command->action = PROBE_NOTHING;
+	probe_execute(command, action);
 	__dpa_thread_memory_writeback();
-	/* From here on the host may write the next order. */
-	doca_dpa_dev_sync_event_update_add(order->wakes, 1);
+	/* From here on the host may write the next command. */
+	doca_dpa_dev_sync_event_update_add(command->wakes, 1);
 	if (action == PROBE_BUSY)
 		probe_stay_busy(count);
 	if (action == PROBE_FINISH)

@@ -1,5 +1,5 @@
 /* The FlexIO side of the probes: a handler that makes one window access at a time for the host.
- * Orders and answers pass through the heap, so no window fence runs unless one is ordered. */
+ * Steps and answers pass through the heap, so no window fence runs unless a step asks for it. */
 
 #include <libflexio-dev/flexio_dev_ver.h>
 #ifndef FLEXIO_DEV_VER_USED
@@ -10,8 +10,8 @@
 #include <libflexio-dev/flexio_dev.h>
 #include <stdint.h>
 
-/* In microseconds. A handler that its host has left ends before the watchdog's time. */
-#define PROBE_LONGEST_IDLE 10000000
+/* Microseconds. If the host stops sending steps, the handler ends before the watchdog fires. */
+#define PROBE_IDLE_TIMEOUT 10000000
 
 enum probe_step {
 	PROBE_CONFIGURE,
@@ -30,8 +30,8 @@ struct probe_mailbox {
 	uint64_t a;
 	uint64_t b;
 	uint64_t c;
-	uint64_t ordered; /* the host counts this up, after it has written the rest */
-	uint64_t after_ordered[11];
+	uint64_t requested; /* the host counts this up, after it has written the rest */
+	uint64_t padding[11];
 	uint64_t answer;
 	uint64_t answered;
 };
@@ -67,27 +67,27 @@ static uint64_t probe_take_step(uint64_t step, uint64_t a, uint64_t b, uint64_t 
 	return 0;
 }
 
-static int probe_await_order(volatile struct probe_mailbox *box)
+static int probe_await_step(volatile struct probe_mailbox *box)
 {
 	uint64_t start = __dpa_thread_time();
 
-	while (box->ordered == box->answered)
-		if (__dpa_thread_time() - start > PROBE_LONGEST_IDLE)
+	while (box->requested == box->answered)
+		if (__dpa_thread_time() - start > PROBE_IDLE_TIMEOUT)
 			return 0;
 	__dpa_thread_memory_fence(__DPA_R, __DPA_R);
 	return 1;
 }
 
-__dpa_global__ void probe_agent(uint64_t arg)
+__dpa_global__ void probe_handler(uint64_t arg)
 {
 	volatile struct probe_mailbox *box = (volatile struct probe_mailbox *)arg;
 	uint64_t step = PROBE_CONFIGURE;
 
-	while (step != PROBE_RESCHEDULE && probe_await_order(box)) {
+	while (step != PROBE_RESCHEDULE && probe_await_step(box)) {
 		step = box->step;
 		box->answer = probe_take_step(step, box->a, box->b, box->c);
 		__dpa_thread_memory_writeback();
-		box->answered = box->ordered;
+		box->answered = box->requested;
 		__dpa_thread_memory_writeback();
 	}
 	flexio_dev_thread_reschedule();

@@ -13,7 +13,7 @@ from tests.sdk.install import Sdk
 
 
 @pytest.mark.parametrize("arguments", ["probe limits", "bench rpc --seconds 0.001"])
-def test_a_command_waits_its_turn_and_says_so(tmp_path, arguments):
+def test_a_command_waits_for_the_lock_and_says_so(tmp_path, arguments):
     command = [sys.executable, "-m", "doca_py", *arguments.split()]
     reading, writing = os.pipe()
 

@@ -1,4 +1,4 @@
-"""A run of probes on the fake and on the card, and its report."""
+"""Runs probes on the fake and on the card, and builds the report."""
 
 from __future__ import annotations
 
@@ -14,25 +14,30 @@ from typing import Any, NamedTuple
 from doca_py import _open
 from doca_py._device import Device
 from doca_py._errors import ArgumentValueError, BackendError, BuildError, DpaWarning, Error
-from doca_py._probes import rig
+from doca_py._probes import environment, topics
+from doca_py._probes.context import (
+    PROGRAM,
+    REGISTRY,
+    RISKS,
+    SAFE,
+    WAIT_TIMEOUT,
+    Probe,
+    ProbeContext,
+)
 from doca_py._probes.isolation import Send, isolated
-from doca_py._probes.lab import PATIENCE, PROGRAM, REGISTRY, RISKS, SAFE, Lab, Probe
 from doca_py._program.rv64.clang import build_image
 
 _REPORT_VERSION = 1
-_TOPICS = ("lifecycle", "threads", "queues", "events", "memory", "windows", "rdma", "programs")
-_SET_UP_LIMIT = 300
+_SETUP_TIMEOUT = 300
 """Seconds for finding the card and building the program that most probes share."""
-_LONGEST_REMARK = 2000
+_MAX_REMARK_LENGTH = 2000
 
 
 def catalogue() -> list[Probe]:
-    """Every probe, the safest first, so that a lost card costs as few answers as it can."""
-    modules = [import_module(f"doca_py._probes.probes.{topic}").__name__ for topic in _TOPICS]
-    return sorted(
-        REGISTRY.values(),
-        key=lambda probe: (RISKS.index(probe.risk), modules.index(probe.run.__module__)),
-    )
+    """Every probe, the safest first, so that most have run if one hangs the card."""
+    for module in pkgutil.iter_modules(topics.__path__, f"{topics.__name__}."):
+        import_module(module.name)
+    return sorted(REGISTRY.values(), key=lambda each: (RISKS.index(each.risk), each.run.__module__))
 
 
 def select(names: Sequence[str], risk: str) -> list[Probe]:
@@ -73,8 +78,8 @@ class Result(NamedTuple):
         return "same" if same else "differs"
 
 
-class Survey:
-    """It never opens a card itself, since every probe is a fork of this process."""
+class Runner:
+    """Runs each probe in a fork of this process, and so must never open a card itself."""
 
     def __init__(self, probes: list[Probe], device: str | None, timeout: float) -> None:
         self.probes = probes
@@ -83,16 +88,16 @@ class Survey:
         self.lost: str | None = None
         self._wanted = device
         self._timeout = timeout
-        self._host = rig.describe_host()
+        self._host = environment.describe_host()
 
     def find_card(self, backend: str | None) -> None:
         """Set `card`, if `backend` allows one."""
 
         def find(send: Send) -> None:
             with _open.open(backend, device=self._wanted) as device:
-                send("fact", ["device", rig.describe_device(device)])
+                send("fact", ["device", environment.describe_device(device)])
 
-        found = _observe(find, _SET_UP_LIMIT)
+        found = _run_isolated(find, _SETUP_TIMEOUT)
         if found.status != "completed":
             raise BackendError(found.reason)
         if found.facts["device"]["backend"] == "native":
@@ -100,18 +105,18 @@ class Survey:
 
     def prepare(self) -> None:
         """Build the program that most probes share, and try it on the card."""
-        if self.card and (problem := self._ailment(_SET_UP_LIMIT)):
+        if self.card and (problem := self._health_check(_SETUP_TIMEOUT)):
             self.lost = f"the card cannot run the probes' kernels: {problem}"
-        _warm_up()
+        _preload()
 
     def run(self, probe: Probe) -> Result:
         limit = self._timeout + probe.extra_seconds
-        fake, card = _observe(lambda send: _on_fake(probe.run, send), limit), None
+        fake, card = _run_isolated(lambda send: _on_fake(probe, send), limit), None
         if self.card and not self.lost:
-            card = _observe(lambda send: self._on_card(probe.run, send), limit)
+            card = _run_isolated(lambda send: self._on_card(probe, send), limit)
         self.results.append(result := Result(probe, fake, card))
-        in_doubt = card and (probe.risk != SAFE or card.status != "completed")
-        if in_doubt and (problem := self._ailment(max(self._timeout, 3 * PATIENCE))):
+        suspect = card and (probe.risk != SAFE or card.status != "completed")
+        if suspect and (problem := self._health_check(max(self._timeout, 3 * WAIT_TIMEOUT))):
             self.lost = f"the card stopped answering after {probe.name}: {problem}"
         return result
 
@@ -127,20 +132,22 @@ class Survey:
             "probes": [_entry(result) for result in self.results],
         }
 
-    def _on_card(self, run: Callable[[Lab], None], send: Send) -> None:
+    def _on_card(self, probe: Probe, send: Send) -> None:
         name = self.card and self.card["name"]
-        _experiment(_open.open("native", device=name or None, timeout=PATIENCE), run, send)
+        _experiment(_open.open("native", device=name or None, timeout=WAIT_TIMEOUT), probe, send)
 
-    def _ailment(self, limit: float) -> str:
-        return _observe(lambda send: self._on_card(_answer_rpc, send), limit).reason
+    def _health_check(self, limit: float) -> str:
+        """Why the card does not answer an RPC, or "" if it does."""
+        check = Probe("", "", SAFE, _answer_rpc, 0, PROGRAM)
+        return _run_isolated(lambda send: self._on_card(check, send), limit).reason
 
 
-def _answer_rpc(lab: Lab) -> None:
-    if (answer := lab.ctx.rpc("doca_py_sum", 1, 2, 3)) != 6:
+def _answer_rpc(env: ProbeContext) -> None:
+    if (answer := env.ctx.rpc("doca_py_sum", 1, 2, 3)) != 6:
         raise BackendError(f"an RPC returned {answer} for 1 + 2 + 3")
 
 
-def _warm_up() -> None:
+def _preload() -> None:
     """Import and build here, once, what every child would otherwise do for itself."""
     for package in ("doca_py._fake", "doca_py._flexio"):
         for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
@@ -149,16 +156,16 @@ def _warm_up() -> None:
     build_image(PROGRAM)
 
 
-def _on_fake(run: Callable[[Lab], None], send: Send) -> None:
-    # With a seed the answers repeat, and waits that nothing could end are over at once.
-    _experiment(_open.open("fake", timeout=PATIENCE, seed=0, checks="default"), run, send)
+def _on_fake(probe: Probe, send: Send) -> None:
+    # With a seed the answers repeat, and timeouts pass in modelled time.
+    _experiment(_open.open("fake", timeout=WAIT_TIMEOUT, seed=0, checks="default"), probe, send)
 
 
-def _experiment(device: Device, run: Callable[[Lab], None], send: Send) -> None:
+def _experiment(device: Device, probe: Probe, send: Send) -> None:
     warnings.simplefilter("ignore", DpaWarning)
     with device:
         try:
-            run(Lab(device, send))
+            probe.run(ProbeContext(device, probe.program, send))
         finally:
             for code in sorted({finding.code for finding in device.findings}):
                 send("remark", f"finding: {code}")
@@ -166,7 +173,7 @@ def _experiment(device: Device, run: Callable[[Lab], None], send: Send) -> None:
         send("end", ["completed", ""])
 
 
-def _observe(task: Callable[[Send], None], limit: float) -> Outcome:
+def _run_isolated(task: Callable[[Send], None], limit: float) -> Outcome:
     def guarded(send: Send) -> None:
         try:
             task(send)
@@ -178,20 +185,20 @@ def _observe(task: Callable[[Send], None], limit: float) -> Outcome:
         else:
             send("end", ["completed", ""])
 
-    ending = isolated(guarded, limit)
-    if ending.status is None:
-        fate = ["hung", f"no end in {limit:g} s"]
-    elif ending.status < 0:
-        fate = ["crashed", signal.strsignal(-ending.status) or f"signal {-ending.status}"]
+    child = isolated(guarded, limit)
+    if child.status is None:
+        exited = ["hung", f"no end in {limit:g} s"]
+    elif child.status < 0:
+        exited = ["crashed", signal.strsignal(-child.status) or f"signal {-child.status}"]
     else:
-        fate = ["crashed", f"exit status {ending.status}"]
-    status, reason = next((value for kind, value in ending.messages if kind == "end"), fate)
-    remarks = [value[:_LONGEST_REMARK] for kind, value in ending.messages if kind == "remark"]
-    if ending.status != 0 and [status, reason] != fate:
-        remarks.append("while closing, it {}: {}".format(*fate))
-    if ending.output:
-        remarks.append(f"printed: {ending.output}")
-    facts = dict(value for kind, value in ending.messages if kind == "fact")
+        exited = ["crashed", f"exit status {child.status}"]
+    status, reason = next((value for kind, value in child.messages if kind == "end"), exited)
+    remarks = [value[:_MAX_REMARK_LENGTH] for kind, value in child.messages if kind == "remark"]
+    if child.status != 0 and [status, reason] != exited:
+        remarks.append("while closing, it {}: {}".format(*exited))
+    if child.output:
+        remarks.append(f"printed: {child.output}")
+    facts = dict(value for kind, value in child.messages if kind == "fact")
     return Outcome(status, facts, reason, remarks)
 
 

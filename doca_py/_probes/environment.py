@@ -1,4 +1,4 @@
-"""The versions that go into a report."""
+"""Describes the host and the card for a report, and takes the card's lock."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def describe_device(device: Device) -> dict[str, Any]:
     return description
 
 
-def turn_on(device: dict[str, Any] | None) -> AbstractContextManager[None]:
+def lock_card(device: dict[str, Any] | None) -> AbstractContextManager[None]:
     """Wait until no test, probe or benchmark is using a described card, and hold it."""
     if device is None or device["backend"] == "fake":
         return nullcontext()

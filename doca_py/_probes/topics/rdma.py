@@ -6,16 +6,16 @@ import numpy as np
 
 from doca_py._core.host_memory import host_array
 from doca_py._dpa.mmap import Access
-from doca_py._probes.lab import KILLS_CONTEXT, Lab, probe
-from doca_py._probes.puppets import read_elements
+from doca_py._probes.context import KILLS_CONTEXT, ProbeContext, probe
+from doca_py._probes.remote_kernels import read_elements
 
 
 class _Link:
     """A sender whose words count from 1, and a receiver whose words are 0."""
 
-    def __init__(self, lab: Lab, receiver_access: Access | None = None) -> None:
-        self._lab = lab
-        ctx = lab.ctx
+    def __init__(self, env: ProbeContext, receiver_access: Access | None = None) -> None:
+        self._env = env
+        ctx = env.ctx
         self.sent, self.received = ctx.completion(16), ctx.completion(16)
         self.sender = ctx.rdma(completion=self.sent)
         self.receiver = ctx.rdma(completion=self.received, access=receiver_access)
@@ -29,41 +29,41 @@ class _Link:
         self.flush, self.quiet = ctx.constant("PROBE_FLUSH"), ctx.constant("PROBE_QUIET")
 
     def post(self, kernel: str, *args: object) -> None:
-        self._lab.ctx.rpc(kernel, self.sender, self._connection, *args)
+        self._env.ctx.rpc(kernel, self.sender, self._connection, *args)
 
     def write(self, word: int, flags: int, count: int = 1) -> None:
         to = self.far.address + 8 * word
         self.post("probe_write", self.remote, to, self.local, self.local.address, flags, count)
 
     def elements(self, at_least: int = 1) -> list[str]:
-        return read_elements(self._lab, self.sent, at_least)
+        return read_elements(self._env, self.sent, at_least)
 
 
 @probe()
-def imported_mmap(lab: Lab) -> None:
+def imported_mmap(env: ProbeContext) -> None:
     """Does an imported mmap report the address and the length that its owner registered?"""
-    mmap = lab.ctx.mmap(host_array(8192)[64:4160])
-    imported = lab.ctx.import_mmap(mmap.export())
-    lab.note("the same address", imported.address == mmap.address)
-    lab.note("length of 4096", imported.nbytes)
+    mmap = env.ctx.mmap(host_array(8192)[64:4160])
+    imported = env.ctx.import_mmap(mmap.export())
+    env.note("the same address", imported.address == mmap.address)
+    env.note("length of 4096", imported.nbytes)
 
 
 @probe()
-def rdma_write(lab: Lab) -> None:
+def rdma_write(env: ProbeContext) -> None:
     """Does a write wait for its flush, read its source late, and report once for a batch?"""
-    link = _Link(lab)
+    link = _Link(env)
     link.write(0, link.quiet)
-    lab.note("elements before a flush", link.elements(0))
+    env.note("elements before a flush", link.elements(0))
     link.source[0] = 2
     link.write(1, link.flush)
-    lab.note("elements after it", link.elements())
-    lab.note("written of 2, which was 1", int(link.words[0]))
+    env.note("elements after it", link.elements())
+    env.note("written of 2, which was 1", int(link.words[0]))
 
 
 @probe(KILLS_CONTEXT)
-def rdma_send_queue(lab: Lab) -> None:
+def rdma_send_queue(env: ProbeContext) -> None:
     """How many writes can wait in the send queue for one flush?"""
-    link = _Link(lab)
+    link = _Link(env)
 
     def post(count: int) -> list[object]:
         link.words[:] = 0
@@ -72,55 +72,55 @@ def rdma_send_queue(lab: Lab) -> None:
         return [*link.elements(), *link.words[:2].tolist()]
 
     for count in (16, 64, 256, 1024, 4096):
-        if not lab.attempt(f"{count} writes", post, count):
+        if not env.attempt(f"{count} writes", post, count):
             break
 
 
 @probe(KILLS_CONTEXT)
-def rdma_send_before_receive(lab: Lab) -> None:
+def rdma_send_before_receive(env: ProbeContext) -> None:
     """Does a send wait for a receive, has it read its source by then, and is receive_ack needed?"""
-    link = _Link(lab)
+    link = _Link(env)
     link.post("probe_send", link.local, link.local.address)
-    lab.pause(2)
-    lab.note("elements with no receive", link.elements(0))
+    env.pause(2)
+    env.note("elements with no receive", link.elements(0))
     link.source[0] = 2
-    for turn in ("first", "second"):
-        lab.ctx.rpc("probe_receive", link.receiver, link.far, link.far.address)
-        lab.note(f"the {turn} receive", read_elements(lab, link.received, 1))
-        lab.note(f"the {turn} message", int(link.words[0]))
+    for which in ("first", "second"):
+        env.ctx.rpc("probe_receive", link.receiver, link.far, link.far.address)
+        env.note(f"the {which} receive", read_elements(env, link.received, 1))
+        env.note(f"the {which} message", int(link.words[0]))
         link.post("probe_send", link.local, link.local.address)
 
 
 @probe()
-def rdma_atomic_add(lab: Lab) -> None:
+def rdma_atomic_add(env: ProbeContext) -> None:
     """Is an atomic add 64 bits wide and little endian?"""
-    link = _Link(lab)
+    link = _Link(env)
     link.words[0] = 0xFFFF_FFFF
     link.post("probe_fetch_add", link.remote, link.far.address, 1)
-    lab.note("elements", link.elements())
-    lab.note("0xffffffff + 1", hex(link.words[0]))
+    env.note("elements", link.elements())
+    env.note("0xffffffff + 1", hex(link.words[0]))
 
 
 @probe(KILLS_CONTEXT)
-def rdma_signal(lab: Lab) -> None:
+def rdma_signal(env: ProbeContext) -> None:
     """Does a signal flush its connection and give an element, and which access does it need?"""
 
     def signal(access: Access, add: bool) -> list[object]:
-        link = _Link(lab, Access.LOCAL_READ_WRITE | access)
-        event = lab.ctx.sync_event(publisher="remote", subscriber="cpu")
-        link.post("probe_signal", lab.ctx.import_sync_event(event.export()), 7, add)
+        link = _Link(env, Access.LOCAL_READ_WRITE | access)
+        event = env.ctx.sync_event(publisher="remote", subscriber="cpu")
+        link.post("probe_signal", env.ctx.import_sync_event(event.export()), 7, add)
         elements = link.elements()
         return [event.value, *elements]
 
     for access in (Access.RDMA_WRITE, Access.RDMA_ATOMIC):
         for verb in ("set", "add"):
-            lab.attempt(f"{verb} 7 with {access.name}", signal, access, verb == "add")
+            env.attempt(f"{verb} 7 with {access.name}", signal, access, verb == "add")
 
 
 @probe(KILLS_CONTEXT)
-def rdma_refused(lab: Lab) -> None:
+def rdma_refused(env: ProbeContext) -> None:
     """How is a write past the peer's mmap reported, and does the connection work afterwards?"""
-    link = _Link(lab)
+    link = _Link(env)
     for name, word in (("the bad write", 8), ("a good write afterwards", 0)):
         link.write(word, link.flush)
-        lab.attempt(name, link.elements)
+        env.attempt(name, link.elements)

@@ -1,4 +1,4 @@
-"""The host's ends of the two kernels that do as a probe tells them."""
+"""Two kernels that execute a probe's commands one at a time, as Python objects."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from doca_py._dpa.mmap import Mmap
     from doca_py._dpa.queues import Completion
     from doca_py._flexio.window import Window
-    from doca_py._probes.lab import Lab
+    from doca_py._probes.context import ProbeContext
 
 _COMP = "DOCA_DPA_DEV_COMP_"
 _ELEMENT_TYPES = {
@@ -26,99 +26,99 @@ _ELEMENT_TYPES = {
 
 
 class Worker:
-    """A DOCA thread that counts its wakes, and carries out an order if one is waiting."""
+    """A DOCA thread that counts its wakes, and executes a command if one is waiting."""
 
-    def __init__(self, lab: Lab, ctx: Context | None = None) -> None:
-        self._lab = lab
-        self.ctx = ctx = ctx or lab.ctx
-        self._Order = ctx.struct("probe_order")
+    def __init__(self, env: ProbeContext, ctx: Context | None = None) -> None:
+        self._env = env
+        self.ctx = ctx = ctx or env.ctx
+        self._Command = ctx.struct("probe_command")
         self._wakes = ctx.sync_event()
-        self._order = ctx.to_device(self._Order(wakes=self._wakes))
-        self.thread = ctx.thread("probe_worker", self._order)
+        self._command = ctx.to_device(self._Command(wakes=self._wakes))
+        self.thread = ctx.thread("probe_worker", self._command)
 
     def do(self, action: str, **fields: Any) -> None:
         code = self.ctx.constant(f"PROBE_{action}")
-        self._order.write(self._Order(wakes=self._wakes, action=code, **fields))
+        self._command.write(self._Command(wakes=self._wakes, action=code, **fields))
         before = self._wakes.value
         self.thread.run()
         self.thread.notify()
         self._wakes.wait(before + 1)
 
     def wakes(self, at_least: int = 0) -> int:
-        """How often it has run, once things have settled."""
-        self._lab.eventually(lambda: self._wakes.value >= at_least)
-        self._lab.pause()
+        """How often it has run: waits for `at_least` wakes, then briefly for any more."""
+        self._env.eventually(lambda: self._wakes.value >= at_least)
+        self._env.pause()
         return self._wakes.value
 
 
 class Copier(Worker):
-    """A worker with async ops, whose completion wakes `waking` or else nobody."""
+    """A worker with async ops, whose completion wakes the worker `waking`, if one is given."""
 
     def __init__(
         self,
-        lab: Lab,
+        env: ProbeContext,
         ops: int = 16,
         elements: int = 16,
         waking: Worker | None = None,
         ctx: Context | None = None,
     ) -> None:
-        super().__init__(lab, ctx)
+        super().__init__(env, ctx)
         self.completion = self.ctx.completion(elements, thread=waking.thread if waking else None)
         self.ops = self.ctx.async_ops(ops, completion=self.completion, user_data=0xABCDEF)
         self.flush, self.quiet = self.ctx.constant("PROBE_FLUSH"), self.ctx.constant("PROBE_QUIET")
 
     def copy(self, dst: Mmap, src: Mmap, /, **changes: int) -> None:
-        """Post one flushed copy of all of `src`, unless `changes` to the order say otherwise."""
-        order = {"dst": dst.address, "src": src.address, "size": src.nbytes, "count": 1}
-        order |= {"last_flags": self.flush, **changes}
-        self.do("COPY", target=self.ops.handle, dst_mmap=dst, src_mmap=src, **order)
+        """Post one flushed copy of all of `src`, unless `changes` to the command say otherwise."""
+        command = {"dst": dst.address, "src": src.address, "size": src.nbytes, "count": 1}
+        command |= {"last_flags": self.flush, **changes}
+        self.do("COPY", target=self.ops.handle, dst_mmap=dst, src_mmap=src, **command)
 
     def copy_line(self, **changes: int) -> None:
         """Post copies whose data does not matter."""
         self.copy(self.ctx.mmap(host_array(64)), self.ctx.mmap(host_array(64)), **changes)
 
     def elements(self, at_least: int = 1, *, settle: bool = True) -> list[str]:
-        return read_elements(self._lab, self.completion, at_least, settle=settle)
+        return read_elements(self._env, self.completion, at_least, settle=settle)
 
 
 def read_elements(
-    lab: Lab, completion: Completion, at_least: int, *, settle: bool = True
+    env: ProbeContext, completion: Completion, at_least: int, *, settle: bool = True
 ) -> list[str]:
-    """The types of the elements that arrive. With `settle`, those of any latecomers too."""
+    """The types of the elements that arrive. With `settle`, also waits briefly for late ones."""
     types: list[str] = []
-    nothing = lab.ctx.constant("PROBE_NO_ELEMENT")
+    nothing = env.ctx.constant("PROBE_NO_ELEMENT")
 
     def drain() -> bool:
         # Bounded, since a queue that has overflowed may never read as empty.
         while (
             len(types) < 256
-            and (seen := lab.ctx.rpc("probe_next_element", completion, 1)) != nothing
+            and (seen := env.ctx.rpc("probe_next_element", completion, 1)) != nothing
         ):
             types.append(_ELEMENT_TYPES.get(seen & 0xFF, str(seen & 0xFF)))
         return len(types) >= at_least
 
-    lab.eventually(drain)
+    env.eventually(drain)
     if settle:
-        lab.pause()
+        env.pause()
         drain()
     return types
 
 
-class Agent:
+class WindowHandler:
     """A FlexIO handler that stays in one activation, and takes one step at a time.
 
     `words` is two lines of host memory, and `base` the handler's pointer to them.
     """
 
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        process = lab.process
+    def __init__(self, env: ProbeContext) -> None:
+        self._env = env
+        process = env.process
         Mailbox = process.struct("probe_mailbox")
         fields = dtype(Mailbox).fields
         assert fields is not None
         self._offsets = {name: field[1] for name, field in fields.items()}
         self._box = process.to_device(bytes(sizeof(Mailbox)))
-        self._handler = process.event_handler("probe_agent", self._box)
+        self._handler = process.event_handler("probe_handler", self._box)
         self._steps = 0
         self._active = False
         self.words = host_array(16, np.uint64)
@@ -137,26 +137,26 @@ class Agent:
         self.step("STORE", self.base + 8 * word, value)
 
     def seen_by_host(self, word: int) -> int:
-        self._lab.pause()
+        self._env.pause()
         return int(self.words[word])
 
     def step(self, name: str, a: int = 0, b: int = 0, c: int = 0) -> int:
         self._steps += 1
-        self._box.write(struct.pack("<4Q", self._lab.process.constant(f"PROBE_{name}"), a, b, c))
-        self._box.write(struct.pack("<Q", self._steps), self._offsets["ordered"])
+        self._box.write(struct.pack("<4Q", self._env.process.constant(f"PROBE_{name}"), a, b, c))
+        self._box.write(struct.pack("<Q", self._steps), self._offsets["requested"])
         if not self._active:
             self._handler.activate()
         self._active = name != "RESCHEDULE"
-        if not self._lab.eventually(lambda: self._peek("answered") == self._steps):
+        if not self._env.eventually(lambda: self._peek("answered") == self._steps):
             raise WaitTimeout(f"the handler did not take the step {name}")
         return self._peek("answer")
 
-    def __enter__(self) -> Agent:
+    def __enter__(self) -> WindowHandler:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is None and self._active and not self._lab.process.error_status:
+        if kind is None and self._active and not self._env.process.error_status:
             self.step("RESCHEDULE")
 
     def _peek(self, field: str) -> int:
-        return self._lab.process.call("probe_load", self._box.address + self._offsets[field])
+        return self._env.process.call("probe_load", self._box.address + self._offsets[field])

@@ -1,4 +1,4 @@
-"""What a probe is, and what it works with."""
+"""The `probe` decorator, and the context that each probe is given."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,17 +27,21 @@ if TYPE_CHECKING:
     from doca_py._dpa.context import Context
     from doca_py._driver.interface import Handle
     from doca_py._flexio.process import Process
+    from doca_py._probes.isolation import Send
 
 KERNELS = Path(__file__).with_name("kernels")
-SOURCES = [KERNELS / f"{name}.c" for name in ("threads", "memory", "windows", "rdma")]
+SOURCES = [KERNELS / f"{name}.c" for name in ("threads", "memory", "windows")]
 PROGRAM = Program(*SOURCES)
+"""The kernels that every topic may use."""
 
 SAFE, KILLS_CONTEXT, WEDGES_CARD = RISKS = ("safe", "kills-context", "wedges-card")
 
-PATIENCE = 8.0
+WAIT_TIMEOUT = 8.0
 """Seconds to wait for what should happen."""
-_QUIET = 0.25
-"""Seconds after which something that should not happen is taken not to."""
+_SETTLE_TIME = 0.25
+"""Seconds to wait before concluding that something does not happen."""
+BUILD_TIMEOUT = 60
+"""Seconds to allow for building one program."""
 
 _FAILURES: dict[type[Error], str] = {
     KernelFault: "kernel fault",
@@ -47,7 +51,7 @@ _FAILURES: dict[type[Error], str] = {
     BackendError: "not available",
 }
 
-Experiment = Callable[["Lab"], None]
+Experiment = Callable[["ProbeContext"], None]
 
 
 class Probe(NamedTuple):
@@ -57,42 +61,51 @@ class Probe(NamedTuple):
     run: Experiment
     extra_seconds: float
     """On top of the time limit, for a probe that builds programs or has to run long."""
+    program: Program
 
 
 REGISTRY: dict[str, Probe] = {}
+
+
+@cache
+def _topic_program(module: Path) -> Program:
+    """A topic's own C file is built only for its probes, so its errors fail no other topic."""
+    own = module.with_suffix(".c")
+    return Program(*SOURCES, own) if own.exists() else PROGRAM
 
 
 def probe(risk: str = SAFE, *, extra_seconds: float = 0) -> Callable[[Experiment], Experiment]:
     """Register an experiment under its function's name. Its docstring is the question."""
 
     def register(run: Experiment) -> Experiment:
-        name = run.__name__.replace("_", "-")
-        REGISTRY[name] = Probe(
-            name, " ".join((run.__doc__ or "").split()), risk, run, extra_seconds
-        )
+        name, question = run.__name__.replace("_", "-"), " ".join((run.__doc__ or "").split())
+        program = _topic_program(Path(run.__code__.co_filename))
+        seconds = extra_seconds + (0 if program is PROGRAM else BUILD_TIMEOUT)
+        REGISTRY[name] = Probe(name, question, risk, run, seconds, program)
         return run
 
     return register
 
 
-class Lab:
-    """One probe's device. Facts leave the process as they are noted, so they survive a crash."""
+class ProbeContext:
+    """One probe's device and results. Each fact is sent at once, so that it survives a crash."""
 
-    def __init__(self, device: Device, send: Callable[[str, Any], None]) -> None:
+    def __init__(self, device: Device, program: Program, send: Send) -> None:
         self.device = device
+        self.program = program
         self.driver = device.driver
         self._send = send
 
     @cached_property
     def ctx(self) -> Context:
-        return self.device.context(PROGRAM)
+        return self.device.context(self.program)
 
     @cached_property
     def process(self) -> Process:
-        return self.device.flexio(PROGRAM)
+        return self.device.flexio(self.program)
 
     def note(self, name: str, value: object) -> None:
-        """Record a fact, which is compared. It must not depend on addresses or on speed."""
+        """Record a fact to compare with the fake's. It must not depend on addresses or speed."""
         self._send("fact", [name, value])
 
     def remark(self, text: str) -> None:
@@ -129,30 +142,30 @@ class Lab:
             self.remark(f"{name}: {error}")
         self.note(name, f"{largest} or more" if largest == sizes[-1] else largest)
 
-    def pause(self, seconds: float = _QUIET) -> None:
+    def pause(self, seconds: float = _SETTLE_TIME) -> None:
         """Let the device run. Raises KernelFault if it dies."""
         with suppress(WaitTimeout):
             self.device.wait_until(lambda: False, timeout=seconds)
 
     def eventually(self, predicate: Callable[[], object]) -> bool:
-        """Whether `predicate`, which may make RPCs, comes true in good time."""
+        """Whether `predicate`, which may make RPCs, becomes true within `WAIT_TIMEOUT`."""
         for halvings in range(12, 0, -1):
             if predicate():
                 return True
-            self.pause(PATIENCE / 2**halvings)
+            self.pause(WAIT_TIMEOUT / 2**halvings)
         return bool(predicate())
 
-    def bare_context(self, program: Program | None = PROGRAM, *, started: bool = False) -> Handle:
-        """A context that no object owns, for calls in an order that the objects would refuse."""
+    def bare_context(self, *, app: bool = True, started: bool = False) -> Handle:
+        """A raw `doca_dpa`, for calls in an order that `Context` would refuse."""
         dpa = self.driver.doca_dpa_create(self.device.raw)
-        if program:
-            self.driver.doca_dpa_set_app(dpa, self.device._load(program).app)
+        if app:
+            self.driver.doca_dpa_set_app(dpa, self.device._load(self.program).app)
         if started:
             self.driver.doca_dpa_start(dpa)
         return dpa
 
     def function(self, name: str) -> Handle:
-        return self.device._load(PROGRAM).function(name)
+        return self.device._load(self.program).function(name)
 
     def listen(self) -> list[str]:
         """A list that gains each line of the device's log."""
@@ -162,12 +175,12 @@ class Lab:
         return listener.lines
 
     def wait_for_lines(self, lines: list[str], count: int) -> None:
-        """Wait for `count` lines, or until no more come: they cross a thread of the host's."""
+        """Wait for `count` lines, or until no more come. A host thread delivers them late."""
         self.eventually(lambda: lines)
         seen = 0
         while seen < len(lines) < count:
             seen = len(lines)
-            time.sleep(4 * _QUIET)
+            time.sleep(4 * _SETTLE_TIME)
 
 
 class _Listener(logging.Handler):

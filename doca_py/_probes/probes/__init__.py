@@ -1,1 +1,0 @@
-"""The experiments of `doca-py probe`, by topic."""
