@@ -1,4 +1,4 @@
-"""Device code, as the user names it. A backend builds it on first use."""
+"""A program's source files and options. A backend builds it on first use."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ DEFAULT_ATTRIBUTES: Attributes = {"Generating_Empty_CQE": True}
 
 
 class Recipe(NamedTuple):
-    """All that the user said about a program. Paths are absolute."""
+    """A program's sources and options. Paths are absolute."""
 
     files: tuple[str, ...]
     include_dirs: tuple[str, ...]
@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
     """Each as `NAME` or `NAME=VALUE`."""
     cflags: tuple[str, ...]
     directory: str
-    """What relative paths in `cflags` start from."""
+    """The base of relative paths in `cflags`."""
     attributes: Attributes
     signatures: str
     text: tuple[str, bytes] | None = None

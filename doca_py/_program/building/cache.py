@@ -19,7 +19,7 @@ _CHECKSUM_BYTES = 32
 
 
 def key_of(*parts: object) -> str:
-    """A key from bytes, and from values whose repr() says all about them."""
+    """A hash of bytes, and of values whose repr() describes them completely."""
     digest = hashlib.sha256()
     for part in parts:
         data = part if isinstance(part, bytes) else ascii(part).encode()
@@ -41,11 +41,11 @@ def put(key: str, data: bytes) -> None:
     folder = directory()
     with contextlib.suppress(OSError):
         _write(os.path.join(folder, key), _checksum(key, data) + data)
-        _prune_now_and_then(folder)
+        _prune_daily(folder)
 
 
 def store_file(name: str, content: bytes) -> str:
-    """The path of a file with this name and content, which is written or mended if need be."""
+    """The path of a file with this name and content, written if it is missing or damaged."""
     key = key_of(name, content)[:16]
     try:
         return _store_in(os.path.join(directory(), key), name, content)
@@ -72,7 +72,7 @@ def read(path: str) -> bytes | None:
 
 
 def directory() -> str:
-    """The cache's folder. Entries hold code, so no folder that others can write to will do."""
+    """The cache's folder. Entries hold code, so other users must not be able to write to it."""
     root = os.environ.get("DOCA_PY_CACHE_DIR")
     if not root:
         from platformdirs import user_cache_dir
@@ -138,7 +138,7 @@ def _touch(path: str) -> None:
         os.utime(path)
 
 
-def _prune_now_and_then(folder: str) -> None:
+def _prune_daily(folder: str) -> None:
     """Once a day, remove the entries used longest ago until the rest fit MAX_BYTES."""
     stamp = os.path.join(folder, "pruned")
     if os.path.exists(stamp) and time.time() - os.path.getmtime(stamp) < _PRUNE_INTERVAL:

@@ -1,4 +1,4 @@
-"""Turns what a compiler or a linker printed into a BuildError with a place and a cure."""
+"""Turns what a compiler or a linker printed into a BuildError with a location and a hint."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def compile_error(
 ) -> BuildError:
     """The error for a tool that failed on `subject`, run in `directory`.
 
-    `own_headers` says that our device headers stood in for the SDK's.
+    `own_headers` says that the build used our device headers, not the SDK's.
     """
     file, line = None, None
     if (first := _ERROR.search(outcome.output)) and not first[1].startswith("<"):

@@ -3,7 +3,7 @@
 MAX_SOURCE_BYTES = 32 << 20
 
 MAX_IMAGE_PART_BYTES = 128 << 20
-"""For code, and again for static data, as in the DPA's own linker script."""
+"""Applies to code and to static data separately, as in the DPA's own linker script."""
 
 MAX_OUTPUT_BYTES = 2 * MAX_IMAGE_PART_BYTES + (64 << 20)
 """For any one file that a tool writes, so that a vast initialised array cannot fill the disk."""

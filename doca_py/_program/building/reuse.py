@@ -37,14 +37,14 @@ def reuse(identity: object, build: Callable[[set[str]], T]) -> T:
 
 
 def file_identity(path: str) -> tuple[str, int, int]:
-    """What tells one version of a tool from another without reading it."""
+    """A tool's path, size and date, which identify its version without reading it."""
     status = os.stat(path)
     return os.path.realpath(path), status.st_size, status.st_mtime_ns
 
 
 @functools.cache
 def code_version() -> str:
-    """Changes with this package's build code, whose classes the entries hold."""
+    """A hash of the build code. Entries hold its pickled classes, so they expire with it."""
     return cache.key_of(*map(cache.read, python_files(PROGRAM_DIR)), PROGRAM_DIR)
 
 

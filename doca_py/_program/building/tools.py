@@ -16,7 +16,7 @@ from typing import NamedTuple
 from doca_py._errors import BuildError
 from doca_py._program.building import limits
 
-# These would change a build behind the cache's back.
+# These would change a build without changing its cache key.
 _HIDDEN_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
 
 
@@ -61,7 +61,7 @@ def run(command: Sequence[str], directory: str | Path) -> Outcome:
         finally:
             if process.returncode is None:
                 with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)  # A driver has children of its own.
+                    os.killpg(process.pid, signal.SIGKILL)  # Its child processes too.
     text = output.decode(errors="replace")
     if process.returncode == -signal.SIGXFSZ or (process.returncode and "File too large" in text):
         part = limits.mebibytes(limits.MAX_IMAGE_PART_BYTES)

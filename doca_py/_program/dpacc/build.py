@@ -142,7 +142,7 @@ def _make(toolchain: _Toolchain, recipe: Recipe, sources: list[str], watched: se
 def _archive(
     dpacc: Dpacc, toolchain: _Toolchain, recipe: Recipe, sources: list[str], app: str
 ) -> bytes:
-    """If dpacc refuses the sources, it is offered their kernels again without pointers."""
+    """Run dpacc. If it fails, retry with the kernels' pointer parameters as integers."""
 
     def attempt(texts: Mapping[str, str | None]) -> bytes:
         with work_directory() as work:

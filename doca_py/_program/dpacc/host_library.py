@@ -22,7 +22,7 @@ HOST_FLAGS = (
 )
 
 _LINK_FLAGS = (
-    "-Wl,-Bsymbolic",  # A kernel called `read` must bind to its own stub, which is its key.
+    "-Wl,-Bsymbolic",  # A kernel called `read` must bind to its own stub, not to libc's.
     "-Wl,-z,nodelete",  # Unloading would run the destructor that frees the app.
     "-Wl,-z,defs",  # A dpacc from another release fails here, by name, and not at the first call.
     "-Wl,--no-as-needed",
@@ -30,7 +30,7 @@ _LINK_FLAGS = (
 )
 
 # An archive built for an executable, as NVIDIA's samples build theirs, expects to find `stderr` in
-# its own image. That is all that keeps it out of a shared library, so it is given a copy.
+# its own image. Only that stops it from linking into a shared library, so it gets a copy.
 _OWN_STDERR = """
 extern void *doca_py_real_stderr __asm__("__real_stderr");
 __attribute__((visibility("hidden"))) void *doca_py_stderr __asm__("__wrap_stderr");

@@ -73,7 +73,7 @@ def _missing(app: App, found: ProgramInterface) -> list[str]:
 
 
 def _without_rewritten(found: ProgramInterface) -> ProgramInterface:
-    """Only the sources still show the pointers that dpacc was given as integers."""
+    """Drop the kernels whose pointers were rewritten: only the sources have their real types."""
     kernels = {
         name: kernel
         for name, kernel in found.kernels.items()
@@ -95,7 +95,7 @@ def _from_clang(
     sources: list[str], flags: list[str], directory: str, names: Container[str], watched: set[str]
 ) -> ProgramInterface:
     compiler = find_compiler()
-    # Only the declarations matter here, and dpacc has already judged the code.
+    # Only the declarations matter here, and dpacc has already checked the code.
     lenient = [*flags, "-w", "-Wno-error=implicit-function-declaration", "-Wno-int-conversion"]
     c_files = [source for source in sources if source.endswith(".c")]
     objects = compile_objects(compiler, c_files, lenient, directory, watched)

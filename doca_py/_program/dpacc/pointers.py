@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 ADDRESS_PREFIX = "doca_py_address"
-"""How the name of a parameter starts that stands for a pointer."""
+"""The prefix of each integer parameter that replaces a pointer."""
 
 _NOT_CODE = re.compile(
     r"""/\*.*?\*/|//[^\n]*|^[ \t]*\#(?:\\\r?\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""",

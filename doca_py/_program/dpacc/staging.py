@@ -1,7 +1,7 @@
 """Prepares a program's files and flags for dpacc's command line.
 
-dpacc splits its flag lists at commas and spaces, and may hand them to a shell. So every word that
-it gets is plain: an awkward path becomes a symbolic link, and an awkward define a line in a header.
+dpacc splits its flag lists at commas and spaces, and may hand them to a shell. So a path with
+special characters is passed as a symbolic link, and such a define is written to a header.
 """
 
 from __future__ import annotations

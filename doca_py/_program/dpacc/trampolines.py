@@ -84,10 +84,10 @@ def _passed_as(ctype: CType) -> str:
 
 def _aggregate_types(stub: str, signature: Signature) -> Iterator[str]:
     for index, (parameter, ctype) in enumerate(signature.parameters):
-        if ctype.record and (doubt := _doubt(ctype, ctype.record)):
+        if ctype.record and (unknown := _abi_ambiguity(ctype, ctype.record)):
             raise BuildError(
                 f"the kernel {signature.name} cannot take {parameter} ({ctype}) by value on a "
-                f"card: debug information does not show {doubt}. Or pass its address"
+                f"card: debug information does not show {unknown}. Or pass its address"
             )
         if ctype.is_aggregate:
             name = f"{stub}_type{index}"
@@ -95,8 +95,8 @@ def _aggregate_types(stub: str, signature: Signature) -> Iterator[str]:
             yield f'_Static_assert(sizeof({name}) == {ctype.size}, "the host\'s layout differs");'
 
 
-def _doubt(ctype: CType, record: Record) -> str | None:
-    """What is unknown of a struct and decides how the host passes it, with the cure."""
+def _abi_ambiguity(ctype: CType, record: Record) -> str | None:
+    """Why DWARF cannot tell how the host passes this struct, and the fix. None if it can."""
     if record.alignment > max(_STACK_SLOT, record.least_alignment):
         return (
             "whether it is packed, which would lower its alignment. If it is not, give it "

@@ -13,12 +13,11 @@ from doca_py._program.building.diagnostics import NO_FLOATING_POINT
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 from doca_py._program.dwarf.entries import file_table, name_of, origin, unit_path, value
 from doca_py._program.dwarf.types import RECORD_KINDS, TypeReader
-from doca_py._program.rv64.compiler import GLOBAL_TAG, RPC_TAG
 from doca_py._program.types.ctype import Record
 from doca_py._program.types.interface import ProgramInterface, is_bundled
 from doca_py._program.types.signature import KernelKind, Parameter, Signature
 
-_KINDS: dict[bytes, KernelKind] = {GLOBAL_TAG.encode(): "global", RPC_TAG.encode(): "rpc"}
+_KINDS: dict[bytes, KernelKind] = {b"__dpa_global__": "global", b"__dpa_rpc__": "rpc"}
 _SYSTEM_PREFIXES = ("_", "doca_", "DOCA_", "flexio_", "FLEXIO_", "memory_order", "atomic_")
 
 
@@ -27,7 +26,7 @@ def read_interface(
 ) -> tuple[ProgramInterface, dict[str, int]]:
     """The interface, and the address of each kernel.
 
-    Our prelude tags kernels. dpacc's does not, so for its output `kernel_names` lists them.
+    doca_py_prelude.h tags each kernel. dpacc does not, so for its output `kernel_names` lists them.
     """
     reader = _Reader(kernel_names)
     if file.get_section_by_name(".debug_info"):

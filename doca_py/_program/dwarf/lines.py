@@ -16,15 +16,11 @@ from elftools.elf.elffile import ELFFile
 
 from doca_py._program.dwarf.entries import file_table, name_of, origin, value
 from doca_py._program.dwarf.source_map import Function, Line, Scope, SourceMap, Unwind
-from doca_py._program.rv64.image import Symbol
 
 
-def read_source_map(elf: bytes, symbols: Iterable[Symbol]) -> SourceMap:
-    functions = {
-        symbol.address: Function(symbol.address, symbol.address + symbol.size, symbol.name, [])
-        for symbol in symbols
-        if symbol.kind == "function"
-    }
+def read_source_map(elf: bytes, symbols: Iterable[tuple[str, int, int]]) -> SourceMap:
+    """`symbols` holds each function's name, address and size."""
+    functions = {start: Function(start, start + size, name, []) for name, start, size in symbols}
     dwarf = ELFFile(BytesIO(elf)).get_dwarf_info(relocate_dwarf_sections=False)
     lines: list[Line] = []
     for unit in dwarf.iter_CUs() if dwarf.has_debug_info else ():

@@ -6,11 +6,25 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from doca_py._program.rv64.image import Frame, user_frame
+from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 
 _RA, _SP = 1, 2
 _CALL_BYTES = 4
 _DEEPEST = 64
+
+
+class Frame(NamedTuple):
+    function: str
+    file: str | None
+    line: int | None
+
+    def __str__(self) -> str:
+        return f"{self.function} at {self.file}:{self.line}" if self.file else self.function
+
+
+def user_frame(frames: Sequence[Frame]) -> Frame | None:
+    """The first frame with a line outside our own headers."""
+    return next((f for f in frames if f.file and not is_inside(f.file, INCLUDE_DIR)), None)
 
 
 class Line(NamedTuple):
@@ -111,7 +125,7 @@ def _leave_frame(
     for register, offset in rule.saved.items():
         try:
             saved = read_u64(base + offset)
-        except Exception:  # A wrecked stack must not hide the fault that is being reported.
+        except Exception:  # A corrupt stack must not hide the fault that is being reported.
             saved = None
         if saved is None:
             return False

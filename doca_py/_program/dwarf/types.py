@@ -86,7 +86,9 @@ class TypeReader:
         natural = max((member.type.alignment for member in members), default=1)
         # DWARF does not record packing, but it shows wherever it has moved something.
         alignment = natural
-        while alignment > 1 and (size % alignment or any(_breaks(m, alignment) for m in members)):
+        while alignment > 1 and (
+            size % alignment or any(_is_misaligned(m, alignment) for m in members)
+        ):
             alignment //= 2
         packed = alignment < natural
         alignment = max(value(die, "DW_AT_alignment", alignment), 1 if packed else natural)
@@ -115,8 +117,8 @@ class TypeReader:
         return Field(name_of(die), ctype, position // 8, bits, position % 8)
 
 
-def _breaks(member: Field, alignment: int) -> bool:
-    """Whether a member lies where it could not in a record of this alignment."""
+def _is_misaligned(member: Field, alignment: int) -> bool:
+    """Whether a record of this alignment could not have a member at this offset."""
     needed = min(member.type.alignment, alignment)
     if member.bits:
         return member.offset % needed + member.end - member.offset > member.type.size

@@ -11,7 +11,8 @@ from doca_py._program.building.paths import bundled_sources, without_bundled
 from doca_py._program.building.reuse import reuse
 from doca_py._program.program import Program, Recipe
 from doca_py._program.rv64.compiler import Compiler, find_compiler
-from doca_py._program.rv64.image import Contents, Image
+from doca_py._program.rv64.contents import Contents
+from doca_py._program.rv64.image import Image
 from doca_py._program.types.interface import ProgramInterface
 
 

@@ -9,20 +9,7 @@ from doca_py._errors import BuildError
 from doca_py._program.building.paths import INCLUDE_DIR
 from doca_py._program.building.reuse import file_identity
 
-GLOBAL_TAG = "__dpa_global__"
-RPC_TAG = "__dpa_rpc__"
-
-# The tag reaches DWARF, and `used` keeps a static entry point and its calling convention.
-_PRELUDE = (
-    *(f'-D{tag}=__attribute__((used,btf_decl_tag("{tag}")))' for tag in (GLOBAL_TAG, RPC_TAG)),
-    "-D__DPA__=1",
-    # Headers order the targets with >=. The numbers themselves are not published.
-    "-D__NV_DPA_CX7=1",
-    "-D__NV_DPA_BF3=2",
-    "-D__NV_DPA_CX8=3",
-    "-D__NV_DPA_CX9=4",
-    "-D__NV_DPA=__NV_DPA_BF3",
-)
+_PRELUDE = ("-include", os.path.join(INCLUDE_DIR, "doca_py_prelude.h"))
 
 _DEFAULTS = (
     "-O2",

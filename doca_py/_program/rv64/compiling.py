@@ -67,14 +67,14 @@ def watch_sources(sources: list[str], flags: list[str], directory: str, watched:
 
 
 def _dependencies(compiler: Compiler, read: set[str], flags: list[str], directory: str) -> set[str]:
-    if compiler.builtin_headers:  # The compiler's identity stands for these.
+    if compiler.builtin_headers:  # These change only when the compiler does.
         read = {path for path in read if not is_inside(path, compiler.builtin_headers)}
     flag_files = {os.path.join(directory, flag[1:]) for flag in flags if flag.startswith("@")}
     search = [*_search_dirs(flags, directory), INCLUDE_DIR]
     for folder in {*search, *map(os.path.dirname, read)}:
         if (listed := folder.replace("\\", "/")) != folder:  # as clang spells it in a make rule
             read |= {folder + path[len(listed) :] for path in read if is_inside(path, listed)}
-    return flag_files | _with_rivals(read, search)
+    return flag_files | _with_shadowing_paths(read, search)
 
 
 def _prerequisites(rule: Path, directory: str) -> list[str]:
@@ -95,11 +95,11 @@ def _search_dirs(flags: Sequence[str], directory: str) -> list[str]:
     return [*found, directory] if "-include" in flags else found
 
 
-def _with_rivals(files: Iterable[str], search: Sequence[str]) -> set[str]:
-    """These files, and each place where a new header would take over from one that they include.
+def _with_shadowing_paths(files: Iterable[str], search: Sequence[str]) -> set[str]:
+    """These files, and each path where a new header would shadow one that they include.
 
-    The compiler does not list the places that it tried in vain, nor what assembly includes, so
-    the files' own text is searched for names too.
+    The compiler lists neither the paths that it searched nor the files that assembly includes,
+    so the files' text is searched for names too.
     """
     paths = set(files)
     pending = list(paths)
@@ -114,7 +114,7 @@ def _with_rivals(files: Iterable[str], search: Sequence[str]) -> set[str]:
             continue
         followed.add(os.path.realpath(path))
         for name in map(os.fsdecode, _NAMED_FILE.findall(cache.read(path) or b"")):
-            rivals = {os.path.join(folder, name) for folder in (os.path.dirname(path), *search)}
-            paths |= rivals
-            pending += rivals
+            tried = {os.path.join(folder, name) for folder in (os.path.dirname(path), *search)}
+            paths |= tried
+            pending += tried
     return paths

@@ -11,7 +11,7 @@ from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from doca_py._program.dwarf.interface import read_interface
-from doca_py._program.rv64.image import Contents, Segment, Symbol
+from doca_py._program.rv64.contents import Contents, Segment, Symbol
 from doca_py._program.types.interface import ProgramInterface
 
 STUBS_START = "__doca_py_stubs_start"

@@ -2,60 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
 
 from doca_py._program.building import cache
 from doca_py._program.building.inputs import Attributes
-from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 from doca_py._program.building.reuse import reuse
+from doca_py._program.dwarf.source_map import Frame, SourceMap, user_frame
 from doca_py._program.program import DEFAULT_ATTRIBUTES
-from doca_py._program.types.interface import ProgramInterface
+from doca_py._program.rv64.contents import Contents, Segment
 
-if TYPE_CHECKING:
-    from doca_py._program.dwarf.source_map import SourceMap
-
-
-class Segment(NamedTuple):
-    """`size` bytes of memory, of which those past `data` are zero."""
-
-    address: int
-    data: bytes
-    size: int
-    writable: bool
-    executable: bool
-
-
-class Symbol(NamedTuple):
-    """`kind` is "function" or "object"."""
-
-    name: str
-    address: int
-    size: int
-    kind: str
-
-
-class Frame(NamedTuple):
-    function: str
-    file: str | None
-    line: int | None
-
-    def __str__(self) -> str:
-        return f"{self.function} at {self.file}:{self.line}" if self.file else self.function
-
-
-class Contents(NamedTuple):
-    """What is read from an executable at once, and kept in the cache."""
-
-    elf: bytes
-    interface: ProgramInterface
-    segments: tuple[Segment, ...]
-    functions: Mapping[str, int]
-    symbols: tuple[Symbol, ...]
-    imports: Mapping[int, str]
-    atomics: frozenset[int] = frozenset()
-    """The instructions of C's atomic operations, if the compiler listed them."""
+__all__ = ["Contents", "Frame", "Image", "Segment", "user_frame"]
 
 
 class Image:
@@ -92,7 +49,7 @@ class Image:
         return [Frame(s.name, None, None) for s in self.symbols if 0 <= pc - s.address < s.size][:1]
 
     def place(self, pc: int) -> Frame | None:
-        """The line to blame for an address: the innermost one outside our own headers."""
+        """The line to report for an address: the innermost one outside our own headers."""
         return user_frame(self.locate(pc))
 
     def backtrace(
@@ -114,11 +71,7 @@ class Image:
         def read(_watched: set[str]) -> SourceMap:
             from doca_py._program.dwarf.lines import read_source_map
 
-            return read_source_map(self.elf, self.symbols)
+            functions = (s[:3] for s in self.symbols if s.kind == "function")
+            return read_source_map(self.elf, functions)
 
         return reuse(("source map", self.key), read)
-
-
-def user_frame(frames: Sequence[Frame]) -> Frame | None:
-    """The first frame with a line outside our own headers."""
-    return next((f for f in frames if f.file and not is_inside(f.file, INCLUDE_DIR)), None)

@@ -55,7 +55,7 @@ SECTIONS {{
 
 
 def link(compiler: Compiler, objects: Mapping[str, bytes], *, runnable: bool = True) -> bytes:
-    """Link each source's object. One that need not be `runnable` may lack any symbol."""
+    """Link each source's object. Unless it is to be `runnable`, undefined symbols are allowed."""
     files = {source: _open_object(source, data) for source, data in objects.items()}
     _check_sections(files)
     stubs = " ".join(f'"{name}" = .; LONG({_EBREAK:#x})' for name in _imports(files))

@@ -30,7 +30,7 @@ def reachable_imports(image: Image) -> dict[str, set[str]]:
 
 
 class _Graph:
-    """The image in pieces: each symbol, and each stretch of unnamed data between two."""
+    """A reference graph. Its nodes are the symbols and the unnamed data between them."""
 
     def __init__(self, image: Image) -> None:
         self._segments = image.segments
@@ -40,7 +40,7 @@ class _Graph:
         self._referents: dict[int, set[int]] = {}
 
     def referents(self, start: int) -> set[int]:
-        """The pieces that the one at `start` refers to."""
+        """The nodes that the one at `start` refers to."""
         if start not in self._referents:
             inside = (t for t in self._targets(start) if self._edges[0] <= t < self._edges[-1])
             self._referents[start] = {self._edges[bisect_right(self._edges, t) - 1] for t in inside}

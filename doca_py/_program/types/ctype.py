@@ -16,7 +16,7 @@ class CType(NamedTuple):
     alignment: int
     signed: bool = False
     typedefs: tuple[str, ...] = ()
-    """The names that it was reached through, outermost first."""
+    """The typedef names that lead to it, outermost first."""
     element: CType | None = None
     length: int | None = None
     """An array's number of elements, or None for a flexible array."""
@@ -54,7 +54,7 @@ class Record(NamedTuple):
     packed: bool
     members: tuple[Field, ...]
     least_alignment: int = 1
-    """What attributes demand. Packing that moves nothing can hide any alignment above this."""
+    """The alignment that attributes require. DWARF may not show that packing lowered the rest."""
 
     def fields(self) -> list[Field]:
         """The members that C code can name, those of anonymous members included."""
@@ -68,7 +68,7 @@ class Record(NamedTuple):
         return fields
 
     def shape(self) -> object:
-        """What two builds of one definition agree on, whichever headers spelled its types."""
+        """A key that is equal for equal layouts, whatever typedefs their members use."""
         return self.name, self.size, [(*_shape(f.type), f.name, f[2:]) for f in self.members]
 
 
