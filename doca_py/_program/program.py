@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
 from doca_py._program.building import inputs
+from doca_py._program.building.attributes import AttributesFile, check_attributes
 from doca_py._program.building.inputs import Attributes, PathLike
 
 T = TypeVar("T")
-
-DEFAULT_ATTRIBUTES: Attributes = {"Generating_Empty_CQE": True}
 
 
 class Recipe(NamedTuple):
@@ -32,6 +31,7 @@ class Recipe(NamedTuple):
     """The file name and content of a source given as text."""
     archive: str | None = None
     app_name: str = ""
+    attributes_file: AttributesFile | None = None
 
     def flags(self) -> list[str]:
         includes = [f"-I{directory}" for directory in self.include_dirs]
@@ -47,9 +47,10 @@ class Recipe(NamedTuple):
 class Program:
     """C and assembly source files that make up one DPA app, with the bundled kernels.
 
-    `include_dirs`, `defines` and `cflags` go to the compiler. `attributes` are the app's features,
-    such as `{"Generating_Empty_CQE": False}`. `signatures` holds C prototypes of the kernels, for
-    a dpacc build whose signatures cannot be read in any other way.
+    `include_dirs`, `defines` and `cflags` go to the compiler. `attributes` are the app's features:
+    the path of its YAML file, or a dict such as `{"Generating_Empty_CQE": False}`. `signatures`
+    holds C prototypes of the kernels, for a dpacc build whose signatures cannot be read in any
+    other way.
     """
 
     def __init__(
@@ -58,17 +59,19 @@ class Program:
         include_dirs: PathLike | Iterable[PathLike] = (),
         defines: Mapping[str, int | str | None] | None = None,
         cflags: str | Iterable[str] = (),
-        attributes: Attributes | None = None,
+        attributes: Attributes | PathLike | None = None,
         signatures: str | Iterable[str] = (),
     ) -> None:
         flags = inputs.check_cflags(cflags)
+        features, attributes_file = check_attributes(attributes)
         self._recipe = Recipe(
             files=inputs.check_sources(sources),
             include_dirs=inputs.check_directories(include_dirs),
             defines=inputs.check_defines(defines),
             cflags=flags,
             directory=os.getcwd() if flags else os.sep,
-            attributes={**DEFAULT_ATTRIBUTES, **inputs.check_attributes(attributes)},
+            attributes=features,
+            attributes_file=attributes_file,
             signatures=inputs.check_signatures(signatures),
         )
         self._builds: dict[object, Any] = {}
@@ -115,10 +118,11 @@ class Program:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (), {"_recipe": self._recipe}
 
-    def _build(self, toolchain: Callable[[Recipe], T]) -> T:
-        """Build once per toolchain, so that all users of this Program run the same code."""
+    def _build(self, build: Callable[..., T], *options: Hashable) -> T:
+        """Call `build(recipe, *options)` once, so that all users of this Program run one code."""
+        key = build, options
         with self._lock:
-            if toolchain not in self._builds:
-                self._builds[toolchain] = toolchain(self._recipe)
-            result: T = self._builds[toolchain]
+            if key not in self._builds:
+                self._builds[key] = build(self._recipe, *options)
+            result: T = self._builds[key]
             return result

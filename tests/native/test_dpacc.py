@@ -41,10 +41,15 @@ class TestBuilding:
         gc.collect()
         assert ctx.rpc("add", 1, 2) == 3
 
-    def test_attributes_reach_the_card(self, device):
+    @pytest.mark.parametrize("text", [None, "Feature_list:\r\n- Device_Emulation\r\n"])
+    def test_attributes_reach_the_card(self, device, tmp_path, text):
         """With the default, notifications work, as the other tests show."""
+        attributes = {"Generating_Empty_CQE": False}
+        if text:
+            attributes = tmp_path / "attributes.yaml"
+            attributes.write_bytes(text.encode("utf-16"))
         source = "__dpa_global__ void mark(unsigned long at) { *(char *)at = 1; }"
-        program = dp.Program.from_source(source, attributes={"Generating_Empty_CQE": False})
+        program = dp.Program.from_source(source, attributes=attributes)
         with device.context(program) as ctx:
             mark = ctx.to_device(b"\0")
             thread = ctx.thread("mark", mark)

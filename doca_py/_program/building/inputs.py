@@ -118,18 +118,6 @@ def check_cflags(cflags: Any) -> tuple[str, ...]:
     return tuple(flags)
 
 
-def check_attributes(attributes: Any) -> Attributes:
-    checked = dict(_mapping(attributes, "attributes"))
-    for name, value in checked.items():
-        if not isinstance(name, str) or not is_identifier(name):
-            raise ArgumentValueError(f"{name!r} is not the name of an attribute")
-        if not isinstance(value, int):
-            raise ArgumentTypeError(
-                f"the attribute {name} must be a bool or an int, not {type(value).__name__}"
-            )
-    return checked
-
-
 def check_signatures(signatures: Any) -> str:
     pieces = [signatures] if isinstance(signatures, str) else _strings(signatures, "signatures")
     # A prototype may come without its semicolon, and a spare one is harmless.

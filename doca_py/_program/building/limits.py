@@ -1,6 +1,7 @@
 """The limits of a build. docs/programs.md states them."""
 
 MAX_SOURCE_BYTES = 32 << 20
+MAX_ATTRIBUTES_BYTES = 64 << 10
 
 MAX_IMAGE_PART_BYTES = 128 << 20
 """Applies to code and to static data separately, as in the DPA's own linker script."""

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from doca_py._errors import BackendError, BuildError, DpaWarning
 from doca_py._program.building import cache
+from doca_py._program.building.attributes import as_yaml, changed_features
 from doca_py._program.building.diagnostics import compile_error
-from doca_py._program.building.inputs import Attributes
 from doca_py._program.building.paths import bundled_sources, without_bundled
 from doca_py._program.building.reuse import file_identity, reuse
 from doca_py._program.building.tools import Outcome, run, work_directory
@@ -23,7 +23,7 @@ from doca_py._program.dpacc.host_library import HOST_FLAGS, HostLibrary, link_li
 from doca_py._program.dpacc.pointers import with_integer_addresses
 from doca_py._program.dpacc.staging import Stage
 from doca_py._program.dpacc.tool import BLUEFIELD_3, Dpacc, find_dpacc
-from doca_py._program.program import DEFAULT_ATTRIBUTES, Program, Recipe
+from doca_py._program.program import Program, Recipe
 from doca_py._program.rv64.compiling import watch_sources
 from doca_py._program.types.interface import ProgramInterface
 
@@ -70,7 +70,7 @@ def _build(recipe: Recipe) -> HostLibrary:
     toolchain = _find_toolchain(needs_dpacc=not recipe.archive)
     sources = without_bundled(recipe.sources())
     if toolchain.dpacc and not toolchain.dpacc.attributes_tool:
-        _warn_of_lost_attributes(recipe.attributes)
+        _warn_of_lost_attributes(recipe)
     identity = "library", toolchain.identity(), recipe._replace(text=None), sources
     built = reuse(
         (identity, bundled_sources()), lambda watched: _make(toolchain, recipe, sources, watched)
@@ -108,9 +108,8 @@ def _find_toolchain(*, needs_dpacc: bool) -> _Toolchain:
     return _Toolchain(dpacc, packages, host_compiler)
 
 
-def _warn_of_lost_attributes(attributes: Attributes) -> None:
-    lost = [name for name, value in attributes.items() if DEFAULT_ATTRIBUTES.get(name) != value]
-    if lost:
+def _warn_of_lost_attributes(recipe: Recipe) -> None:
+    if lost := changed_features(recipe.attributes, recipe.attributes_file):
         message = f"this dpacc has no dpa-app-attributes2blob, so it cannot set {', '.join(lost)}"
         warnings.warn(DpaWarning(message), stacklevel=2)
 
@@ -186,7 +185,7 @@ def _run_dpacc(
         f"-device-libs={' '.join(stage.device_libraries)}",
         "-flto",
         *dict.fromkeys(stage.includes),
-        *_attribute_flags(dpacc, work, recipe.attributes),
+        *_attribute_flags(dpacc, work, recipe),
     ]
     for targets in _target_flags(dpacc):
         status, output = run([*command, *targets], work)
@@ -220,14 +219,15 @@ def _host_compiler_name(stage: Stage, path: str) -> str:
     return os.path.join(os.curdir, stage.path(os.path.abspath(path)))
 
 
-def _attribute_flags(dpacc: Dpacc, work: Path, attributes: Attributes) -> list[str]:
+def _attribute_flags(dpacc: Dpacc, work: Path, recipe: Recipe) -> list[str]:
+    attributes, file = recipe.attributes, recipe.attributes_file
     if dpacc.attributes_tool is None or not attributes:
         return []
-    features = "".join(f"  {name}: {str(value).lower()}\n" for name, value in attributes.items())
-    (work / "attributes.yaml").write_text(f"Feature_list:\n{features}")
+    (work / "attributes.yaml").write_text(as_yaml(attributes, file))
     outcome = run([dpacc.attributes_tool, "attributes.yaml", "attributes.blob"], work)
     if outcome.status:
-        raise compile_error(outcome, f"the attributes {dict(attributes)}", str(work))
+        source = f"in {file.path}" if file else dict(attributes)
+        raise compile_error(outcome, f"the attributes {source}", str(work))
     return ["--dpa-proc-attr=attributes.blob"]
 
 

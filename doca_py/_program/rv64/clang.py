@@ -68,7 +68,8 @@ def _build(recipe: Recipe) -> Image:
         return read_contents(elf, bundle.interface, skipped_units=bundle.objects)
 
     identity = "image", compiler.identity(), sources, flags, recipe.directory, bundled_sources()
-    return Image(reuse(identity, build), recipe.attributes)
+    file = recipe.attributes_file
+    return Image(reuse(identity, build), recipe.attributes, file.path if file else None)
 
 
 def _bundle(compiler: Compiler) -> _Bundle:

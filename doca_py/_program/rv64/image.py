@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from doca_py._program.building import cache
+from doca_py._program.building.attributes import DEFAULT_ATTRIBUTES
 from doca_py._program.building.inputs import Attributes
 from doca_py._program.building.reuse import reuse
 from doca_py._program.dwarf.source_map import Frame, SourceMap, user_frame
-from doca_py._program.program import DEFAULT_ATTRIBUTES
 from doca_py._program.rv64.contents import Contents, Segment
 
 __all__ = ["Contents", "Frame", "Image", "Segment", "user_frame"]
@@ -18,7 +18,12 @@ __all__ = ["Contents", "Frame", "Image", "Segment", "user_frame"]
 class Image:
     """`functions` holds the kernels' addresses, and `imports` the library function of each stub."""
 
-    def __init__(self, contents: Contents, attributes: Attributes | None = None) -> None:
+    def __init__(
+        self,
+        contents: Contents,
+        attributes: Attributes | None = None,
+        attributes_file: str | None = None,
+    ) -> None:
         self.elf = contents.elf
         self.interface = contents.interface
         self.segments = contents.segments
@@ -27,6 +32,7 @@ class Image:
         self.imports = contents.imports
         self.atomics = contents.atomics
         self.attributes = DEFAULT_ATTRIBUTES if attributes is None else attributes
+        self.attributes_file = attributes_file
         self.key = cache.key_of(contents.elf)
 
     @classmethod
