@@ -8,7 +8,7 @@ import shlex
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +64,18 @@ def package_version(name: str) -> str | None:
             return str(pkgconfig.modversion(name))
         except (pkgconfig.PackageNotFoundError, OSError):
             return None
+
+
+def declared_version(name: str) -> str | None:
+    """The version in a package's own file, which pkg-config withholds if a requirement is unmet."""
+    with _searching_the_sdk():
+        folders = os.environ[_SEARCH_PATH].split(os.pathsep)
+    for folder in folders:
+        with suppress(OSError):
+            text = Path(folder, f"{name}.pc").read_text("utf-8", "replace")
+            if match := re.search(r"^Version:[ \t]*(\d\S*)", text, re.MULTILINE):
+                return match[1]
+    return None
 
 
 def find_package(name: str) -> Package | None:
