@@ -128,7 +128,7 @@ class _WorkerReports:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "dpa"):
-            _session(self._config).summary.add(report)
+            _session(self._config).add_report(report)
 
 
 def _session(config: pytest.Config) -> Session:

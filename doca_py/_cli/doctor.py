@@ -6,6 +6,7 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import click
 from rich.text import Text
@@ -15,11 +16,13 @@ from doca_py._native.diagnosis import Check, diagnose
 
 _STEP_LIMIT = 180
 """Seconds for one live step, with its dpacc build."""
+_TEARDOWN_LIMIT = 8
 
 _CURES = {
-    "rpc": "From the host, assign execution units with dpaeumgmt. Try as root, and see dmesg.",
-    "notify": "The program's attributes need Generating_Empty_CQE: see that "
-    "dpa-app-attributes2blob is installed beside dpacc, as it is from DOCA 3.2.",
+    "rpc": "Run on the Arm cores in DPU mode. In NIC mode run on the host, and assign execution "
+    "units with dpaeumgmt. Stop other DPA programs, try as root, and see dmesg.",
+    "notify": "RPCs work, but a notified thread did not report back. See that this function has a "
+    "free execution unit (dpaeumgmt) and that no other process holds it, and see dmesg.",
     "copy": "Raise `ulimit -l`. If the data is wrong, avoid async copies and streams on this "
     "release, and report it with `doca-py doctor --json`.",
     "window": "A DPA reaches the memory of the side that owns the card: run on the Arm cores "
@@ -62,18 +65,28 @@ def _live_checks(device: str | None, checks: list[Check], has_dpa: bool) -> list
 def _try(step: str, device: str | None) -> Check:
     """Run a step in a process of its own, since it may hang or crash inside C."""
     arguments = [sys.executable, "-m", "doca_py._cli.doctor_step", step, device or ""]
-    try:
-        result = subprocess.run(
-            arguments, capture_output=True, text=True, errors="replace", timeout=_STEP_LIMIT
-        )
-    except subprocess.TimeoutExpired:
-        return Check(step, "failed", f"no answer in {_STEP_LIMIT} s", _CURES[step])
-    if result.returncode == 0:
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
+        try:
+            detail = child.communicate(timeout=_STEP_LIMIT)[1].decode(errors="replace").strip()
+        except subprocess.TimeoutExpired:
+            return Check(step, "failed", f"no answer in {_STEP_LIMIT} s", _CURES[step])
+        finally:
+            _stop(child)
+    if child.returncode == 0:
         return Check(step, "ok", "works")
-    detail = result.stderr.strip()
-    if result.returncode < 0:
-        detail = f"crashed: {signal.strsignal(-result.returncode)}\n{detail}".strip()
+    if child.returncode < 0:
+        detail = f"crashed: {signal.strsignal(-child.returncode)}\n{detail}".strip()
     return Check(step, "failed", detail, _CURES[step])
+
+
+def _stop(child: subprocess.Popen[bytes]) -> None:
+    """Let a step that still runs close its device, and kill it only if it does not."""
+    child.terminate()
+    try:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_TEARDOWN_LIMIT)
+    finally:
+        child.kill()
 
 
 def _show(checks: list[Check], healthy: bool, has_dpa: bool) -> None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import io
+import signal
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
+from doca_py._driver.interrupts import SigtermAsInterrupt
 from doca_py._errors import Error
 
 _COMMANDS = ("demo", "build", "info", "doctor", "build-ffi", "probe", "bench", "timeline")
@@ -27,10 +29,15 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except Error as error:
-            raise click.ClickException(str(error)) from error
+        with SigtermAsInterrupt() as sigterm:
+            try:
+                return super().invoke(ctx)
+            except Error as error:
+                raise click.ClickException(str(error)) from error
+            finally:
+                if sigterm.received:
+                    click.echo("Terminated.", err=True)
+                    sys.exit(128 + signal.SIGTERM)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,8 +1,9 @@
-"""Holding Ctrl-C back during short steps that must not be left half done."""
+"""Ctrl-C and SIGTERM: deferred during short steps that must not be left half done."""
 
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import os
 import threading
 from collections.abc import Callable
 from types import FrameType
@@ -10,37 +11,88 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_SIGNALS = (_signal.SIGINT, _signal.SIGTERM)
+
 
 class InterruptsHeld:
-    """A `with` block that never waits, and after which a Ctrl-C is handled. Blocks may nest.
+    """Defers the Python handlers of SIGINT and SIGTERM until its `with` block ends.
 
-    This uses `_signal` since the wrapper in `signal` costs as much as a launch on the fake.
+    The block must never wait, and blocks may nest. This uses `_signal` since the wrapper in
+    `signal` costs as much as a launch on the fake.
     """
 
-    __slots__ = ("_frames", "_handler")
+    __slots__ = ("_handlers", "_pending")
 
     def __enter__(self) -> None:
-        self._frames: tuple[FrameType | None, ...] = ()
-        handler = _signal.getsignal(_signal.SIGINT)
-        can_interrupt = type(handler) is not InterruptsHeld and callable(handler)
-        if can_interrupt and threading.get_ident() == threading.main_thread().ident:
-            self._handler = _signal.signal(_signal.SIGINT, self)
-        else:
-            self._handler = None
+        self._handlers: dict[int, Callable[..., object]] = {}
+        self._pending: dict[int, FrameType | None] = {}
+        try:
+            for number in _SIGNALS:
+                handler = _signal.getsignal(number)
+                if callable(handler) and type(handler) is not InterruptsHeld and _on_main_thread():
+                    self._handlers[number] = handler
+                    _signal.signal(number, self)
+        except BaseException:
+            # The second signal came when only the first was held.
+            self.__exit__()
+            raise
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        self._frames = (frame,)
+        self._pending[number] = frame
 
     def __exit__(self, *exception: object) -> None:
-        if self._handler is not None:
-            _signal.signal(_signal.SIGINT, self._handler)
-            for frame in self._frames:
-                self._handler(_signal.SIGINT, frame)
+        try:
+            for number, handler in self._handlers.items():
+                _signal.signal(number, handler)
+            while self._pending:
+                number, frame = self._pending.popitem()
+                self._handlers[number](number, frame)
+        except BaseException:
+            # One signal's handler raised. The other must still be restored and delivered.
+            self.__exit__()
+            raise
 
 
 def uninterrupted(function: Callable[..., T], *args: Any) -> T:
-    """Call a function that never blocks, and handle a Ctrl-C only once it has returned."""
+    """Call a function that never blocks, and handle a signal only once it has returned."""
     if type(_signal.getsignal(_signal.SIGINT)) is InterruptsHeld:
         return function(*args)
     with InterruptsHeld():
         return function(*args)
+
+
+class SigtermAsInterrupt:
+    """Within its `with` block, SIGTERM raises KeyboardInterrupt. Only our programs use it.
+
+    It raises once: `timeout` and CI runners send several, which must not cut the teardown short.
+    A SIGTERM that is ignored or already has a handler is left alone.
+    """
+
+    received = False
+
+    def __enter__(self) -> SigtermAsInterrupt:
+        if _on_main_thread() and _signal.getsignal(_signal.SIGTERM) == _signal.SIG_DFL:
+            _signal.signal(_signal.SIGTERM, self)
+        return self
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        if not self.received:
+            self.received = True
+            raise KeyboardInterrupt("SIGTERM")
+
+    def __exit__(self, *exception: object) -> None:
+        if _signal.getsignal(_signal.SIGTERM) is self:
+            _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
+
+
+def _on_main_thread() -> bool:
+    return threading.get_ident() == threading.main_thread().ident
+
+
+def _restore_sigterm() -> None:
+    """A forked child has nothing of ours to close, and `multiprocessing` ends it with SIGTERM."""
+    if type(handler := _signal.getsignal(_signal.SIGTERM)) is SigtermAsInterrupt:
+        handler.__exit__()
+
+
+os.register_at_fork(after_in_child=_restore_sigterm)

@@ -19,6 +19,7 @@ from doca_py._pytest import markers
 from doca_py._pytest.markers import Target
 from doca_py._pytest.settings import read_settings
 from doca_py._pytest.summary import Summary, header_line, rig_of
+from doca_py._pytest.termination import Termination
 from doca_py._pytest.trial import Trial
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ class Session:
             **settings.fake_options,
         )
         config.add_cleanup(environment.undo)
+        self._termination = Termination(config)
+        config.pluginmanager.register(self._termination)
         self._until_teardown = ExitStack()
         config.add_cleanup(self._until_teardown.close)
 
@@ -170,6 +173,10 @@ class Session:
         worker = getattr(self._config, "workerinput", {})
         return Card(self._backends()["native"], worker.get("testrunuid") or uuid.uuid4().hex)
 
+    def add_report(self, report: pytest.TestReport) -> None:
+        self.summary.add(report)
+        self._termination.note_worker(report)
+
     # Hooks.
 
     def pytest_sessionstart(self) -> None:
@@ -204,7 +211,7 @@ class Session:
         report = yield
         if (backend := item.stash.get(_BACKEND, None)) is None:
             return report
-        news: dict[str, Any] = {"rig": rig_of(self._backends()[backend])}
+        news: dict[str, Any] = {"rig": rig_of(self._backends()[backend]), "pid": os.getpid()}
         report.dpa = news  # type: ignore[attr-defined]
         trial = item.stash.get(_TRIAL, None)
         if report.failed or hasattr(report, "wasxfail"):

@@ -1,6 +1,9 @@
 """`doca-py doctor` on a machine with a card and the SDK."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -60,9 +63,37 @@ def test_a_live_step_that_hangs_is_reported(monkeypatch):
 
 
 @pytest.mark.sdk
+def test_a_failed_notify_does_not_blame_the_attributes(monkeypatch):
+    only_notify_fails = "import sys; sys.exit('no wake-up' if 'notify' in sys.argv else 0)"
+    popen = subprocess.Popen
+
+    def start(command, *args, **options):
+        if "doca_py._cli.doctor_step" in command:
+            command = [sys.executable, "-c", only_notify_fails, *command[3:]]
+        return popen(command, *args, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", start)
+    notify = by_name(CliRunner().invoke(command, ["--json"]).output)["notify"]
+    assert (notify["status"], notify["detail"]) == ("failed", "no wake-up")
+    assert "attributes" not in notify["cure"]
+
+
+@pytest.mark.sdk
 def test_a_live_step_that_dies_is_reported(sdk, tools):
     """This dpacc ends the step that asks it for a build."""
     script(tools / "dpacc", f'[ $# = 1 ] && exec {sdk.tools}/dpacc "$1"; kill -KILL $PPID')
     result = CliRunner().invoke(command, ["--json"])
     assert result.exit_code == 1
     assert by_name(result.output)["rpc"]["detail"].startswith("crashed: Killed")
+
+
+@pytest.mark.sdk
+def test_sigterm_reaches_a_live_step_which_then_stops_its_compiler(sdk, tools, tmp_path):
+    """This dpacc sends SIGTERM to the doctor, which started the step that asks it for a build."""
+    terminate = "kill -TERM $(cut -d' ' -f4 /proc/$PPID/stat)"
+    build = f"echo $$ > {tmp_path}/pid; {terminate}; exec sleep 60"
+    script(tools / "dpacc", f'[ $# = 1 ] && exec {sdk.tools}/dpacc "$1"; {build}')
+    result = subprocess.run([sys.executable, "-m", "doca_py", "doctor"], capture_output=True)
+    assert result.returncode == 143
+    stat = Path("/proc", (tmp_path / "pid").read_text().strip(), "stat")
+    assert not stat.exists() or stat.read_text().split()[2] == "Z"
