@@ -16,14 +16,26 @@ _OLD_FIRMWARE = (
     "the firmware is too old for a program with several targets: update it, or name one target, "
     "as in DOCA_PY_MCPU=nv-dpa-bf3"
 )
-_FLEXIO_FIRST = (
-    "a FlexIO process came first, and DOCA needs another FlexIO version: make the context first"
+_MIXED_RELEASES = "DOCA, dpacc and FlexIO come from different releases: run `doca-py doctor`"
+_WRONG_SIDE = (
+    "this side does not own the DPA: run on the Arm cores in DPU mode, and on the host in NIC mode"
 )
+_OTHER_PROCESS = "another process uses this function's DPA, perhaps one left by an earlier run"
+_UNSIGNED = "the card only accepts signed programs"
 _SET_UP = (
+    _WRONG_SIDE,
     "no execution units are assigned to this function: from the host, assign some with dpaeumgmt",
-    "DOCA, dpacc and FlexIO come from different releases, or the firmware is older than they are",
-    "the program was built for another card, or the card only accepts signed programs",
+    _MIXED_RELEASES,
+    _OTHER_PROCESS,
+    _UNSIGNED,
+    "the program was built for another card, or the firmware is older than DOCA",
     "this user lacks the right to create a DPA process: try as root",
+)
+# A mistake in the set-up may let the start pass, and show only when code first runs.
+_RUNNING = ("doca_dpa_rpc", "doca_dpa_kernel", "doca_dpa_thread_start", "doca_dpa_thread_run")
+_FIRST_RUN = tuple(
+    f"if nothing has run yet: {cause}"
+    for cause in (_MIXED_RELEASES, _WRONG_SIDE, _OTHER_PROCESS, _UNSIGNED)
 )
 
 # For each status, the causes and the prefixes of the functions that each applies to.
@@ -31,16 +43,17 @@ _CAUSES: dict[str, tuple[tuple[str | tuple[str, ...], str], ...]] = {
     "DOCA_ERROR_NOT_SUPPORTED": (
         ("doca_dpa_start", _OLD_FIRMWARE),
         ("", "the device has no DPA: a BlueField-2 has none, and a BlueField-3 has"),
+        (("doca_dpa_cap", "doca_dpa_create", "doca_dpa_start"), _WRONG_SIDE),
         ("", "the device is a VF or an SF; a context needs the physical function"),
         ("", "the firmware or the DOCA version lacks this feature (run `doca-py doctor`)"),
     ),
     "DOCA_ERROR_DRIVER": (
         *((("doca_dpa_create", "doca_dpa_start"), cause) for cause in _SET_UP),
-        ("doca_dpa_start", _FLEXIO_FIRST),
         ("doca_dpa_mem_alloc", "the DPA heap has no room for an allocation of this size"),
         ("doca_dpa_thread_start", "the execution unit is not one that this function may use"),
         (("doca_dpa_rpc", "doca_dpa_kernel"), "the kernel crashed, or ran past the time limit"),
         (("doca_dpa_rpc", "doca_dpa_kernel"), "the kernel is not part of the context's program"),
+        *((_RUNNING, cause) for cause in _FIRST_RUN),
         (_REGISTERING, _LOCKED_MEMORY),
         ("", "FlexIO, the kernel driver or the firmware refused: see dmesg and `doca-py doctor`"),
     ),
@@ -70,6 +83,7 @@ _CAUSES: dict[str, tuple[tuple[str | tuple[str, ...], str], ...]] = {
     "DOCA_ERROR_DEVICE_FATAL_ERROR": (("", _DEVICE_DIED),),
     "FLEXIO_STATUS_FAILED": (
         *(("flexio_process_create", cause) for cause in _SET_UP),
+        *((("flexio_process_call", "flexio_event_handler"), cause) for cause in _FIRST_RUN),
         ("flexio_app_get", "the program was not built for this card"),
         ("flexio_buf_dev_alloc", "the DPA heap has no room for an allocation of this size"),
     ),

@@ -16,11 +16,14 @@ from doca_py._native.ffi.build import find_packages
 from doca_py._native.ffi.module import find_stamp, load_module
 from doca_py._native.runtime import NativeRuntime
 from doca_py._program.dpacc import sdk
+from doca_py._program.dpacc.tool import find_dpacc
+from doca_py._releases import NEWEST
 
 Status = Literal["ok", "warning", "failed", "absent", "skipped"]
 
 _INSTALL = "Install the DOCA SDK in full (the doca-all profile), all from one release."
 _LITTLE_LOCKED_MEMORY = 64 << 20
+_FIRST_WITH_ATTRIBUTES = (3, 2)
 
 
 class Check(NamedTuple):
@@ -41,6 +44,7 @@ def diagnose() -> list[Check]:
         _installed("flexio", flexio),
         _installed("dpacc", dpacc),
         _one_release(doca, {"FlexIO": flexio, "dpacc": dpacc}),
+        _attributes_tool(doca, dpacc),
         *_binding(),
     ]
     wants_a_card = any(
@@ -85,8 +89,8 @@ def _headers() -> Check:
         version = find_packages()["doca-dpa"].version
     except BackendError as error:
         return _failure("doca-headers", error)
-    if sdk.version_numbers(version)[:2] > releases.NEWEST:
-        detail = f"{version} is newer than {releases.spell(releases.NEWEST)}, the newest known"
+    if sdk.version_numbers(version)[:2] > NEWEST:
+        detail = f"{version} is newer than {NEWEST}, the newest known"
         return Check("doca-headers", "warning", detail, "If something fails, upgrade doca_py.")
     return Check("doca-headers", "ok", version)
 
@@ -109,6 +113,17 @@ def _one_release(doca: str | None, tools: dict[str, str | None]) -> Check:
         detail = f"no conflict is known, but DOCA {doca} is not on record with "
         return Check("release", "ok", detail + " or ".join(unknown))
     return Check("release", "ok", f"DOCA {doca} comes with {' and '.join(verdicts)}")
+
+
+def _attributes_tool(doca: str | None, dpacc: str | None) -> Check:
+    if not (doca and dpacc):
+        return Check("attributes", "skipped", "needs DOCA and dpacc")
+    if tool := find_dpacc().attributes_tool:
+        return Check("attributes", "ok", tool)
+    if sdk.version_numbers(doca)[:2] < _FIRST_WITH_ATTRIBUTES:
+        return Check("attributes", "skipped", f"not used by DOCA {doca}")
+    detail = "dpa-app-attributes2blob is not beside dpacc, so a notified thread may never wake"
+    return Check("attributes", "warning", detail, _INSTALL)
 
 
 def _binding() -> Iterator[Check]:

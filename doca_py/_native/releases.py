@@ -1,23 +1,10 @@
-"""Which DOCA releases the binding supports, and which tools belong to each."""
+"""The installed versions of DOCA and dpacc, and whether they are supported and belong together."""
 
 from __future__ import annotations
 
 from doca_py._errors import BackendError
 from doca_py._program.dpacc.sdk import package_version, version_numbers
-
-OLDEST = (2, 10)
-NEWEST = (3, 6)
-
-# From package lists and upgrade logs; NVIDIA's own table is not public.
-_COMPANIONS = {
-    (2, 5): {"dpacc": (1, 6)},
-    (2, 9): {"dpacc": (1, 9), "FlexIO": (24, 10)},
-    (2, 10): {"FlexIO": (25, 1)},
-    (3, 0): {"FlexIO": (25, 4)},
-    (3, 1): {"dpacc": (1, 12), "FlexIO": (25, 7)},
-    (3, 2): {"dpacc": (2, 0), "FlexIO": (25, 10)},
-    (3, 4): {"FlexIO": (26, 4)},
-}
+from doca_py._releases import COMPANIONS, OLDEST
 
 
 def doca_version() -> str | None:
@@ -34,15 +21,11 @@ def dpacc_version() -> str | None:
         return None
 
 
-def spell(release: tuple[int, ...]) -> str:
-    return ".".join(map(str, release))
-
-
 def refuse_old(version: str, what: str) -> None:
     """Older releases export the same symbols with other arguments, so no call is safe."""
     if version_numbers(version)[:2] < OLDEST:
         raise BackendError(
-            f"{what} {version} is too old: doca_py needs DOCA {spell(OLDEST)} or later. "
+            f"{what} {version} is too old: doca_py needs DOCA {OLDEST} or later. "
             "Upgrade DOCA, then run `doca-py build-ffi`."
         )
 
@@ -50,7 +33,7 @@ def refuse_old(version: str, what: str) -> None:
 def belongs(tool: str, version: str, doca: str) -> bool | None:
     """Whether "dpacc" or "FlexIO" of this version comes with that DOCA. None if it is not known."""
     release, found = version_numbers(doca)[:2], version_numbers(version)[:2]
-    known = {each: tools[tool] for each, tools in _COMPANIONS.items() if tool in tools}
+    known = {each: tools[tool] for each, tools in COMPANIONS.items() if tool in tools}
     if release in known:
         return found == known[release]
     for other, theirs in known.items():

@@ -87,6 +87,20 @@ def test_an_unsupported_version_is_reported(monkeypatch, tmp_path, doca, status,
     assert word in headers["detail"]
 
 
+@pytest.mark.parametrize(
+    ("doca", "has_tool", "status"),
+    [("3.1.0105", False, "skipped"), ("3.2.1025", False, "warning"), ("3.2.1025", True, "ok")],
+)
+def test_attributes_are_blamed_only_if_their_tool_is_missing(
+    monkeypatch, tmp_path, doca, has_tool, status
+):
+    pretend(monkeypatch, tmp_path, BLUEFIELD_3)
+    install(tmp_path, doca, "25.10.3060", "2.0.1.84")
+    if has_tool:
+        (tmp_path / "doca" / "tools" / "dpa-app-attributes2blob").touch(0o755)
+    assert doctor()[1]["attributes"]["status"] == status
+
+
 def test_permissions_are_checked(monkeypatch, tmp_path):
     pretend(monkeypatch, tmp_path, BLUEFIELD_3)
     (tmp_path / "infiniband").mkdir()
