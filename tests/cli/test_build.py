@@ -70,3 +70,13 @@ def test_a_native_build_lists_all_that_is_missing(tmp_path, monkeypatch):
     assert result.exit_code == 1
     for missing in ("dpacc is neither in", "pkg-config", "C compiler"):
         assert missing in result.output
+
+
+def test_a_release_is_chosen_by_option_or_variable(tmp_path, monkeypatch):
+    (source := tmp_path / "k.c").write_text("#include <doca_dpa_dev_verbs.h>")
+    assert "DOCA 2.10 has no doca_dpa_dev_verbs.h" in build(source, "--release", "2.10").output
+    monkeypatch.setenv("DOCA_PY_RELEASE", "3.0")
+    assert "DOCA 3.0 has no" in build(source).output
+    assert build(source, "--release=3.1").exit_code == 0
+    assert "one of 2.10, 3.0" in build(source, "--release=2.5").output
+    assert "is for the fake" in build("--release=3.1", "--backend=native").output

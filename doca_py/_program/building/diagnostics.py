@@ -11,6 +11,7 @@ from doca_py._program.building.tools import Outcome
 NO_FLOATING_POINT = "the card has no floating point; use integers or fixed point"
 
 _MOST_LINES = 40
+_MOST_HINTS = 10
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: ", re.MULTILINE)
 _LINK_PLACE = re.compile(r"^>>> (?:referenced by|defined at) (.+?):(\d+)(?: \((.+):\2\))?$", re.M)
 _FLOAT_BUILTIN = re.compile(
@@ -52,11 +53,11 @@ _HINTS = {
 
 
 def compile_error(
-    outcome: Outcome, subject: str, directory: str, *, own_headers: bool = False
+    outcome: Outcome, subject: str, directory: str, *, header_hints: list[str] | None = None
 ) -> BuildError:
     """The error for a tool that failed on `subject`, run in `directory`.
 
-    `own_headers` says that the build used our device headers, not the SDK's.
+    `header_hints` is given if the build used our device headers, and not the SDK's.
     """
     file, line = None, None
     if (first := _ERROR.search(outcome.output)) and not first[1].startswith("<"):
@@ -68,14 +69,14 @@ def compile_error(
         start = outcome.output.count("\n", 0, first.start()) if first else 0
         lines = [*lines[start : start + _MOST_LINES], "(the error's .output has the rest)"]
     shown = [text if len(text) < 400 else text[:400] + " ..." for text in lines]
-    hints = _hints(outcome.output)
-    if own_headers and not hints and _UNKNOWN_SDK_NAME.search(outcome.output):
+    hints = _hints(outcome.output, header_hints or [])
+    if header_hints is not None and not hints and _UNKNOWN_SDK_NAME.search(outcome.output):
         hints = [_PARTIAL_HEADERS]
     message = "\n".join([f"{subject} did not build:", *shown, *hints])
     return BuildError(message, file=file, line=line, output=outcome.output)
 
 
-def link_error(outcome: Outcome) -> BuildError:
+def link_error(outcome: Outcome, header_hints: list[str]) -> BuildError:
     """The error for a failed link, with each problem on a line that starts with its place."""
     reports = re.split(r"^\S*ld(?:\.lld)?: error: ", outcome.output, flags=re.M)[1:]
     found = [(_link_place(report), _describe(report)) for report in reports]
@@ -89,7 +90,7 @@ def link_error(outcome: Outcome) -> BuildError:
         return compile_error(outcome, "the program", os.sep)
     file, line = places[0] if places else (None, None)
     lines = ["the program did not link:", *list(dict.fromkeys(problems))[:_MOST_LINES]]
-    message = "\n".join([*lines, *_hints(outcome.output)])
+    message = "\n".join([*lines, *_hints(outcome.output, header_hints)])
     return BuildError(message, file=file, line=line, output=outcome.output)
 
 
@@ -110,7 +111,8 @@ def _link_place(report: str) -> tuple[str, int] | None:
     return next((place for place in places if place[1]), places[0] if places else None)
 
 
-def _hints(output: str) -> list[str]:
+def _hints(output: str, header_hints: list[str]) -> list[str]:
     # Excerpts of the source are left out, since a comment there may mention anything.
     errors = re.sub(r"(?m)^ *\d* \| .*$", "", output)
-    return list(dict.fromkeys(f"Hint: {hint}." for sign, hint in _HINTS.items() if sign in errors))
+    hints = [*header_hints[:_MOST_HINTS], *(h for sign, h in _HINTS.items() if sign in errors)]
+    return [f"Hint: {hint}." for hint in dict.fromkeys(hints)]

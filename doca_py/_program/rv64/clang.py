@@ -14,6 +14,10 @@ from doca_py._program.rv64.compiler import Compiler, find_compiler
 from doca_py._program.rv64.contents import Contents
 from doca_py._program.rv64.image import Image
 from doca_py._program.types.interface import ProgramInterface
+from doca_py._releases import NEWEST, Release
+
+_LAST_WITHOUT_ATTRIBUTES = (3, 1)
+"""Reported: its dpacc has no tool for attributes, and notifications work without them."""
 
 
 class _Bundle(NamedTuple):
@@ -24,9 +28,12 @@ class _Bundle(NamedTuple):
     watched: frozenset[str]
 
 
-def build_image(program: Program) -> Image:
-    """The program and the bundled kernels as one RV64 executable."""
-    return program._build(_build)
+def build_image(program: Program, release: Release = NEWEST, flags: Iterable[str] = ()) -> Image:
+    """The program and the bundled kernels as one RV64 executable.
+
+    `flags` are the fake's own, for the program's sources only. The user's `cflags` override them.
+    """
+    return program._build(_build, release, tuple(flags))
 
 
 def bundled_interface() -> ProgramInterface:
@@ -47,14 +54,14 @@ def compile_elf(sources: Iterable[str | os.PathLike[str]], flags: Iterable[str] 
     return reuse(("elf", compiler.identity(), paths, options, directory), build)
 
 
-def _build(recipe: Recipe) -> Image:
+def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> Image:
     if recipe.archive:
         raise BackendError(
             f"{recipe.archive} was built by dpacc and runs only on a card; "
             "the fake needs the C sources, as in Program('kernels.c')"
         )
-    compiler = find_compiler()
-    sources, flags = without_bundled(recipe.sources()), recipe.flags()
+    compiler = find_compiler(release)
+    sources, flags = without_bundled(recipe.sources()), [*own_flags, *recipe.flags()]
 
     def build(watched: set[str]) -> Contents:
         from doca_py._program.rv64.compiling import compile_objects
@@ -68,8 +75,10 @@ def _build(recipe: Recipe) -> Image:
         return read_contents(elf, bundle.interface, skipped_units=bundle.objects)
 
     identity = "image", compiler.identity(), sources, flags, recipe.directory, bundled_sources()
-    file = recipe.attributes_file
-    return Image(reuse(identity, build), recipe.attributes, file.path if file else None)
+    contents, file = reuse(identity, build), recipe.attributes_file
+    if release <= _LAST_WITHOUT_ATTRIBUTES:
+        return Image(contents, {})
+    return Image(contents, recipe.attributes, file.path if file else None)
 
 
 def _bundle(compiler: Compiler) -> _Bundle:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from doca_py._errors import BuildError
 from doca_py._program.building.paths import INCLUDE_DIR
 from doca_py._program.building.reuse import file_identity
+from doca_py._releases import NEWEST, RELEASES, Release
 
-_PRELUDE = ("-include", os.path.join(INCLUDE_DIR, "doca_py_prelude.h"))
+_PRELUDE = os.path.join(INCLUDE_DIR, "doca_py_prelude.h")
 
 _DEFAULTS = (
     "-O2",
@@ -56,19 +57,36 @@ class Compiler(NamedTuple):
     linker: tuple[str, ...]
     builtin_headers: str | None
     """Where zig keeps <stddef.h> and its kind. A plain clang knows its own."""
+    release: Release
 
     def identity(self) -> object:
         return self, file_identity(self.clang[0]), file_identity(self.linker[0])
 
     def command(self, flags: list[str]) -> list[str]:
-        system = ["-isystem", INCLUDE_DIR, "-nostdlibinc"]
+        system = _search_flags(self.release)
         if self.builtin_headers:
             system += ["-nobuiltininc", "-isystem", self.builtin_headers]
             system.append(_LIST_ATOMICS)
-        return [*self.clang, *_PRELUDE, *_DEFAULTS, *flags, *system, *_REQUIRED]
+        return [*self.clang, *_predefines(self.release), *_DEFAULTS, *flags, *system, *_REQUIRED]
 
 
-def find_compiler() -> Compiler:
+def include_dirs(release: Release) -> list[str]:
+    """The folders of the device headers that a release has."""
+    added = (os.path.join(INCLUDE_DIR, f"since-{each}") for each in RELEASES if each <= release)
+    return [INCLUDE_DIR, *filter(os.path.isdir, added)]
+
+
+def _search_flags(release: Release) -> list[str]:
+    return ["-nostdlibinc", *(f"-isystem{folder}" for folder in include_dirs(release))]
+
+
+def _predefines(release: Release) -> list[str]:
+    names = "MAJOR", "MINOR", "FLEXIO_MAJOR", "FLEXIO_MINOR"
+    numbers = zip(names, (*release, *release.flexio), strict=True)
+    return [*(f"-D__DOCA_PY_{name}={number}" for name, number in numbers), "-include", _PRELUDE]
+
+
+def find_compiler(release: Release = NEWEST) -> Compiler:
     """zig's clang, or the one that DOCA_PY_CC names. zig's linker serves both.
 
     `zig clang` and `zig ld.lld` are the plain tools: unlike `zig cc`, they keep no cache of their
@@ -80,12 +98,12 @@ def find_compiler() -> Compiler:
         if zig is None:
             raise BuildError("no C compiler: install the ziglang package, or set DOCA_PY_CC")
         headers = os.path.join(os.path.dirname(zig), "lib", "include")
-        return Compiler((zig, "clang"), (zig, "ld.lld"), headers)
+        return Compiler((zig, "clang"), (zig, "ld.lld"), headers, release)
     clang = _find_program(chosen, f"DOCA_PY_CC is {chosen!r}, which is not a program")
     if zig is not None:
-        return Compiler((clang,), (zig, "ld.lld"), None)
+        return Compiler((clang,), (zig, "ld.lld"), None, release)
     linker = _find_program("ld.lld", "no linker: install the ziglang package, or LLVM's ld.lld")
-    return Compiler((clang,), (linker,), None)
+    return Compiler((clang,), (linker,), None, release)
 
 
 def _find_zig() -> str | None:

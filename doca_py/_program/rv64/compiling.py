@@ -11,7 +11,8 @@ from doca_py._program.building import cache
 from doca_py._program.building.diagnostics import compile_error
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 from doca_py._program.building.tools import run, work_directory
-from doca_py._program.rv64.compiler import Compiler, find_compiler
+from doca_py._program.rv64.compiler import Compiler, find_compiler, include_dirs
+from doca_py._program.rv64.headers import hints_for
 
 _SEARCH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter")
 _NAMED_FILE = re.compile(
@@ -31,7 +32,8 @@ def compile_objects(
             outputs = ["-MD", "-MT", "unit", "-MF", str(rule), "-o", str(target)]
             outcome = run([*compiler.command(flags), *outputs, "-c", source], directory)
             if outcome.status or not target.exists():
-                raise compile_error(outcome, source, directory, own_headers=True)
+                hints = hints_for(compiler, outcome.output)
+                raise compile_error(outcome, source, directory, header_hints=hints)
             objects[source] = target.read_bytes()
             target.unlink()
             read.update(_prerequisites(rule, directory))
@@ -70,7 +72,7 @@ def _dependencies(compiler: Compiler, read: set[str], flags: list[str], director
     if compiler.builtin_headers:  # These change only when the compiler does.
         read = {path for path in read if not is_inside(path, compiler.builtin_headers)}
     flag_files = {os.path.join(directory, flag[1:]) for flag in flags if flag.startswith("@")}
-    search = [*_search_dirs(flags, directory), INCLUDE_DIR]
+    search = [*_search_dirs(flags, directory), *include_dirs(compiler.release)]
     for folder in {*search, *map(os.path.dirname, read)}:
         if (listed := folder.replace("\\", "/")) != folder:  # as clang spells it in a make rule
             read |= {folder + path[len(listed) :] for path in read if is_inside(path, listed)}

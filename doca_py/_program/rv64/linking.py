@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from io import BytesIO
-from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
@@ -14,10 +13,10 @@ from doca_py._errors import BuildError
 from doca_py._program.building import limits
 from doca_py._program.building.diagnostics import link_error
 from doca_py._program.building.inputs import is_identifier
-from doca_py._program.building.paths import INCLUDE_DIR
 from doca_py._program.building.tools import run, work_directory
 from doca_py._program.rv64.compiler import Compiler
 from doca_py._program.rv64.elf import STUBS_END, STUBS_START, read_symbols
+from doca_py._program.rv64.headers import absent_names, declared_names, hints_for
 
 IMAGE_BASE = 0x1000_0000
 _EBREAK = 0x0010_0073
@@ -58,7 +57,7 @@ def link(compiler: Compiler, objects: Mapping[str, bytes], *, runnable: bool = T
     """Link each source's object. Unless it is to be `runnable`, undefined symbols are allowed."""
     files = {source: _open_object(source, data) for source, data in objects.items()}
     _check_sections(files)
-    stubs = " ".join(f'"{name}" = .; LONG({_EBREAK:#x})' for name in _imports(files))
+    stubs = " ".join(f'"{name}" = .; LONG({_EBREAK:#x})' for name in _imports(compiler, files))
     script = _SCRIPT.format(
         base=IMAGE_BASE, start=STUBS_START, stubs=stubs, end=STUBS_END, trap=_EBREAK
     )
@@ -72,7 +71,7 @@ def link(compiler: Compiler, objects: Mapping[str, bytes], *, runnable: bool = T
             options.append("--noinhibit-exec")
         outcome = run([*compiler.linker, *options, *names, "-o", "image.elf"], work)
         if outcome.status:
-            raise link_error(outcome)
+            raise link_error(outcome, hints_for(compiler, outcome.output))
         return (work / "image.elf").read_bytes()
 
 
@@ -105,20 +104,14 @@ def _check_sections(files: Mapping[str, ELFFile]) -> None:
                 )
 
 
-def _imports(files: Mapping[str, ELFFile]) -> list[str]:
+def _imports(compiler: Compiler, files: Mapping[str, ELFFile]) -> list[str]:
     """The undefined names that the SDK's libraries would supply. The linker reports the rest."""
     symbols = [symbol for file in files.values() for symbol in read_symbols(file)]
     defined = {symbol.name for symbol in symbols if symbol.section and not symbol.is_local}
     missing = {symbol.name for symbol in symbols if not symbol.section} - defined
-    declared = _declared_functions()
+    declared = declared_names(compiler)
     return sorted(
         name
-        for name in filter(is_identifier, missing)
+        for name in filter(is_identifier, missing - absent_names(compiler))
         if name in declared or _SDK_NAME.fullmatch(name) or _BUILTIN.fullmatch(name)
     )
-
-
-def _declared_functions() -> set[str]:
-    text = "\n".join(path.read_text("utf-8") for path in Path(INCLUDE_DIR).rglob("*.h"))
-    code = re.sub(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"', " ", text, flags=re.DOTALL)
-    return set(re.findall(r"[\w*][ \t*]*\b([A-Za-z_]\w*)\(", code))

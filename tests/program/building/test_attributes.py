@@ -51,7 +51,7 @@ def test_the_tool_gets_all_that_the_file_says_and_no_more(write):
 
 
 def notify(path):
-    with dp.open("fake") as device:
+    with dp.open("fake", release="3.6") as device:
         ctx = device.context(dp.Program.from_source(MARK, attributes=path))
         mark = ctx.to_device(b"\0")
         thread = ctx.thread("mark", mark)

@@ -25,17 +25,21 @@ typedef uint64_t doca_dpa_dev_notification_completion_t;
 __attribute__((const)) unsigned int doca_dpa_dev_num_threads(void);
 __attribute__((const)) unsigned int doca_dpa_dev_thread_rank(void);
 doca_dpa_dev_uintptr_t doca_dpa_dev_thread_get_local_storage(void);
-int doca_dpa_dev_thread_get_completion_id_from_event_channel(void);
 void doca_dpa_dev_thread_notify(doca_dpa_dev_notification_completion_t notification);
 void doca_dpa_dev_thread_finish(void);
 void doca_dpa_dev_thread_reschedule(void);
-void doca_dpa_dev_thread_retrigger(void);
 void doca_dpa_dev_yield(void);
+#if __DOCA_PY_SINCE(3, 1)
+int doca_dpa_dev_thread_get_completion_id_from_event_channel(void);
+void doca_dpa_dev_thread_retrigger(void);
+#endif
 
 /* Logs and traces */
 typedef enum doca_dpa_dev_log_level {
     DOCA_DPA_DEV_LOG_LEVEL_DISABLE = 10,
-    DOCA_DPA_DEV_LOG_LEVEL_CRIT = 20, /* older releases only */
+#if __DOCA_PY_SINCE(3, 1) /* from before 2.10; see below */
+    DOCA_DPA_DEV_LOG_LEVEL_CRIT = 20,
+#endif
     DOCA_DPA_DEV_LOG_LEVEL_ERROR = 30,
     DOCA_DPA_DEV_LOG_LEVEL_WARNING = 40,
     DOCA_DPA_DEV_LOG_LEVEL_INFO = 50,
@@ -52,8 +56,12 @@ void doca_dpa_dev_trace_flush(void);
 #define DOCA_DPA_DEV_LOG_INFO(...) __DOCA_PY_LOG(INFO, __VA_ARGS__)
 #define DOCA_DPA_DEV_LOG_WARN(...) __DOCA_PY_LOG(WARNING, __VA_ARGS__)
 #define DOCA_DPA_DEV_LOG_ERR(...) __DOCA_PY_LOG(ERROR, __VA_ARGS__)
+
+/* Names from before 2.10. They are not in 2.10 or 3.0, and no later header has been checked. */
+#if __DOCA_PY_SINCE(3, 1)
 #define DOCA_DPA_DEV_LOG_CRIT(...) __DOCA_PY_LOG(CRIT, __VA_ARGS__)
-#define doca_dpa_dev_printf DOCA_DPA_DEV_LOG_INFO /* its name in 2.5 */
+#define doca_dpa_dev_printf DOCA_DPA_DEV_LOG_INFO
+#endif
 
 /* Hash tables */
 typedef uint64_t doca_dpa_dev_hash_table_t;
@@ -90,6 +98,7 @@ void doca_dpa_dev_completion_request_notification(doca_dpa_dev_completion_t comp
 doca_dpa_dev_completion_type_t doca_dpa_dev_get_completion_type(doca_dpa_dev_completion_element_t);
 uint32_t doca_dpa_dev_get_completion_immediate(doca_dpa_dev_completion_element_t);
 uint32_t doca_dpa_dev_get_completion_user_data(doca_dpa_dev_completion_element_t);
+#if __DOCA_PY_SINCE(3, 1)
 uint32_t doca_dpa_dev_completion_element_get_error_syndrome(doca_dpa_dev_completion_element_t);
 uint32_t doca_dpa_dev_completion_element_get_qpn(doca_dpa_dev_completion_element_t);
 uint32_t doca_dpa_dev_completion_element_get_received_bytes(doca_dpa_dev_completion_element_t);
@@ -98,3 +107,4 @@ uint32_t doca_dpa_dev_completion_element_get_swqe_opcode(doca_dpa_dev_completion
 uint64_t doca_dpa_dev_completion_element_get_timestamp(doca_dpa_dev_completion_element_t);
 uint32_t doca_dpa_dev_completion_element_get_vendor_error_syndrome(doca_dpa_dev_completion_element_t);
 uint32_t doca_dpa_dev_completion_element_get_wqe_counter(doca_dpa_dev_completion_element_t);
+#endif

@@ -36,5 +36,7 @@ typedef enum doca_error {
     DOCA_ERROR_AUTHENTICATION = 28,
     DOCA_ERROR_BAD_CONFIG = 29,
     DOCA_ERROR_SKIPPED = 30,
+#if __DOCA_PY_SINCE(3, 1)
     DOCA_ERROR_DEVICE_FATAL_ERROR = 31,
+#endif
 } doca_error_t;

@@ -1,6 +1,12 @@
 /* What dpacc predefines. Every source includes this first. */
 #pragma clang system_header
 
+/* What a release lacks stands under `#if __DOCA_PY_SINCE(3, 1)`, and a whole header in a folder such
+ * as since-3.1. The number follows the last release known to lack it. Error messages and the
+ * linker take their lists from these two marks. The build defines the release's numbers. */
+#define __DOCA_PY_SINCE(major, minor) \
+    ((__DOCA_PY_MAJOR << 8 | __DOCA_PY_MINOR) >= ((major) << 8 | (minor)))
+
 /* The tag reaches DWARF, and `used` keeps a static entry point and its calling convention. */
 #ifndef __dpa_global__
 #define __dpa_global__ __attribute__((used, btf_decl_tag("__dpa_global__")))

@@ -16,6 +16,9 @@ flexio_dev_status_t flexio_dev_msix_send();
 
 flexio_dev_status_t flexio_dev_dbr_cq_set_ci(uint32_t *record, uint32_t index);
 flexio_dev_status_t flexio_dev_dbr_rq_inc_pi(uint32_t *record);
+#if __DOCA_PY_SINCE(3, 0)
+void flexio_dev_dbr_rq_set_rcv_counter(uint32_t *record, uint32_t counter);
+#endif
 
 /* Reading entries */
 uint8_t flexio_dev_cqe_get_opcode(struct flexio_dev_cqe64 *);
