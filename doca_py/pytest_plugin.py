@@ -60,7 +60,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     def remove() -> None:
         sys.meta_path[:] = [each for each in sys.meta_path if each is not finder]
 
-    sys.meta_path.insert(0, finder := _Unrewritten())
+    sys.meta_path.insert(0, finder := _NoRewriteFinder())
     early_config.add_cleanup(remove)
 
 
@@ -70,7 +70,7 @@ def pytest_configure(config: pytest.Config) -> None:
     names = [f"dpa_{name}" for name in (*_SETTINGS, *_SWITCHES)]
     if any(config.getoption(name) or config.getini(name) for name in names):
         _session(config)
-    config.pluginmanager.register(_WorkerReports(config))
+    config.pluginmanager.register(_ReportCollector(config))
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -86,7 +86,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 @pytest.fixture
 def dpa_device(request: pytest.FixtureRequest) -> Iterator[Device]:
     """An open device for this test alone. A finding that the test does not expect fails it."""
-    yield from _session(request.config).lend_device(request)
+    yield from _session(request.config).provide_device(request)
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def dpa_rdma_device(request: pytest.FixtureRequest, dpa_device: Device) -> str |
     return _session(request.config).settings.rdma_device_on(dpa_device.backend)
 
 
-class _Unrewritten:
+class _NoRewriteFinder:
     """Finds our modules ahead of pytest, so that their installed bytecode is used.
 
     pytest would rewrite the assertions of a plugin's whole distribution. That takes half a second
@@ -120,8 +120,8 @@ class _Unrewritten:
         return PathFinder.find_spec(name, path) if name.startswith("doca_py.") else None
 
 
-class _WorkerReports:
-    """Under xdist the controller collects nothing, so a report is its first sign of a device."""
+class _ReportCollector:
+    """Passes reports to the session. On xdist's controller, the first one creates it."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config

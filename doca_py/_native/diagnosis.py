@@ -52,7 +52,7 @@ def diagnose() -> list[Check]:
     )
     if wants_a_card:
         return checks
-    # With nothing to drive, what is missing is no fault: the fake needs none of it.
+    # Without a DPA, a missing SDK is not a failure: the fake does not need it.
     return [each._replace(status="absent") if each.status == "failed" else each for each in checks]
 
 
@@ -106,8 +106,8 @@ def _one_release(doca: str | None, tools: dict[str, str | None]) -> Check:
     if doca is None or not found:
         return Check("release", "skipped", "nothing to compare")
     verdicts = {f"{tool} {v}": releases.belongs(tool, v, doca) for tool, v in found.items()}
-    if strangers := [tool for tool, verdict in verdicts.items() if verdict is False]:
-        detail = f"not from the release of DOCA {doca}: {', '.join(strangers)}"
+    if mismatched := [tool for tool, verdict in verdicts.items() if verdict is False]:
+        detail = f"not from the release of DOCA {doca}: {', '.join(mismatched)}"
         return Check("release", "failed", detail, _INSTALL)
     if unknown := [tool for tool, verdict in verdicts.items() if verdict is None]:
         detail = f"no conflict is known, but DOCA {doca} is not on record with "
@@ -127,7 +127,7 @@ def _attributes_tool(doca: str | None, dpacc: str | None) -> Check:
 
 
 def _binding() -> Iterator[Check]:
-    """The module, the runtime and the capability, of which each needs the one before."""
+    """Check the module, the runtime and the DPA in order. A failure skips the later checks."""
     steps = {"cffi-module": _module, "doca-runtime": _runtime, "dpa": _capability}
     broken = None
     for name, step in steps.items():

@@ -19,7 +19,7 @@ class Kernel:
         self.stub = stub
         """The address by which the SDK knows it. It is never called."""
         self.callers = callers
-        """By the variadic C function that each stands for."""
+        """Trampolines, by the name of the variadic C function that each calls."""
         if any(parameter.type.is_aggregate for parameter in signature.parameters):
             self.callers = {name: self._checking_sizes(call) for name, call in callers.items()}
 

@@ -1,4 +1,4 @@
-"""Loads the shared library of a dpacc build, and holds it against its signatures."""
+"""Loads the shared library of a dpacc build, and checks its kernels' signatures."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ void *doca_py_host_caller(size_t, int);
 _BUNDLED_PREFIX = "doca_py_"
 
 _loaded: dict[str, NativeProgram] = {}
-"""By app name. FlexIO keeps one list of apps for the process, so each is loaded once, for good."""
+"""By app name. FlexIO keeps one list of apps for the process, so each loads once and stays."""
 _loading = threading.Lock()
 
 
@@ -80,12 +80,12 @@ def _open(path: str) -> Any:
 
 
 def _check_registration(program: NativeProgram, driver: Driver) -> None:
-    """A wrong signature would pass garbage in silence; the packed size betrays most."""
+    """Compare each signature with dpacc's packed size, since a wrong one passes garbage."""
     kernels = program.interface.kernels
     try:
         sizes = {name: _packed_size(program, name, driver) for name in kernels}
     except BackendError:
-        return  # This release cannot be asked.
+        return  # This release lacks flexio_func_get_register_info.
     wrong = {name: size for name, size in sizes.items() if not _fits(kernels[name], size)}
     # The bundled kernels' signatures are right. If one does not fit, dpacc packs in a way that
     # we do not know, and the sizes say nothing.

@@ -51,7 +51,7 @@ class PipeSink:
         try:
             self.path = os.path.join(tempfile.mkdtemp(prefix="doca_py-"), source)
             os.mkfifo(self.path, 0o600)
-            # Opened for writing too, so that it never reads as ended between the SDK's opens.
+            # Opened for writing too, so that reads get no EOF between the SDK's opens.
             self._pipe = os.open(self.path, os.O_RDWR | os.O_NONBLOCK)
             self._stop = os.eventfd(0)
         except OSError as error:

@@ -52,7 +52,7 @@ class NativeRuntime(ThreadedRuntime):
 
     def halt(self, target: Handle, idle: Callable[[], bool]) -> bool:
         try:
-            self.wait(idle, "the device to come to rest", min(self.timeout, _GRACE))
+            self.wait(idle, "running work to end", min(self.timeout, _GRACE))
         except WaitTimeout:
             return False
         return not self.driver._may_still_run(target)

@@ -1,4 +1,4 @@
-"""A card that tests share: one user at a time, and no more tries once it is lost."""
+"""Gives tests the card one at a time, and fails them at once after it stops answering."""
 
 from __future__ import annotations
 
@@ -25,18 +25,18 @@ class Card:
         self._name = info.name
         self._pci_address = info.pci_address
         # A file, so that every xdist worker of the run learns of the loss.
-        self._obituary = Path(tempfile.gettempdir(), f"doca_py-{run_id}.lost")
+        self._lost_marker = Path(tempfile.gettempdir(), f"doca_py-{run_id}.lost")
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
         with card_lock(self._pci_address):
-            if self._obituary.exists():
-                pytest.fail(self._obituary.read_text(encoding="utf-8"), pytrace=False)
+            if self._lost_marker.exists():
+                pytest.fail(self._lost_marker.read_text(encoding="utf-8"), pytrace=False)
             yield
 
     def report_lost(self, test: str, error: Error) -> str:
         message = f"the card {self._name} was lost at {test}, and is not tried again: {error}"
-        self._obituary.write_text(message, encoding="utf-8")
+        self._lost_marker.write_text(message, encoding="utf-8")
         return message
 
     def check_health(self, test: str) -> None:

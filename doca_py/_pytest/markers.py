@@ -51,8 +51,8 @@ def expected_findings(item: pytest.Item) -> Expected:
     return expected
 
 
-def complaint(item: pytest.Item) -> str | None:
-    """What is wrong with the markers, which would otherwise be ignored in silence."""
+def marker_error(item: pytest.Item) -> str | None:
+    """A message if the test's markers are invalid; pytest itself would ignore the mistake."""
     if len(needed_backends(item)) > 1:
         return "dpa_hardware and dpa_fake exclude each other, so this test could never run"
     if any(marker.args for marker in item.iter_markers("dpa_fake")):

@@ -17,20 +17,20 @@ from doca_py._choice import open_runtime
 from doca_py._errors import Error
 from doca_py._pytest import markers
 from doca_py._pytest.markers import Target
+from doca_py._pytest.run import TestRun
 from doca_py._pytest.settings import read_settings
-from doca_py._pytest.summary import Summary, header_line, rig_of
+from doca_py._pytest.summary import Summary, device_record, header_line
 from doca_py._pytest.termination import Termination
-from doca_py._pytest.trial import Trial
 
 if TYPE_CHECKING:
     from doca_py._core.info import DeviceInfo
     from doca_py._device import Device
     from doca_py._pytest.card import Card
 
-_TRIAL = pytest.StashKey[Trial]()
+_RUN = pytest.StashKey[TestRun]()
 _BACKEND = pytest.StashKey[str]()
 _FAILED = pytest.StashKey[bool]()
-_STASHED: tuple[pytest.StashKey[Any], ...] = _TRIAL, _BACKEND, _FAILED
+_STASHED: tuple[pytest.StashKey[Any], ...] = _RUN, _BACKEND, _FAILED
 
 
 class Session:
@@ -69,8 +69,8 @@ class Session:
                 metafunc.parametrize("dpa_device", targets, ids=str, indirect=True)
 
     def apply_markers(self, item: pytest.Item) -> None:
-        if complaint := markers.complaint(item):
-            pytest.fail(complaint, pytrace=False)
+        if marker_error := markers.marker_error(item):
+            pytest.fail(marker_error, pytrace=False)
         needed, target = markers.needed_backends(item), markers.target_of(item)
         # A parameter's marker, or one that a hook adds, is not known when the targets are chosen.
         if not needed <= ({target.backend} if target else self._backends().keys()):
@@ -78,7 +78,7 @@ class Session:
             raise pytest.skip.Exception(reason, _use_item_location=True)
         if needed and "dpa_device" not in getattr(item, "fixturenames", ()):
             # It opens a device for itself, or starts a program that does.
-            self._until_teardown.enter_context(self._turn(item, self._targets(item)[0]))
+            self._until_teardown.enter_context(self._using(item, self._targets(item)[0]))
 
     def _backends(self) -> dict[str, DeviceInfo]:
         """The backends of this run. One that will not open stops the run."""
@@ -116,9 +116,9 @@ class Session:
             for seed in (seeds if backend == "fake" else [None])
         ]
 
-    # Lending devices.
+    # Providing devices.
 
-    def lend_device(self, request: pytest.FixtureRequest) -> Iterator[Device]:
+    def provide_device(self, request: pytest.FixtureRequest) -> Iterator[Device]:
         item = request.node
         target = self._target_for(request)
         options = self.settings.open_options(target.backend)
@@ -126,13 +126,13 @@ class Session:
             options |= {"seed": target.seed, **markers.fake_options(item)}
         with ExitStack() as cleanup:
             if _BACKEND not in item.stash:
-                cleanup.enter_context(self._turn(item, target))
+                cleanup.enter_context(self._using(item, target))
             card = self._card if target.backend == "native" else None
             device = _open_for(item, target.backend, options, card)
-            trial = item.stash[_TRIAL] = Trial(item, device, options, self.settings)
-            with trial.listening(), closing(trial):
+            run = item.stash[_RUN] = TestRun(item, device, options, self.settings)
+            with run.listening(), closing(run):
                 yield device
-        if verdict := trial.verdict(demand_expected=False):
+        if verdict := run.verdict(demand_expected=False):
             pytest.fail(verdict, pytrace=False)
 
     def _target_for(self, request: pytest.FixtureRequest) -> Target:
@@ -149,7 +149,7 @@ class Session:
         return chosen
 
     @contextmanager
-    def _turn(self, item: pytest.Item, target: Target) -> Iterator[None]:
+    def _using(self, item: pytest.Item, target: Target) -> Iterator[None]:
         """Point `dp.open()` at the target. A card is held, and checked if the test went wrong."""
         with ExitStack() as cleanup:
             environment = _exported(backend=target.backend, seed=target.seed)
@@ -180,11 +180,13 @@ class Session:
     # Hooks.
 
     def pytest_sessionstart(self) -> None:
-        self.summary.rigs |= {name: rig_of(info) for name, info in self._backends().items()}
+        self.summary.devices |= {
+            name: device_record(info) for name, info in self._backends().items()
+        }
 
     def pytest_report_header(self) -> list[str]:
         self._announced = True
-        return [header_line(rig_of(info)) for info in self._backends().values()]
+        return [header_line(device_record(info)) for info in self._backends().values()]
 
     def pytest_report_collectionfinish(self) -> list[str]:
         return [] if self._announced else self.pytest_report_header()
@@ -192,8 +194,8 @@ class Session:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         yield
-        if trial := item.stash.get(_TRIAL, None):
-            if verdict := trial.verdict(demand_expected=True):
+        if run := item.stash.get(_RUN, None):
+            if verdict := run.verdict(demand_expected=True):
                 pytest.fail(verdict, pytrace=False)
         elif markers.expected_findings(item).required:
             message = "dpa_expect watches only dpa_device, and this test does not use that fixture"
@@ -211,19 +213,22 @@ class Session:
         report = yield
         if (backend := item.stash.get(_BACKEND, None)) is None:
             return report
-        news: dict[str, Any] = {"rig": rig_of(self._backends()[backend]), "pid": os.getpid()}
-        report.dpa = news  # type: ignore[attr-defined]
-        trial = item.stash.get(_TRIAL, None)
+        data: dict[str, Any] = {
+            "device": device_record(self._backends()[backend]),
+            "pid": os.getpid(),
+        }
+        report.dpa = data  # type: ignore[attr-defined]
+        run = item.stash.get(_RUN, None)
         if report.failed or hasattr(report, "wasxfail"):
             item.stash[_FAILED] = True
-            if trial:
-                trial.excuse_findings()
+            if run:
+                run.excuse_findings()
                 if report.failed:
-                    trial.explain(report)
+                    run.explain(report)
         if report.when == "teardown":
-            if trial and trial.counts_lines:
-                covered = trial.device.coverage().items()
-                news["coverage"] = {file: list(hits.items()) for file, hits in covered}
+            if run and run.counts_lines:
+                covered = run.device.coverage().items()
+                data["coverage"] = {file: list(hits.items()) for file, hits in covered}
             # A plugin may run the same item again.
             for key in _STASHED:
                 if key in item.stash:
@@ -254,8 +259,8 @@ class Session:
         if self._in_worker or self._config.getoption("collectonly"):
             return
         if not self._announced:
-            for rig in self.summary.rigs.values():
-                terminalreporter.line(header_line(rig))
+            for device in self.summary.devices.values():
+                terminalreporter.line(header_line(device))
         if self._passed_by_skipping():
             message = f"--dpa-backend={self.settings.backend} fails: no test ran on the card"
             hint = "Tests count if they use its fixtures or are marked dpa_hardware."

@@ -1,4 +1,4 @@
-"""What a run used and covered, gathered from the reports of every worker."""
+"""The devices and the line coverage of a run, merged from every worker's reports."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ import pytest
 if TYPE_CHECKING:
     from doca_py._core.info import DeviceInfo
 
-Rig = dict[str, str]
+DeviceRecord = dict[str, str]
 
 
-def rig_of(info: DeviceInfo) -> Rig:
+def device_record(info: DeviceInfo) -> DeviceRecord:
     """What to record of a device, in plain strings that xdist can send."""
     unknown = "none" if info.backend == "fake" else "unknown"
     return {
@@ -26,33 +26,33 @@ def rig_of(info: DeviceInfo) -> Rig:
     }
 
 
-def header_line(rig: Rig) -> str:
+def header_line(device: DeviceRecord) -> str:
     template = (
         "dpa: backend {backend}, card {card}, firmware {firmware}, DOCA {doca}, dpacc {dpacc}"
     )
-    return template.format_map(rig)
+    return template.format_map(device)
 
 
 class Summary:
     def __init__(self) -> None:
-        self.rigs: dict[str, Rig] = {}
+        self.devices: dict[str, DeviceRecord] = {}
         self.backends_used: set[str] = set()
         self._hits: defaultdict[str, Counter[int]] = defaultdict(Counter)
 
     def add(self, report: pytest.TestReport) -> None:
-        news = report.dpa
-        if rig := news.get("rig"):
-            self.rigs[rig["backend"]] = rig
+        data = report.dpa
+        if device := data.get("device"):
+            self.devices[device["backend"]] = device
             if report.when == "call" and not report.skipped:
-                self.backends_used.add(rig["backend"])
-        for file, lines in news.get("coverage", {}).items():
+                self.backends_used.add(device["backend"])
+        for file, lines in data.get("coverage", {}).items():
             self._hits[file].update(dict(lines))
 
     def properties(self) -> dict[str, str]:
         """For JUnit XML. With both backends, each value lists the fake's and then the card's."""
-        rigs = [self.rigs[backend] for backend in sorted(self.rigs)]
-        keys = rigs[0] if rigs else ()
-        return {f"dpa_{key}": "; ".join(rig[key] for rig in rigs) for key in keys}
+        devices = [self.devices[backend] for backend in sorted(self.devices)]
+        keys = devices[0] if devices else ()
+        return {f"dpa_{key}": "; ".join(device[key] for device in devices) for key in keys}
 
     def write_lcov(self, path: Path) -> None:
         records = []

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from doca_py._device import Device
 
 _LOG_LINES = 200
-_NOT_YET = "(To expect one that comes with closing, close its context within the test.)"
+_CLOSING_HINT = "(To expect one that comes with closing, close its context within the test.)"
 
 
 class _LogTail(logging.Handler):
@@ -35,7 +35,7 @@ class _LogTail(logging.Handler):
         self.lines.append(f"{record.levelname:8} {record.getMessage()}")
 
 
-class Trial:
+class TestRun:
     def __init__(
         self, item: pytest.Item, device: Device, options: dict[str, Any], settings: Settings
     ) -> None:
@@ -78,17 +78,17 @@ class Trial:
         """Why the findings that are not yet excused fail the test. Empty if they do not."""
         findings = self.device.findings
         fresh = findings[self._judged :]
-        complaints = [f"unexpected finding: {f}" for f in fresh if f.code not in self._allowed]
+        problems = [f"unexpected finding: {f}" for f in fresh if f.code not in self._allowed]
         missing = self._required - {finding.code for finding in findings}
         if missing and demand_expected and self.device.backend == "fake":
-            complaints += [f"the expected finding {code} did not occur" for code in sorted(missing)]
-            complaints.append(_NOT_YET)
-        return "\n".join(complaints)
+            problems += [f"the expected finding {code} did not occur" for code in sorted(missing)]
+            problems.append(_CLOSING_HINT)
+        return "\n".join(problems)
 
     def explain(self, report: pytest.TestReport) -> None:
         """Add to a failure's report whatever it does not show already."""
         shown = report.longreprtext
-        findings = [text for text in map(str, self.device.findings) if _gist(text) not in shown]
+        findings = [text for text in map(str, self.device.findings) if _headline(text) not in shown]
         logged = any(DEVICE_LOGGER in text for _, text in report.sections)
         sections = {
             "DPA findings": "\n".join(findings),
@@ -122,6 +122,6 @@ class Trial:
         return f"This run had no seed. To look for one that repeats the failure:\n{search}"
 
 
-def _gist(finding: str) -> str:
+def _headline(finding: str) -> str:
     """Its first line, less the count, which may have grown since it was shown."""
     return finding.partition("\n")[0].rpartition("]")[0]
