@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 import threading
-import warnings
 import weakref
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from functools import partial
-from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from doca_py._core.owner import Child
 from doca_py._core.resource import Resource, Stage
-from doca_py._errors import DpaWarning
 
 if TYPE_CHECKING:
     from doca_py._dpa.context import Context
@@ -49,7 +44,7 @@ class Holds:
                 held.uses -= 1
                 if not held.uses and held.unwanted:
                     self._keeper.overdue.append(held.dispose)
-        self._keeper.let_go(self.memory)
+        self.memory.clear()
 
 
 class Pin(Child):
@@ -130,7 +125,6 @@ class Keeper:
         self._freed: deque[_Key] = deque()
         self._stand_ins: weakref.WeakValueDictionary[tuple[int, int, bool], np.ndarray[Any, Any]]
         self._stand_ins = weakref.WeakValueDictionary()
-        self._letting_go: set[int] = set()
 
     def pin(self, resource: Child, holds: Holds) -> Pin:
         with self.lock:
@@ -166,20 +160,12 @@ class Keeper:
                 holds.add(registration)
                 return registration.mmap.handle
         mmap = self._context.mmap(np.asarray(_Borrowed(array.base, *key[1:])))
-        registration = Registration(mmap, weakref.ref(array, partial(self._freeing, key, mmap)))
+        # The collector may run the callback inside a driver call, so it only takes a note.
+        registration = Registration(mmap, weakref.ref(array, lambda _: self._freed.append(key)))
         with self.lock:
             holds.add(registration)
             self._remember(key, registration)
         return mmap.handle
-
-    def let_go(self, memory: list[object]) -> None:
-        """Drop references, at a point where an array's end may take its mmap along."""
-        thread = threading.get_ident()
-        self._letting_go.add(thread)
-        try:
-            memory.clear()
-        finally:
-            self._letting_go.discard(thread)
 
     def tidy(self) -> None:
         """Release what is no longer needed, unless another thread is in a call on the context."""
@@ -201,19 +187,6 @@ class Keeper:
         with self.lock:
             return self._stand_ins.setdefault(key, np.frombuffer(view, np.uint8))
 
-    def _freeing(self, key: _Key, mmap: Mmap, _: object) -> None:
-        """An array is ending, so its mmap goes now: DOCA's order is the mmap and then the memory.
-
-        The collector may call this anywhere. So it waits for no lock, and leaves the mmap to
-        `tidy` if this thread could be in the middle of a driver call.
-        """
-        self._freed.append(key)
-        safe = threading.get_ident() in self._letting_go or not _in_library(sys._getframe().f_back)
-        if safe and not mmap.closed:
-            problems: list[str] = []
-            self._context._turns.if_free(lambda: mmap._close(problems))
-            self.overdue.extend(partial(warnings.warn, DpaWarning(text)) for text in problems)
-
     def _remember(self, key: _Key, registration: Registration) -> None:
         self._forget(key)
         self._registrations[key] = registration
@@ -234,12 +207,6 @@ class Keeper:
                 registration = self._registrations.get(key)
                 if registration and registration.array() is None:
                     self._forget(key)
-
-
-def _in_library(frame: FrameType | None) -> bool:
-    while frame is not None and not str(frame.f_globals.get("__name__")).startswith("doca_py."):
-        frame = frame.f_back
-    return frame is not None
 
 
 def _owning_array(view: memoryview) -> np.ndarray[Any, Any] | None:

@@ -263,3 +263,15 @@ def test_a_stream_passes_a_launch_that_waits_for_an_event(ctx, method):
     stream.call(go.set, 1)
     held.result()
     assert held_values.read("<u4") == [5]
+
+
+def test_freeing_an_array_makes_no_driver_call(dpa_device, ctx, stream):
+    """The collector can free it anywhere, even in the middle of another driver call."""
+    values = noise(64)
+    stream.copy(ctx.alloc(64), values)
+    stream.synchronize()
+    with counting_calls(dpa_device) as calls:
+        del values
+        assert calls["doca_mmap_destroy"] == 0
+        stream.synchronize()
+    assert calls["doca_mmap_destroy"] == 1
