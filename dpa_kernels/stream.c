@@ -21,12 +21,12 @@ enum doca_py_stream_sizes {
 	DOCA_PY_STREAM_STOP = 254,
 };
 
-/* `progress` is these flags, plus DOCA_PY_STREAM_COPY for each copy that has been made. */
+/* `progress` is these flags, plus DOCA_PY_STREAM_COPY for each copy that has ended. */
 enum doca_py_stream_progress {
 	DOCA_PY_STREAM_READY = 1,
-	DOCA_PY_STREAM_HEARD = 2, /* it has seen a copy in the ring */
+	DOCA_PY_STREAM_SAW_COPY = 2,
 	DOCA_PY_STREAM_FAILED = 4,
-	DOCA_PY_STREAM_STOPPED = 8, /* for good, and with nothing in flight */
+	DOCA_PY_STREAM_STOPPED = 8, /* finished, with nothing in flight */
 	DOCA_PY_STREAM_IDLE = 16,   /* it found the ring empty, and only a notification wakes it */
 	DOCA_PY_STREAM_COPY = 32,
 };
@@ -54,7 +54,7 @@ struct doca_py_stream_state {
 	/* The thread's own state, which starts as zero. */
 	struct doca_py_stream_copy left; /* what has not been posted of the current copy */
 	uint64_t taken;
-	uint64_t made;
+	uint64_t completed;
 	uint64_t chunks_in_flight;
 	uint64_t wait_in_flight;
 	uint64_t flags;
@@ -99,7 +99,7 @@ static void doca_py_stream_take(struct doca_py_stream_state *state)
 	state->left.dst_mmap = slot->dst_mmap;
 	state->left.src_mmap = slot->src_mmap;
 	state->taken++;
-	state->flags |= DOCA_PY_STREAM_HEARD;
+	state->flags |= DOCA_PY_STREAM_SAW_COPY;
 }
 
 static void doca_py_stream_post(struct doca_py_stream_state *state)
@@ -128,7 +128,7 @@ static void doca_py_stream_advance(struct doca_py_stream_state *state)
 	uint64_t bell;
 
 	if (between_copies && !failed)
-		state->made = state->taken;
+		state->completed = state->taken;
 	state->flags &= ~DOCA_PY_STREAM_IDLE;
 	/* DOCA reads the event through the window, and does not invalidate its cache. */
 	__dpa_thread_window_read_inv();
@@ -153,7 +153,7 @@ __dpa_global__ void doca_py_stream(uint64_t arg)
 {
 	struct doca_py_stream_state *state = (struct doca_py_stream_state *)arg;
 	uint64_t progress;
-	int is_news;
+	int changed;
 
 	doca_dpa_dev_device_set(state->dpa);
 	doca_py_stream_reap(state);
@@ -163,13 +163,13 @@ __dpa_global__ void doca_py_stream(uint64_t arg)
 	doca_py_stream_reap(state);
 	if (!state->wait_in_flight)
 		doca_py_stream_advance(state);
-	progress = state->made * DOCA_PY_STREAM_COPY + (state->flags | DOCA_PY_STREAM_READY);
-	is_news = progress != state->reported;
+	progress = state->completed * DOCA_PY_STREAM_COPY + (state->flags | DOCA_PY_STREAM_READY);
+	changed = progress != state->reported;
 	state->reported = progress;
 	/* The next activation may run on another execution unit, and after the last report the host
 	 * frees the state. */
 	__dpa_thread_memory_writeback();
-	if (is_news)
+	if (changed)
 		doca_dpa_dev_sync_event_update_set(state->progress, progress);
 	if (progress & DOCA_PY_STREAM_STOPPED)
 		doca_dpa_dev_thread_finish();

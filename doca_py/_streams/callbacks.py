@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from doca_py._streams import waiting
-from doca_py._streams.lane import Lane, Operation, WorkerOperation, outcome_of
+from doca_py._streams.queue import Operation, StreamQueue, WorkerOperation, outcome_of
 
 
 class Call(WorkerOperation):
@@ -17,8 +17,10 @@ class Call(WorkerOperation):
 
     kind = "callback"
 
-    def __init__(self, lane: Lane, function: Callable[..., Any], args: tuple[Any, ...]) -> None:
-        super().__init__(lane, _name_of(function))
+    def __init__(
+        self, queue: StreamQueue, function: Callable[..., Any], args: tuple[Any, ...]
+    ) -> None:
+        super().__init__(queue, _name_of(function))
         self.awaited: waiting.Awaited | None = None
         self._function = function
         self._args = args
@@ -27,13 +29,13 @@ class Call(WorkerOperation):
         with waiting.running(self):
             return self._function(*self._args)
 
-    def can_hold_up(self) -> bool:
-        """Whether those who wait for this operation wait for the function to return."""
+    def blocks_waiters(self) -> bool:
+        """Whether a wait for this operation lasts until the function returns."""
         return True
 
     def waits_for(self) -> list[Operation]:
         awaited = self.awaited
-        return awaited() if awaited is not None and self.can_hold_up() else []
+        return awaited() if awaited is not None and self.blocks_waiters() else []
 
     def describe(self) -> str:
         return f"the callback {self.name}"
@@ -43,16 +45,20 @@ class DetachedCall(Call):
     """A callback that holds its stream only until an executor has accepted it."""
 
     def __init__(
-        self, lane: Lane, function: Callable[..., Any], args: tuple[Any, ...], executor: Executor
+        self,
+        queue: StreamQueue,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        executor: Executor,
     ) -> None:
-        super().__init__(lane, function, args)
+        super().__init__(queue, function, args)
         self._executor = executor
         self._accepted: Future[Any] | None = None
         self._submitter: int | None = None
         self._inline = False
 
     def __call__(self) -> object:
-        runtime = self.lane.context._runtime
+        runtime = self.queue.context._runtime
         self.began = runtime.clock() if runtime.tracer else None
         self._inline = self._submitter == threading.get_ident()
         return super().work()
@@ -67,32 +73,32 @@ class DetachedCall(Call):
         self._accepted = self._executor.submit(self)
         return None
 
-    def can_hold_up(self) -> bool:
+    def blocks_waiters(self) -> bool:
         # While it is at the head, the stream waits only for the executor to accept it.
-        return self._inline or self in self.lane.detached
+        return self._inline or self in self.queue.detached
 
     def advance(self) -> bool:
         if not super().advance():
             return False
         if self.failure is None:
-            self.lane.detached[self] = None
+            self.queue.detached[self] = None
         return True
 
     def end(self) -> None:
-        if self._accepted is not None and self in self.lane.detached:
+        if self._accepted is not None and self in self.queue.detached:
             self._accepted.add_done_callback(self._returned)
         else:
             super().end()
 
     def _returned(self, accepted: Future[Any]) -> None:
-        lane = self.lane
-        with lane.hub.queue_lock:
+        queue = self.queue
+        with queue.scheduler.queue_lock:
             self.result, self.failure = outcome_of(accepted.result)
             if self.failure is not None:
-                lane.detached_failures.append(self.failure)
-            lane.trace(self, " (executor)")
+                queue.detached_failures.append(self.failure)
+            queue.trace(self, " (executor)")
             super().end()
-            del lane.detached[self]
+            del queue.detached[self]
         self._accepted = None
 
 

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._errors import ArgumentTypeError
-from doca_py._streams.copier import Copier, Descriptor
-from doca_py._streams.lane import Lane, Operation, WorkerOperation
+from doca_py._streams.copy_thread import CopyThread, Descriptor
+from doca_py._streams.queue import Operation, StreamQueue, WorkerOperation
 from doca_py._values import address_of, byte_view
 
 if TYPE_CHECKING:
     from doca_py._core.owner import Child
-    from doca_py._streams.holds import Holds, Keeper
+    from doca_py._streams.keep_alive import KeepAlive, RegistrationCache
 
-_BOUNCE = 2**20
+_BOUNCE_BUFFER_SIZE = 2**20
 """The most that a blocking copy within the heap brings to the host at a time."""
 
 
 class Side(NamedTuple):
-    """The source or the destination of a copy: a whole heap buffer or host bytes, and a range."""
+    """The source or the destination of a copy: a range of a heap buffer or of host memory."""
 
     memory: DeviceBuffer | memoryview
     address: int
@@ -49,18 +49,18 @@ class Side(NamedTuple):
     def overlaps(self, other: Side) -> bool:
         return self.place == other.place and abs(self.address - other.address) < self.nbytes
 
-    def hold(self, keeper: Keeper, holds: Holds) -> None:
+    def hold(self, cache: RegistrationCache, kept: KeepAlive) -> None:
         if isinstance(self.memory, memoryview):
-            holds.memory.append(self.memory)
+            kept.memory.append(self.memory)
         else:
-            keeper.pin(self.memory, holds)
+            cache.pin(self.memory, kept)
 
-    def register(self, keeper: Keeper, holds: Holds) -> int:
-        """Hold it, and return the handle of an mmap that covers it."""
+    def register(self, cache: RegistrationCache, kept: KeepAlive) -> int:
+        """Keep the memory alive, and return the handle of an mmap that covers it."""
         if not isinstance(self.memory, memoryview):
-            return keeper.heap_mmap(self.memory, holds)
-        holds.memory.append(self.memory)
-        return keeper.host_mmap(self.memory, self.address, holds)
+            return cache.heap_mmap(self.memory, kept)
+        kept.memory.append(self.memory)
+        return cache.host_mmap(self.memory, self.address, kept)
 
 
 def _name(destination: Side, source: Side) -> str:
@@ -68,7 +68,7 @@ def _name(destination: Side, source: Side) -> str:
 
 
 class EmptyCopy(Operation):
-    """Has nothing to do but keep its place in the order."""
+    """A copy of no bytes. DOCA would give it no completion, so it is never posted."""
 
     kind = "copy"
 
@@ -82,46 +82,52 @@ class PostedCopy(Operation):
     kind = "copy"
 
     def __init__(
-        self, lane: Lane, destination: Side, source: Side, holds: Holds, copier: Copier, chunk: int
+        self,
+        queue: StreamQueue,
+        destination: Side,
+        source: Side,
+        kept: KeepAlive,
+        thread: CopyThread,
+        chunk: int,
     ) -> None:
-        super().__init__(lane, _name(destination, source), bytes=source.nbytes)
-        mmaps = [side.register(lane.hub.keeper, holds) for side in (destination, source)]
+        super().__init__(queue, _name(destination, source), bytes=source.nbytes)
+        mmaps = [side.register(queue.scheduler.cache, kept) for side in (destination, source)]
         self._descriptor = Descriptor(
             destination.address, source.address, source.nbytes, chunk, *mmaps
         )
-        self._holds = holds
-        self._copier = copier
-        self._ticket = 0
+        self._kept = kept
+        self._thread = thread
+        self._ticket = 0  # Its number in the ring, from 1, once it is submitted.
 
     def advance(self) -> bool:
-        copier = self._copier
-        if not 0 < self._ticket <= copier.made:
-            copier.refresh()
-        if 0 < self._ticket <= copier.made:
+        thread = self._thread
+        if not 0 < self._ticket <= thread.completed:
+            thread.refresh()
+        if 0 < self._ticket <= thread.completed:
             return True
-        if copier.error is None:
-            self._top_up()
-        if copier.error is not None:
-            raise copier.error
+        if thread.error is None:
+            self._fill_ring()
+        if thread.error is not None:
+            raise thread.error
         return False
 
     def end(self) -> None:
-        # Once it is in the ring, only the copier knows when the device has let go.
+        # Once a copy is in the ring, the CopyThread releases its memory.
         if not self._ticket:
-            self._holds.release()
+            self._kept.release()
         super().end()
 
-    def _top_up(self) -> None:
+    def _fill_ring(self) -> None:
         """Submit the copies that come next in the queue, with one ring of the doorbell."""
-        copier = self._copier
-        in_ring = copier.submitted - copier.made
-        if in_ring > copier.slots // 2:
+        thread = self._thread
+        in_ring = thread.submitted - thread.completed
+        if in_ring > thread.slots // 2:
             return
-        for copy in list(islice(self.lane.queue, in_ring, copier.slots)):
-            if not isinstance(copy, PostedCopy) or copy._copier is not copier:
+        for copy in list(islice(self.queue.operations, in_ring, thread.slots)):
+            if not isinstance(copy, PostedCopy) or copy._thread is not thread:
                 break
-            copy._ticket = copier.submit(copy._descriptor, copy._holds)
-        copier.ring()
+            copy._ticket = thread.submit(copy._descriptor, copy._kept)
+        thread.ring()
 
 
 class BlockingCopy(WorkerOperation):
@@ -129,27 +135,29 @@ class BlockingCopy(WorkerOperation):
 
     kind = "copy"
 
-    def __init__(self, lane: Lane, destination: Side, source: Side, holds: Holds) -> None:
-        super().__init__(lane, _name(destination, source), bytes=source.nbytes)
+    def __init__(
+        self, queue: StreamQueue, destination: Side, source: Side, kept: KeepAlive
+    ) -> None:
+        super().__init__(queue, _name(destination, source), bytes=source.nbytes)
         self._sides = [destination, source]
-        self._holds = holds
+        self._kept = kept
         for side in self._sides:
-            side.hold(lane.hub.keeper, holds)
+            side.hold(queue.scheduler.cache, kept)
 
     def work(self) -> None:
         try:
             self._copy(*self._sides)
         finally:
-            self._let_go()
+            self._release()
 
     def end(self) -> None:
         if not self.spawned:
-            self._let_go()
+            self._release()
         super().end()
 
-    def _let_go(self) -> None:
+    def _release(self) -> None:
         self._sides.clear()
-        self._holds.release()
+        self._kept.release()
 
     def _copy(self, destination: Side, source: Side) -> None:
         target, data = destination.memory, source.memory
@@ -160,16 +168,16 @@ class BlockingCopy(WorkerOperation):
         elif isinstance(data, memoryview):
             self._write(destination.address, data)
         else:
-            bounce = memoryview(bytearray(min(source.nbytes, _BOUNCE)))
-            for offset in range(0, source.nbytes, _BOUNCE):
+            bounce = memoryview(bytearray(min(source.nbytes, _BOUNCE_BUFFER_SIZE)))
+            for offset in range(0, source.nbytes, _BOUNCE_BUFFER_SIZE):
                 piece = bounce[: source.nbytes - offset]
                 self._read(source.address + offset, piece)
                 self._write(destination.address + offset, piece)
 
     def _read(self, address: int, target: memoryview) -> None:
-        context = self.lane.context
+        context = self.queue.context
         context._blocking(lambda: context._heap_read(address, target), "a heap copy", None)
 
     def _write(self, address: int, data: memoryview) -> None:
-        context = self.lane.context
+        context = self.queue.context
         context._blocking(lambda: context._heap_write(address, data), "a heap copy", None)

@@ -10,8 +10,8 @@ from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
 from doca_py._errors import ClosedError
 from doca_py._streams import waiting
-from doca_py._streams.hub import Hub
-from doca_py._streams.lane import Failure, Lane, Operation
+from doca_py._streams.queue import Failure, Operation, StreamQueue
+from doca_py._streams.scheduler import StreamScheduler
 
 if TYPE_CHECKING:
     from doca_py._dpa.context import Context
@@ -24,15 +24,15 @@ class Event(Child):
     been recorded yet. If the calling thread has recorded a later round, the wait is for that one.
     """
 
-    # Not with the streams, since those that close after it may still have to record it.
+    # It closes after the streams, which may still have to record it.
     _stage = Stage.QUEUE
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._hub = Hub.of(context)
+        self._scheduler = StreamScheduler.of(context)
         self._recorded = 0
         self._reached = 0
-        self._recorders: dict[int, Lane | None] = {}
+        self._recorders: dict[int, StreamQueue | None] = {}
         """For each round past `_reached`, the queue that holds its record, or None after that."""
         self._failures: dict[int, Failure] = {}
         self._waits: WeakKeyDictionary[object, int] = WeakKeyDictionary()
@@ -55,7 +55,7 @@ class Event(Child):
         """
         self._check_usable()
         waiter, round = waiting.caller(), checked_round(round)
-        with self._hub.queue_lock:
+        with self._scheduler.queue_lock:
             target = self._target(waiter, round)
 
         def reached() -> bool:
@@ -64,11 +64,9 @@ class Event(Child):
             self._owner._check_alive()
             return False
 
-        context = self._hub.context
-        waiting.wait(
-            context, reached, lambda: self._in_the_way(target), self._name(target), timeout
-        )
-        with self._hub.queue_lock:
+        context = self._scheduler.context
+        waiting.wait(context, reached, lambda: self._blockers(target), self._name(target), timeout)
+        with self._scheduler.queue_lock:
             self._count_wait(waiter, round)
         if target in self._failures:
             self._owner._check_alive()
@@ -90,7 +88,7 @@ class Event(Child):
             raise ClosedError(f"the Event was closed before its round {target} was recorded")
         return target <= self._reached
 
-    def _in_the_way(self, target: int) -> list[Operation]:
+    def _blockers(self, target: int) -> list[Operation]:
         recorder = self._recorders.get(self._reached + 1) if target > self._reached else None
         return [] if recorder is None else recorder.front()
 
@@ -106,17 +104,17 @@ def checked_round(round: int | None) -> int | None:
 class Record(Operation):
     kind = "record"
 
-    def __init__(self, lane: Lane, event: Event) -> None:
-        super().__init__(lane, "record")
+    def __init__(self, queue: StreamQueue, event: Event) -> None:
+        super().__init__(queue, "record")
         self._event = event
         self._round = 0
 
-    def join(self) -> None:
+    def on_enqueue(self) -> None:
         event = self._event
         event._recorded += 1
         self.result = self.details["round"] = self._round = event._recorded
         event._last_recorded[waiting.caller()] = self._round
-        event._recorders[self._round] = self.lane
+        event._recorders[self._round] = self.queue
 
     def advance(self) -> bool:
         return True
@@ -127,7 +125,7 @@ class Record(Operation):
             event._failures[self._round] = self.failure
         event._recorders[self._round] = None
         # Rounds are reached in order, even when several streams record them.
-        while event._recorders.get(event._reached + 1, self.lane) is None:
+        while event._recorders.get(event._reached + 1, self.queue) is None:
             event._reached += 1
             del event._recorders[event._reached]
         super().end()
@@ -136,15 +134,15 @@ class Record(Operation):
 class Wait(Operation):
     kind = "wait"
 
-    def __init__(self, lane: Lane, event: Event, round: int | None) -> None:
-        super().__init__(lane, "wait")
+    def __init__(self, queue: StreamQueue, event: Event, round: int | None) -> None:
+        super().__init__(queue, "wait")
         self._event = event
         self._round = round
         self._target = 0
 
-    def join(self) -> None:
-        self.details["round"] = self._target = self._event._target(self.lane, self._round)
-        self._event._count_wait(self.lane, self._round)
+    def on_enqueue(self) -> None:
+        self.details["round"] = self._target = self._event._target(self.queue, self._round)
+        self._event._count_wait(self.queue, self._round)
 
     def advance(self) -> bool:
         if not self._event._has_reached(self._target):
@@ -153,7 +151,7 @@ class Wait(Operation):
         return True
 
     def waits_for(self) -> list[Operation]:
-        return [] if self.lacks_record() else self._event._in_the_way(self._target)
+        return [] if self.lacks_record() else self._event._blockers(self._target)
 
     def lacks_record(self) -> bool:
         return self._target > self._event._recorded

@@ -4,57 +4,57 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from doca_py._streams.lane import Failure, Lane, Operation, outcome_of
+from doca_py._streams.queue import Failure, Operation, StreamQueue, outcome_of
 
 if TYPE_CHECKING:
     from doca_py._core.future import DeviceFuture
     from doca_py._dpa.launch import Launch
-    from doca_py._streams.holds import Holds
+    from doca_py._streams.keep_alive import KeepAlive
 
 
 class KernelLaunch(Operation):
     kind = "kernel"
 
-    def __init__(self, lane: Lane, launch: Launch, holds: Holds) -> None:
-        super().__init__(lane, launch.name, threads=launch.threads)
-        self._launcher = lane.context._launcher
+    def __init__(self, queue: StreamQueue, launch: Launch, kept: KeepAlive) -> None:
+        super().__init__(queue, launch.name, threads=launch.threads)
+        self._launcher = queue.context._launcher
         self._launch = launch
-        self._holds = holds
-        self._flight: DeviceFuture[None] | None = None
-        self._stocking = False
-        self._obstacle: Failure | None = None
+        self._kept = kept
+        self._launched: DeviceFuture[None] | None = None
+        self._making_event = False
+        self._setup_failure: Failure | None = None
 
     def advance(self) -> bool:
-        if self._flight is None:
+        if self._launched is None:
             return self._start()
-        # The launcher's own poller may come after ours, too late for a wait that is ending.
+        # The launcher's poller may run after ours, and a wait may time out in between.
         self._launcher.poll()
-        if self._flight._settled and (error := self._flight._exception) is not None:
+        if self._launched._settled and (error := self._launched._exception) is not None:
             self.failure = Failure(error)
-        return self._flight._settled
+        return self._launched._settled
 
     def describe(self) -> str:
         return f"the launch of {self.name}"
 
     def end(self) -> None:
-        if self._flight is None or self._flight._settled:
-            self._holds.release()
+        if self._launched is None or self._launched._settled:
+            self._kept.release()
         else:
-            self._flight.add_done_callback(lambda _: self._holds.release())
+            self._launched.add_done_callback(lambda _: self._kept.release())
         super().end()
 
     def _start(self) -> bool:
-        if self._obstacle is not None:
-            self.failure = self._obstacle
+        if self._setup_failure is not None:
+            self.failure = self._setup_failure
             return True
-        self.lane.context._check_usable()
-        self._flight = self._launcher.try_start(self._launch)
-        if self._flight is None and not self._launcher.stocked and not self._stocking:
-            self._stocking = True
-            self.lane.context._runtime.spawn(self._stock)
+        self.queue.context._check_usable()
+        self._launched = self._launcher.try_start(self._launch)
+        if self._launched is None and not self._launcher.stocked and not self._making_event:
+            self._making_event = True
+            self.queue.context._runtime.spawn(self._make_event)
         return False
 
-    def _stock(self) -> None:
-        _, self._obstacle = outcome_of(self._launcher.stock)
-        self._stocking = False
-        self.lane.hub.wake()
+    def _make_event(self) -> None:
+        _, self._setup_failure = outcome_of(self._launcher.stock)
+        self._making_event = False
+        self.queue.scheduler.wake()

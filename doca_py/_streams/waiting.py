@@ -13,10 +13,10 @@ from doca_py._errors import StateError, WaitTimeout
 if TYPE_CHECKING:
     from doca_py._dpa.context import Context
     from doca_py._streams.callbacks import Call
-    from doca_py._streams.lane import Operation
+    from doca_py._streams.queue import Operation
 
 Awaited = Callable[[], "list[Operation]"]
-"""Gives operations that all have to end before a wait can."""
+"""Returns the operations that must all end before a wait can."""
 
 _MAX_PLACES = 10
 
@@ -25,36 +25,36 @@ class Caller:
     """A Python thread, or the callbacks of one stream, whichever threads happen to run them."""
 
 
-class _Here(threading.local):
+class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.thread = Caller()
         self.call: Call | None = None
 
 
-_here = _Here()
+_local = _ThreadState()
 
 
 def current_call() -> Call | None:
     """The stream callback that this thread is in."""
-    return _here.call
+    return _local.call
 
 
 def caller() -> Caller:
-    return _here.thread if _here.call is None else _here.call.lane.callbacks
+    return _local.thread if _local.call is None else _local.call.queue.callbacks
 
 
 @contextmanager
 def running(call: Call) -> Iterator[None]:
-    outer, _here.call = _here.call, call
+    outer, _local.call = _local.call, call
     try:
         yield
     finally:
-        _here.call = outer
+        _local.call = outer
 
 
 def self_wait_error(call: Call) -> StateError:
     return StateError(
-        f"the callback {call.name} waits for its own stream, {call.lane.name}, which waits for "
+        f"the callback {call.name} waits for its own stream, {call.queue.name}, which waits for "
         "the callback to return. Queue the rest as another call(), or use another stream"
     )
 
@@ -65,13 +65,13 @@ def wait(
     """Wait until `done()`. A timeout says where the streams concerned have got to."""
     runtime = context._runtime
     limit = arguments.seconds(timeout, runtime.timeout)
-    call = _here.call
+    call = _local.call
     try:
         if call is None:
             runtime.wait(done, what, limit)
         else:
             call.awaited = awaited
-            runtime.wait(lambda: done() or _check_progress(awaited), what, limit)
+            runtime.wait(lambda: done() or _raise_if_deadlocked(awaited), what, limit)
     except WaitTimeout as error:
         _explain(error, awaited())
         raise
@@ -92,14 +92,14 @@ def blockers(operations: list[Operation]) -> list[Operation]:
 
 def deadlock(awaited: Awaited) -> StateError | None:
     """The error for a callback whose wait depends on its own return."""
-    call = _here.call
-    if call is None or not call.can_hold_up():
+    call = _local.call
+    if call is None or not call.blocks_waiters():
         return None
-    with call.lane.hub.queue_lock:
+    with call.queue.scheduler.queue_lock:
         return self_wait_error(call) if call in blockers(awaited()) else None
 
 
-def _check_progress(awaited: Awaited) -> bool:
+def _raise_if_deadlocked(awaited: Awaited) -> bool:
     if error := deadlock(awaited):
         raise error
     return False
@@ -108,9 +108,9 @@ def _check_progress(awaited: Awaited) -> bool:
 def _explain(error: WaitTimeout, awaited: list[Operation]) -> None:
     places = []
     for operation in blockers(awaited)[:_MAX_PLACES]:
-        lane = operation.lane
-        if operation is lane.head:
-            lane.overdue = operation
-        places.append(f"\n  {lane.name} is at: {operation.describe()}")
+        queue = operation.queue
+        if operation is queue.head:
+            queue.timed_out_at = operation
+        places.append(f"\n  {queue.name} is at: {operation.describe()}")
     summary, newline, rest = str(error).partition("\n")
     error.args = ("".join([summary, *places, newline, rest]),)

@@ -1,4 +1,4 @@
-"""One stream's queue, and what becomes of its failures."""
+"""One stream's queue, and how failures pass along it."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from doca_py._streams import waiting
 
 if TYPE_CHECKING:
     from doca_py._dpa.context import Context
-    from doca_py._streams.hub import Hub
+    from doca_py._streams.scheduler import StreamScheduler
 
 
 class Failure:
-    """An error on its way through streams and events. `seen` tells whether a user has had it."""
+    """An operation's error. `seen` tells whether it has been raised to the user."""
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
@@ -30,8 +30,8 @@ class Failure:
 
 class StreamFuture(DeviceFuture[Any]):
     def __init__(self, operation: Operation) -> None:
-        lane = self._lane = operation.lane
-        super().__init__(lane.context, f"{operation.name} in {lane.name}")
+        queue = self._queue = operation.queue
+        super().__init__(queue.context, f"{operation.name} in {queue.name}")
         self._operation: Operation | None = operation
         self._failure: Failure | None = None
 
@@ -43,29 +43,31 @@ class StreamFuture(DeviceFuture[Any]):
         operation = self._operation
         if operation is None:
             return []
-        return [operation] if operation in self._lane.detached else self._lane.front()
+        return [operation] if operation in self._queue.detached else self._queue.front()
 
-    def _obstacle(self) -> Error | None:
-        return super()._obstacle() or waiting.deadlock(self._waits_for)
+    def _wait_error(self) -> Error | None:
+        return super()._wait_error() or waiting.deadlock(self._waits_for)
 
     def _wait(self, timeout: float | None) -> None:
         if not self._settled and not self._owner._forked:
-            context = self._lane.context
+            context = self._queue.context
             waiting.wait(context, lambda: self._settled, self._waits_for, self._what, timeout)
         super()._wait(timeout)
+        if not self._owner._closed:
+            self._queue.scheduler.cache.run_deferred()
         if self._failure is not None:
             self._failure.report()
 
 
 class Operation:
-    """One entry of a queue. Its methods run under the hub's lock, and never block."""
+    """One entry of a queue. Its methods run under the scheduler's lock, and never block."""
 
     kind = ""
     on_host = False
     """Whether it ends by itself even if the device dies."""
 
-    def __init__(self, lane: Lane, name: str, **details: object) -> None:
-        self.lane = lane
+    def __init__(self, queue: StreamQueue, name: str, **details: object) -> None:
+        self.queue = queue
         self.name = name
         self.details = details
         self.future = StreamFuture(self)
@@ -73,11 +75,11 @@ class Operation:
         self.result: object = None
         self.failure: Failure | None = None
 
-    def join(self) -> None:
-        """It is being added to the queue."""
+    def on_enqueue(self) -> None:
+        """Called as it is added to the queue."""
 
     def advance(self) -> bool:
-        """It is at the head: start it, or look at it again. True means that it has ended."""
+        """Start it or poll it, at the head of the queue. Returns whether it has ended."""
         raise NotImplementedError
 
     def waits_for(self) -> list[Operation]:
@@ -85,88 +87,88 @@ class Operation:
         return []
 
     def lacks_record(self) -> bool:
-        """Whether it waits for something that nobody has asked for yet."""
+        """Whether it waits for a record that has not been queued."""
         return False
 
     def describe(self) -> str:
         return self.name
 
     def end(self) -> None:
-        """It has left the queue, whether or not it ever started."""
+        """Called once it has left the queue, whether or not it started."""
         self.future._end(self.result, self.failure)
 
 
-class Lane:
+class StreamQueue:
     """Operations that run one after another."""
 
-    def __init__(self, hub: Hub, context: Context, name: str) -> None:
-        self.hub = hub
+    def __init__(self, scheduler: StreamScheduler, context: Context, name: str) -> None:
+        self.scheduler = scheduler
         self.context = context
         self.name = name
-        self.queue: deque[Operation] = deque()
+        self.operations: deque[Operation] = deque()
         self.detached: dict[Operation, None] = {}
         """Callbacks that have left the queue for an executor, and have not returned."""
         self.failure: Failure | None = None
         """Fails all that is queued, until `take_failures`."""
         self.detached_failures: list[Failure] = []
-        self.overdue: Operation | None = None
+        self.timed_out_at: Operation | None = None
         """What was at the head when a wait last timed out."""
         self.callbacks = waiting.Caller()
 
     def __len__(self) -> int:
-        return len(self.queue) + len(self.detached)
+        return len(self.operations) + len(self.detached)
 
     @property
     def head(self) -> Operation | None:
-        with self.hub.queue_lock:
-            return self.queue[0] if self.queue else None
+        with self.scheduler.queue_lock:
+            return self.operations[0] if self.operations else None
 
     def front(self) -> list[Operation]:
-        """What all that is queued waits for: the head, if there is one."""
+        """The head as a list, which is empty if the queue is."""
         head = self.head
         return [] if head is None else [head]
 
     def append(self, operation: Operation) -> None:
-        operation.join()
-        self.hub.busy[self] = None
-        self.queue.append(operation)
+        operation.on_enqueue()
+        self.scheduler.busy[self] = None
+        self.operations.append(operation)
 
-    def advance(self, doom: BaseException | None = None) -> bool:
-        """End all that can end, and tell whether anything did. `doom` is the device's death."""
+    def advance(self, fault: BaseException | None = None) -> bool:
+        """Tell whether any operation ended. A `fault` of the device fails all device work."""
         moved = False
-        while self.queue:
-            head = self.queue[0]
+        while self.operations:
+            head = self.operations[0]
             if self.failure is not None:
                 head.failure = self.failure
             elif not self._try(head):
-                if doom is None or head.on_host:
+                if fault is None or head.on_host:
                     return moved
-                head.failure = Failure(doom)
+                head.failure = Failure(fault)
             self.failure = head.failure
-            self.queue.popleft()
+            self.operations.popleft()
             head.end()
             moved = True
-        self.hub.busy.pop(self, None)
+        self.scheduler.busy.pop(self, None)
         return moved
 
     def abort(self, error: BaseException) -> int:
-        """Fail all that is still queued, and count it. A callback that asks for this goes on."""
-        with self.hub.queue_lock:
-            is_own = self.queue and self.queue[0] is waiting.current_call()
-            spared = self.queue.popleft() if is_own else None
-            count, earlier = len(self.queue), self.failure
+        """Fail the queued operations, except a callback that calls this, and count them."""
+        with self.scheduler.queue_lock:
+            is_own = self.operations and self.operations[0] is waiting.current_call()
+            spared = self.operations.popleft() if is_own else None
+            count, earlier = len(self.operations), self.failure
             self.failure = Failure(error)
             self.advance()
             self.failure = earlier
             if spared is not None:
                 self.append(spared)
         # Other streams may be waiting for its records.
-        self.hub.wake()
+        self.scheduler.wake()
         return count
 
     def take_failures(self) -> list[Failure]:
         """The failures so far, that of the queue first. New work then runs again."""
-        with self.hub.queue_lock:
+        with self.scheduler.queue_lock:
             if self.failure is not None:
                 self.advance()
             failures = [self.failure] if self.failure else []
@@ -174,9 +176,9 @@ class Lane:
             self.failure, self.detached_failures = None, []
             return failures
 
-    def is_hopeless(self) -> bool:
-        """Whether only work that is not queued yet could move it."""
-        with self.hub.queue_lock:
+    def is_deadlocked(self) -> bool:
+        """Whether it waits in a cycle, or for a record that has not been queued."""
+        with self.scheduler.queue_lock:
             heads = waiting.blockers(self.front())
             if not heads:
                 return False
@@ -208,12 +210,12 @@ class Lane:
 
 
 class WorkerOperation(Operation):
-    """An operation that may block, and so runs beside the pollers while it holds its stream."""
+    """An operation that may block. It runs on a worker thread, and its stream waits for it."""
 
     on_host = True
 
-    def __init__(self, lane: Lane, name: str, **details: object) -> None:
-        super().__init__(lane, name, **details)
+    def __init__(self, queue: StreamQueue, name: str, **details: object) -> None:
+        super().__init__(queue, name, **details)
         self.spawned = False
         self._outcome: tuple[object, Failure | None] | None = None
 
@@ -223,7 +225,7 @@ class WorkerOperation(Operation):
     def advance(self) -> bool:
         if not self.spawned:
             self.spawned = True
-            self.lane.context._runtime.spawn(self._run)
+            self.queue.context._runtime.spawn(self._run)
         if self._outcome is None:
             return False
         self.result, self.failure = self._outcome
@@ -231,7 +233,7 @@ class WorkerOperation(Operation):
 
     def _run(self) -> None:
         self._outcome = outcome_of(self.work)
-        self.lane.hub.wake()
+        self.queue.scheduler.wake()
 
 
 def outcome_of(function: Callable[[], object]) -> tuple[object, Failure | None]:
@@ -242,7 +244,7 @@ def outcome_of(function: Callable[[], object]) -> tuple[object, Failure | None]:
 
 
 def unseen(failures: list[Failure]) -> list[BaseException]:
-    """The errors that nobody has been told of. A context tells of its own death."""
+    """The errors not yet raised to the user, except faults, which the context reports."""
     return [f.report() for f in failures if not f.seen and not isinstance(f.error, KernelFault)]
 
 

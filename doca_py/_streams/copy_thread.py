@@ -12,12 +12,12 @@ from doca_py._program.types.structs import sizeof
 if TYPE_CHECKING:
     from doca_py._core.resource import Resource
     from doca_py._dpa.context import Context
-    from doca_py._streams.holds import Holds
+    from doca_py._streams.keep_alive import KeepAlive
 
 R = TypeVar("R", bound="Resource")
 
-GRACE = 1.0
-"""Seconds that closing gives to work which it has reason to think stuck."""
+STOP_TIMEOUT = 1.0
+"""Seconds that closing waits for the thread to stop, and for queued work after Ctrl-C."""
 
 
 class Descriptor(NamedTuple):
@@ -31,16 +31,16 @@ class Descriptor(NamedTuple):
     src_mmap: int
 
 
-class Copier:
-    """A DPA thread with its ring. `submit`, `ring` and `refresh` never block."""
+class CopyThread:
+    """A DPA thread and its ring of copies. `submit`, `ring` and `refresh` never block."""
 
     def __init__(self, context: Context, *, doorbell: bool) -> None:
         self._context = context
         self._uses_doorbell = doorbell
         self._parts: list[Resource] = []
-        self._in_ring: deque[Holds | None] = deque()
+        self._in_ring: deque[KeepAlive | None] = deque()
         self._flags = 0
-        self._rung = 0
+        self._announced = 0
         self._stopping = False
         self._notified_at: int | None = None
         self._idle = self._constant("IDLE")
@@ -48,9 +48,9 @@ class Copier:
         self._failed = self._constant("FAILED") | self._constant("STOPPED")
         self.slots = self._constant("SLOTS")
         self.submitted = 0
-        self.made = 0
+        self.completed = 0
         self.error: Error | None = None
-        """Why it takes no more copies."""
+        """Set once the thread has failed or been stopped."""
         try:
             self._start()
         except BaseException:
@@ -61,20 +61,20 @@ class Copier:
         """Whether the thread had reported DOCA_PY_STREAM_<flag> at the last refresh."""
         return bool(self._flags & self._constant(flag))
 
-    def submit(self, descriptor: Descriptor, holds: Holds | None = None) -> int:
-        """Put a copy in a free slot, and return what `made` will be once it has been made."""
+    def submit(self, descriptor: Descriptor, kept: KeepAlive | None = None) -> int:
+        """Put a copy in a free slot, and return the value that `completed` has when it ends."""
         self._ring[self.submitted % self.slots] = (*descriptor, 0)
-        self._in_ring.append(holds)
+        self._in_ring.append(kept)
         self.submitted += 1
         return self.submitted
 
     def ring(self) -> None:
-        """Tell the thread of all that has been submitted, if it has not been told."""
-        if self._rung == self.submitted:
+        """Ring the doorbell, if copies have been submitted since the last time."""
+        if self._announced == self.submitted:
             return
         try:
             self._doorbell._update("set", self.submitted % self._wrap)
-            self._rung = self.submitted
+            self._announced = self.submitted
             self._wake_if_idle()
         except Error as error:
             self.error = error
@@ -82,11 +82,11 @@ class Copier:
     def refresh(self) -> None:
         """Read the thread's progress."""
         try:
-            made, self._flags = divmod(self._progress._read(), self._per_copy)
+            completed, self._flags = divmod(self._progress._read(), self._per_copy)
         except Error as error:
             self.error = self.error or error
             return
-        while self.made < made:
+        while self.completed < completed:
             self._retire_oldest()
         if self._flags & self._failed == self._failed and self.error is None:
             self.error = BackendError("the device ended a stream's copy with an error completion")
@@ -100,26 +100,26 @@ class Copier:
         self._context._wait(reported, f"a stream's copy thread to be {flag.lower()}", timeout)
 
     def stop(self, problems: list[str]) -> None:
-        """Have the thread end after the chunks in flight, so that nothing is posted at teardown."""
+        """Stop the thread once its posted chunks have ended, so that its queues can be closed."""
         self.error = self.error or ClosedError("the Stream was closed before this copy ended")
         if self._parts and not self.has("STOPPED"):
             try:
                 self._doorbell._update("set", self._constant("STOP"))
                 self._stopping = True
-                self.wait_for("STOPPED", GRACE)
+                self.wait_for("STOPPED", STOP_TIMEOUT)
             except DocaError as error:
                 problems.append(f"while stopping a stream's copy thread: {error}")
             except Error:
-                # A stuck copy has been reported as unfinished, and a context reports its own end.
+                # The stream reports a stuck copy, and the context reports a fault.
                 return
 
     def release(self) -> None:
-        """Close the thread and its objects, and then let go of what its copies held."""
+        """Close the thread and its objects, and then release the memory of its copies."""
         while self._parts:
             part = self._parts.pop()
             part.close()
             if part._undo:
-                # The device may still be using the rest, so the context keeps it all.
+                # It could not be released, so the device may still be using the rest.
                 part._undo.insert(0, self._in_ring.clear)
                 self._parts.clear()
                 return
@@ -161,10 +161,10 @@ class Copier:
         self._thread.notify()
 
     def _retire_oldest(self) -> None:
-        holds = self._in_ring.popleft()
-        self.made += 1
-        if holds is not None:
-            holds.release()
+        kept = self._in_ring.popleft()
+        self.completed += 1
+        if kept is not None:
+            kept.release()
 
     def _wake_if_idle(self) -> None:
         """Notify a thread that does not sleep on the doorbell, once each time that it goes idle.
@@ -172,9 +172,9 @@ class Copier:
         A busy thread reads the doorbell by itself. If it just misses a ring, it reports that it is
         idle, and the next refresh comes here.
         """
-        has_work = self._rung > self.made or self._stopping
-        if self._flags & self._idle and has_work and self._notified_at != self.made:
-            self._notified_at = self.made
+        has_work = self._announced > self.completed or self._stopping
+        if self._flags & self._idle and has_work and self._notified_at != self.completed:
+            self._notified_at = self.completed
             # The RPC blocks and takes the context's lock, so a poller must not make it.
             self._context._runtime.spawn(self._notify)
 

@@ -21,29 +21,29 @@ MAX_REGISTRATIONS = 256
 """How many host registrations are kept for reuse."""
 
 MAX_WHOLE_ARRAY = 2**30
-"""Registering pins memory, so beyond this size a slice does not bring its whole array along."""
+"""Registering pins memory, so a slice of a larger array is registered by itself."""
 
 
-class Holds:
-    """What one operation keeps from being freed. Releasing twice is harmless."""
+class KeepAlive:
+    """The memory and objects that one operation needs. Releasing twice is harmless."""
 
-    def __init__(self, keeper: Keeper) -> None:
-        self._keeper = keeper
+    def __init__(self, cache: RegistrationCache) -> None:
+        self._cache = cache
         self._held: list[Pin | Registration] = []
         self.memory: list[object] = []
 
     def add(self, held: Pin | Registration) -> None:
-        with self._keeper.lock:
+        with self._cache.lock:
             held.uses += 1
             self._held.append(held)
 
     def release(self) -> None:
-        with self._keeper.lock:
+        with self._cache.lock:
             while self._held:
                 held = self._held.pop()
                 held.uses -= 1
-                if not held.uses and held.unwanted:
-                    self._keeper.overdue.append(held.dispose)
+                if not held.uses and held.is_retired:
+                    self._cache.deferred.append(held.dispose)
         self.memory.clear()
 
 
@@ -60,13 +60,13 @@ class Pin(Child):
         self._depend_on(pinned)
 
     @property
-    def unwanted(self) -> bool:
+    def is_retired(self) -> bool:
         return self._closed
 
     def dispose(self) -> None:
         _resume_closing(self._pinned)
 
-    def _come_to_rest(self, problems: list[str]) -> bool:
+    def _quiesce(self, problems: list[str]) -> bool:
         # A context has halted the device by the time that it closes its objects.
         return not self.uses or self._owner._closed
 
@@ -86,20 +86,20 @@ class Registration:
         self.mmap = mmap
         self.array = array
         self.uses = 0
-        self.unwanted = False
+        self.is_retired = False
 
     def dispose(self) -> None:
         self.mmap.close()
 
 
-class _Borrowed:
-    """Lets NumPy make an array of another's memory, without keeping that one alive.
+class _ArrayInterface:
+    """Describes an array's memory to NumPy, without a reference to the array.
 
-    It does keep what lies under that array, if anything, so that this outlasts the mmap.
+    If the array has a base object, that is kept alive, so that the memory outlasts the mmap.
     """
 
-    def __init__(self, under: object, address: int, nbytes: int, writable: bool) -> None:
-        self._under = under.obj if isinstance(under, memoryview) else under
+    def __init__(self, base: object, address: int, nbytes: int, writable: bool) -> None:
+        self._base = base.obj if isinstance(base, memoryview) else base
         self.__array_interface__ = {
             "version": 3,
             "shape": (nbytes,),
@@ -112,80 +112,80 @@ _Key = tuple[int, int, int, bool]
 """The id of an array, and the address, the size and the writability of what is registered."""
 
 
-class Keeper:
+class RegistrationCache:
     """The pins and the host registrations of one context."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self.lock = threading.RLock()
-        self.overdue: deque[Callable[[], object]] = deque()
-        """Clean-ups that came due where nothing may block."""
+        self.deferred: deque[Callable[[], object]] = deque()
+        """Clean-ups that may block, so that pollers leave them to `run_deferred`."""
         self._pins: dict[Child, Pin] = {}
         self._registrations: OrderedDict[_Key, Registration] = OrderedDict()
         self._freed: deque[_Key] = deque()
-        self._stand_ins: weakref.WeakValueDictionary[tuple[int, int, bool], np.ndarray[Any, Any]]
-        self._stand_ins = weakref.WeakValueDictionary()
+        self._wrappers: weakref.WeakValueDictionary[tuple[int, int, bool], np.ndarray[Any, Any]]
+        self._wrappers = weakref.WeakValueDictionary()
 
-    def pin(self, resource: Child, holds: Holds) -> Pin:
+    def pin(self, resource: Child, kept: KeepAlive) -> Pin:
         with self.lock:
             pin = self._pins.get(resource)
             if pin is None:
                 resource._check_open()
                 pin = self._pins[resource] = Pin(resource)
                 pin._undo.append(lambda: self._pins.pop(resource))
-            holds.add(pin)
-        # From here on a close on another thread sees the pin, and before that we see the close.
+            kept.add(pin)
+        # Another thread may have closed it just before the pin was added.
         resource._check_open()
         return pin
 
-    def heap_mmap(self, buffer: Child, holds: Holds) -> int:
+    def heap_mmap(self, buffer: Child, kept: KeepAlive) -> int:
         """The handle of an mmap of a whole heap buffer, which lasts as long as the buffer."""
-        pin = self.pin(buffer, holds)
+        pin = self.pin(buffer, kept)
         if pin.mmap is None:
             pin.mmap = self._context.mmap(buffer)
         return pin.mmap.handle
 
-    def host_mmap(self, view: memoryview, address: int, holds: Holds) -> int:
+    def host_mmap(self, view: memoryview, address: int, kept: KeepAlive) -> int:
         """The handle of an mmap that covers `view`, which is at `address`."""
         array = _owning_array(view)
         if array is None:
-            array = self._stand_in(view, address)
-        holds.memory.append(array)
+            array = self._wrapper(view, address)
+        kept.memory.append(array)
         key = _extent(array, view, address)
         with self.lock:
             registration = self._registrations.get(key)
             # A new array can have both the id and the address of a dead one, on other pages.
             if registration and registration.array() is array:
                 self._registrations.move_to_end(key)
-                holds.add(registration)
+                kept.add(registration)
                 return registration.mmap.handle
-        mmap = self._context.mmap(np.asarray(_Borrowed(array.base, *key[1:])))
+        mmap = self._context.mmap(np.asarray(_ArrayInterface(array.base, *key[1:])))
         # The collector may run the callback inside a driver call, so it only takes a note.
         registration = Registration(mmap, weakref.ref(array, lambda _: self._freed.append(key)))
         with self.lock:
-            holds.add(registration)
+            kept.add(registration)
             self._remember(key, registration)
         return mmap.handle
 
-    def tidy(self) -> None:
+    def run_deferred(self) -> None:
         """Release what is no longer needed, unless another thread is in a call on the context."""
         if self._freed:
             self._forget_freed()
-        while self.overdue and self._context._lock_is_free():
+        while self.deferred and self._context._lock_is_free():
             try:
-                clean_up = self.overdue.popleft()
+                clean_up = self.deferred.popleft()
             except IndexError:
                 return
             clean_up()
 
-    def _stand_in(self, view: memoryview, address: int) -> np.ndarray[Any, Any]:
-        """An array over other memory, which the queued copies of that memory share.
+    def _wrapper(self, view: memoryview, address: int) -> np.ndarray[Any, Any]:
+        """An array over memory that is not NumPy's, shared by the queued copies of that memory.
 
-        Nothing tells when a bytearray or the like moves or goes, so it ends with the last of them.
+        A bytearray can move without notice, so the array lives only as long as those copies.
         """
         key = address, view.nbytes, view.readonly
         with self.lock:
-            return self._stand_ins.setdefault(key, np.frombuffer(view, np.uint8))
+            return self._wrappers.setdefault(key, np.frombuffer(view, np.uint8))
 
     def _remember(self, key: _Key, registration: Registration) -> None:
         self._forget(key)
@@ -196,9 +196,9 @@ class Keeper:
     def _forget(self, key: _Key) -> None:
         registration = self._registrations.pop(key, None)
         if registration is not None:
-            registration.unwanted = True
+            registration.is_retired = True
             if not registration.uses:
-                self.overdue.append(registration.dispose)
+                self.deferred.append(registration.dispose)
 
     def _forget_freed(self) -> None:
         with self.lock:
@@ -210,7 +210,7 @@ class Keeper:
 
 
 def _owning_array(view: memoryview) -> np.ndarray[Any, Any] | None:
-    """The outermost array around a view. Its memory stays in place for as long as it lives."""
+    """The array that a view is a slice of. Its memory stays in place for as long as it lives."""
     array = None
     candidate: object = view.obj
     while isinstance(candidate, np.ndarray):
