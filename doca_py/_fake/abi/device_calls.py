@@ -10,7 +10,9 @@ from doca_py._fake.report.rule import Fault
 
 if TYPE_CHECKING:
     from doca_py._fake.cpu.hart import Hart
-    from doca_py._fake.cpu.platform import Handler
+    from doca_py._fake.cpu.platform import Stop
+
+Handler = Callable[["Hart"], "int | Stop | None"]
 
 HandlerT = TypeVar("HandlerT", bound="Handler")
 

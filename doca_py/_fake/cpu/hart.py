@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.isa import abi
 from doca_py._fake.cpu.isa.abi import MASK, RA, SP
 from doca_py._fake.cpu.memory.trap import Trap
-from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Stop
+from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Platform, Stop
 
 if TYPE_CHECKING:
     from doca_py._fake.cpu.idle.polling import Poll
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from doca_py._fake.cpu.memory.region import Region
     from doca_py._fake.cpu.processor import Processor
 
+NO_PLATFORM = Platform()
 EXIT = 0xFFFF_FFF0  # an entry function returns here
 UNLIMITED = (1 << 30) - 1
 FEW_LOOKS = 8  # calls that only look, after which it may be polling
@@ -28,8 +29,8 @@ _STRING_STEP = 256
 class Hart:
     """Get one from `Processor.hart`, `start` it, and `run` it until it is done.
 
-    `x` holds the registers, unsigned. `retired` counts instructions since `start`. `owner` is for
-    whoever schedules the hart. In a handler, and after BLOCKED, `pc` is the call instruction.
+    `x` holds the registers, unsigned. `retired` counts instructions since `start`. `platform` is
+    whoever runs the hart. In a library call, and after BLOCKED, `pc` is the call instruction.
     """
 
     __slots__ = (
@@ -42,8 +43,8 @@ class Hart:
         "looks_made",
         "naps_to_take",
         "next_pc",
-        "owner",
         "pc",
+        "platform",
         "poll",
         "poll_length",
         "probe_at",
@@ -63,7 +64,7 @@ class Hart:
         self.space = processor.space
         self.stack = stack
         self.stack_span = stack.span(stack.base, stack.size)
-        self.owner: Any = None
+        self.platform = NO_PLATFORM
         self.x = [0] * 32
         self.pc = self.next_pc = 0
         self.actor: Actor
@@ -172,14 +173,14 @@ class Hart:
         if not size:
             return b""
         if self.space.find(address) is None:
-            return self.processor.hooks.read_outside(self, address, size)
+            return self.platform.read_outside(self, address, size)
         return bytes(self.space.reading(address, size, self.actor, self.pc))
 
     def write(self, address: int, data: bytes) -> None:
         if not data:
             return
         if self.space.find(address) is None:
-            self.processor.hooks.write_outside(self, address, data)
+            self.platform.write_outside(self, address, data)
         else:
             self.space.writing(address, len(data), self.actor, self.pc)[:] = data
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Final
 
 from doca_py._fake.cpu.memory.trap import Trap
@@ -26,14 +25,10 @@ RETURNED: Final = Stop("RETURNED")  # the entry function returned `hart.result`
 PREEMPTED: Final = Stop("PREEMPTED")  # the budget is spent
 POLLING: Final = Stop("POLLING")  # it spins; `hart.poll` says on what
 TRAPPED: Final = Stop("TRAPPED")  # see `hart.trap`
-# A handler may return one of the next three, and `run` then returns it too.
-BLOCKED: Final = Stop("BLOCKED")  # the next `run` calls the same handler again
+# `Platform.call` may return one of the next three, and `run` then returns it too.
+BLOCKED: Final = Stop("BLOCKED")  # the next `run` calls the same function again
 YIELDED: Final = Stop("YIELDED")  # the call is over; the next `run` goes on after it
 ENDED: Final = Stop("ENDED")  # the call never returns: the activation is over
-
-# Takes its arguments from `hart.x[10:18]`. An int result goes to a0, modulo 2**64; the ABI wants
-# a 32-bit result sign-extended, even an unsigned one (see `abi.int32`).
-Handler = Callable[["Hart"], "int | Stop | None"]
 
 # No access succeeds outside this range, neither in a region nor through a hook.
 LOWEST_ADDRESS: Final = 1 << 16
@@ -49,16 +44,20 @@ FENCE_R: Final = 2
 FENCE_W: Final = 1
 
 
-class Hooks:
-    """Subclass this. In any hook, `hart.pc` is the instruction or call at work.
+class Platform:
+    """What runs a hart. Subclass it. In any method, `hart.pc` is the instruction or call at work.
 
-    A hook or handler may raise anything. A Trap ends `run` with TRAPPED; any other exception
-    leaves `run`, with `hart.pc` and the registers fit for a backtrace. Only handlers may trust
-    `hart.x` while they run.
+    A method may raise anything. A Trap ends `run` with TRAPPED; any other exception
+    leaves `run`, with `hart.pc` and the registers fit for a backtrace. Only `call` may trust
+    `hart.x` while it runs.
     """
 
-    def handler(self, name: str) -> Handler:
-        """The handler of an imported function. Asked once, when the function is first reached."""
+    def call(self, hart: Hart, name: str) -> int | Stop | None:
+        """Run an imported function, whose arguments are in `hart.x`.
+
+        A number goes to a0, modulo 2**64. The ABI wants a 32-bit result sign-extended, even an
+        unsigned one.
+        """
         raise Trap("unsupported-instruction", detail=f"a call to {name}")
 
     def read_outside(self, hart: Hart, address: int, size: int) -> bytes:

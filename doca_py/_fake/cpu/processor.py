@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from doca_py._fake.cpu.hart import EXIT, Hart
+from doca_py._fake.cpu.hart import EXIT, NO_PLATFORM, Hart
 from doca_py._fake.cpu.isa.abi import A0, MASK, RA
 from doca_py._fake.cpu.memory.region import Region, RegionKind
 from doca_py._fake.cpu.memory.space import GAP, AddressSpace
 from doca_py._fake.cpu.memory.trap import Trap
-from doca_py._fake.cpu.platform import BLOCKED, RETURNED, Handler, Hooks, Stop
+from doca_py._fake.cpu.platform import BLOCKED, RETURNED, Platform, Stop
 from doca_py._fake.cpu.translate.access import Site, pause, unit_globals
 from doca_py._fake.cpu.translate.code import Code, Mode
 
@@ -33,7 +33,6 @@ class Processor:
         self,
         code: Code,
         space: AddressSpace,
-        hooks: Hooks,
         *,
         stack_size: int = 8192,
         fine: bool = False,
@@ -41,7 +40,6 @@ class Processor:
     ) -> None:
         self.code = code
         self.space = space
-        self.hooks = hooks
         self.mode = Mode(fine=fine, counting=coverage is not None)
         self.hits = coverage.counters(code.image) if coverage is not None else None
         self.entries: dict[int, Entry] = {EXIT: (_finish, None)}
@@ -55,7 +53,7 @@ class Processor:
             if size:
                 space.add(Region(address, size, kind, data=data))
 
-    def hart(self, owner: Any = None) -> Hart:
+    def hart(self, platform: Platform = NO_PLATFORM) -> Hart:
         """A hart with a stack of its own. Hand it to `recycle` when it is no longer needed."""
         if self._idle:
             hart = self._idle.pop()
@@ -63,18 +61,18 @@ class Processor:
             stack = self.space.add(Region(self._next_stack, self._stack_size, "stack"))
             self._next_stack = (stack.end + 2 * GAP - 1) & -GAP
             stack.owner = hart = Hart(self, stack)
-        hart.owner = owner
+        hart.platform = platform
         return hart
 
     def recycle(self, hart: Hart) -> None:
-        hart.owner = None
+        hart.platform = NO_PLATFORM
         self._idle.append(hart)
 
     def enter(self, hart: Hart, pc: int) -> Entry:
         """Make the entry for a pc that has none yet."""
         name = self.code.imports.get(pc)
         if name is not None:
-            entry = self.entries[pc] = (_call, (self.hooks.handler(name), pc))
+            entry = self.entries[pc] = (_call, (name, pc))
             return entry
         if self.code.fetch(pc) is None:
             raise Trap("bad-jump", pc, 4, "execute", self.space.find(pc))
@@ -108,11 +106,11 @@ def _finish(hart: Hart, _: None) -> int:
     return -1
 
 
-def _call(hart: Hart, target: tuple[Handler, int]) -> int:
+def _call(hart: Hart, target: tuple[str, int]) -> int:
     if hart.turn <= 0:
         return pause(hart, target[1])
     hart.turn -= 1
-    result = target[0](hart)
+    result = hart.platform.call(hart, target[0])
     x = hart.x
     if isinstance(result, Stop):
         hart.stop = result

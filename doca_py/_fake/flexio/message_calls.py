@@ -47,9 +47,9 @@ def _send(activation: Activation, stream_id: int, level: int, message: bytes) ->
 
 @device_call()
 def flexio_dev_msg(hart: Hart) -> int:
-    return _send(hart.owner, int32(hart.x[10]), hart.x[11] & 0xFF, render(hart, 2))
+    return _send(hart.platform, int32(hart.x[10]), hart.x[11] & 0xFF, render(hart, 2))
 
 
 @device_call()
 def flexio_dev_puts(hart: Hart) -> int:
-    return _send(hart.owner, DEFAULT_STREAM, _ALWAYS, hart.read_string(hart.x[11], MAX_TEXT))
+    return _send(hart.platform, DEFAULT_STREAM, _ALWAYS, hart.read_string(hart.x[11], MAX_TEXT))

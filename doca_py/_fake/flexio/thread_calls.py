@@ -37,7 +37,7 @@ def flexio_dev_get_thread_ctx(hart: Hart) -> int:
 
 @device_call()
 def flexio_dev_get_thread_id(hart: Hart) -> int:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     host, owner = activation.host, activation.process.owner
     hart.looked(None, 0)
     if isinstance(host, FlexioThread):
@@ -49,14 +49,14 @@ def flexio_dev_get_thread_id(hart: Hart) -> int:
 
 @device_call()
 def flexio_dev_get_thread_local_storage(hart: Hart) -> int:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     hart.looked(None, 0)
     return activation.local_storage
 
 
 @device_call()
 def flexio_dev_get_current_thread_name(hart: Hart) -> int:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     name = activation.host.name if isinstance(activation.host, FlexioThread) else ""
     addresses = _names.setdefault(activation.process, {})
     if name not in addresses:
@@ -82,21 +82,21 @@ def _leave(activation: Activation, outcome: Outcome) -> Stop:
 
 @device_call("flexio_dev_thread_reschedule", "flexio_dev_reschedule")
 def _reschedule(hart: Hart) -> Stop:
-    return _leave(hart.owner, "reschedule")
+    return _leave(hart.platform, "reschedule")
 
 
 @device_call()
 def flexio_dev_thread_retrigger(hart: Hart) -> Stop:
-    return _leave(hart.owner, "retrigger")
+    return _leave(hart.platform, "retrigger")
 
 
 @device_call()
 def flexio_dev_thread_finish(hart: Hart) -> Stop:
-    return _leave(hart.owner, "finish")
+    return _leave(hart.platform, "finish")
 
 
 def _yield(hart: Hart, *, retrigger: bool) -> Stop | None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     if isinstance(activation.host, EventHandler) and activation.host.continuable:
         return activation.host.pause(activation, retrigger=retrigger)
     message = f"{activation} is not a continuable handler, so it goes straight on"
@@ -117,7 +117,7 @@ def flexio_dev_yield_and_retrigger(hart: Hart) -> Stop | None:
 
 @device_call()
 def flexio_dev_event_handler_activate(hart: Hart) -> None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     activation.lookup(hart.x[10], EventHandler).trigger(activation)
 
 
@@ -128,7 +128,7 @@ def _set_exit_status(process: Process, status: int) -> None:
 
 @device_call("flexio_dev_process_finish", "flexio_dev_finish")
 def _process_finish(hart: Hart) -> Stop:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     _set_exit_status(activation.process, _FINISHED)
     on_end = activation.on_end
 
@@ -149,5 +149,5 @@ def flexio_dev_error(hart: Hart) -> None:
     if code < _FIRST_USER_CODE:
         code = CONSTANTS["FLEXIO_DEV_ERROR_ILLEGAL_ERR"]
         message += f", which becomes {code:#x} since a program's codes start at 0x80"
-    _set_exit_status(hart.owner.process, code)
+    _set_exit_status(hart.platform.process, code)
     raise Fault("flexio-error", message)

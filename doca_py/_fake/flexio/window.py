@@ -100,13 +100,13 @@ def _entity_number(hart: Hart) -> int | None:
     number = hart.x[10] & _UINT32
     if number == 1:
         message = "window entity 1 is reported to give the pointers of entity 0 on BlueField-3"
-        hart.owner.warn("window-entity", message)
+        hart.platform.warn("window-entity", message)
     return number if number < _ENTITIES else None
 
 
 def _configure(hart: Hart, window_id: int | None, mkey: int) -> int:
     """With no `window_id`, the entity keeps its window."""
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     entities, number = _entities(activation), _entity_number(hart)
     owner = activation.process.owner
     if number is None:
@@ -159,7 +159,7 @@ def flexio_dev_multi_window_ptr_acquire(hart: Hart) -> int:
 def flexio_dev_multi_window_copy_to_host(hart: Hart) -> int:
     if _entity_number(hart) is None or not hart.x[11]:
         return _FAILED
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     target, source, size = window_pointer(hart.x[11]), hart.x[12], hart.x[13] & _UINT32
     if activation.function.name == _HEAP_READER and size:
         hart.space.locate(source, size, "load")
@@ -173,11 +173,11 @@ def flexio_dev_multi_window_copy_to_host(hart: Hart) -> int:
 
 @device_call()
 def flexio_dev_multi_window_copy_from_host(hart: Hart) -> int:
-    if hart.owner.engine.release.flexio < (25, 10):
+    if hart.platform.engine.release.flexio < (25, 10):
         message = "this FlexIO marks flexio_dev_window_copy_from_host as unsupported"
-        hart.owner.warn("window-copy-unsupported", message)
+        hart.platform.warn("window-copy-unsupported", message)
     if _entity_number(hart) is None or not hart.x[12]:
         return _FAILED
-    hart.owner.open_window().invalidate()
+    hart.platform.open_window().invalidate()
     hart.copy(hart.x[11], window_pointer(hart.x[12]), hart.x[13] & _UINT32)
     return _SUCCESS

@@ -9,23 +9,28 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from doca_py._fake.abi.device_calls import handler
 from doca_py._fake.abi.objects import HostObject, ObjectT
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.cpu.platform import (
     BLOCKED,
+    CYCLE,
     ENDED,
     POLLING,
     PREEMPTED,
     RETURNED,
     TRAPPED,
     YIELDED,
+    Platform,
     Stop,
 )
 from doca_py._fake.hw.card import Event, cancel
 from doca_py._fake.hw.output import Output, Sink
 from doca_py._fake.hw.parking import Parking
 from doca_py._fake.hw.traps import explain_trap
+from doca_py._fake.hw.window.keys import in_window
 from doca_py._fake.report.reporter import Site
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.policy import outrun_the_host
@@ -44,27 +49,11 @@ State = Literal["starting", "queued", "running", "polling", "blocked", "suspende
 _SLICE = 20_000  # instructions: about a millisecond of simulation
 
 
-class Activation:
+class Activation(Platform):
     """Make one, set its rank, affinity, `on_end` and the like, and `submit` it.
 
     `host` is the thread or handler that it belongs to, and `after` is what caused it.
     """
-
-    __slots__ = (
-        *("process", "engine", "kind", "function", "host", "rank", "group_size", "local_storage"),
-        *("affinity", "selected", "on_end", "state", "outcome", "result", "hart", "actor", "unit"),
-        *("window", "waits_for", "skew", "_arguments", "_after", "_event", "_parking", "_time"),
-        *(
-            "_began",
-            "_since",
-            "_retired",
-            "_alarm",
-            "_yields",
-            "_leaving",
-            "_printed",
-            "has_posted",
-        ),
-    )
 
     actor: Actor
     """Exists while `hart` does."""
@@ -221,6 +210,35 @@ class Activation:
         self._restart_watchdog(self.clock())
         self.hart.looked(self.engine.units, 0)
         return None
+
+    # What the hart asks of its platform.
+
+    def call(self, hart: Hart, name: str) -> int | Stop | None:
+        return handler(name)(hart)
+
+    def read_outside(self, hart: Hart, address: int, size: int) -> bytes:
+        if not in_window(address):
+            return super().read_outside(hart, address, size)
+        return self.open_window().read(address, size)
+
+    def write_outside(self, hart: Hart, address: int, data: bytes) -> None:
+        if in_window(address):
+            self.open_window().write(address, data)
+        else:
+            super().write_outside(hart, address, data)
+
+    def region_outside(self, hart: Hart, address: int) -> Region | None:
+        window = self.window
+        return window.region(address) if window is not None and in_window(address) else None
+
+    def fence(self, hart: Hart, predecessors: int, successors: int) -> None:
+        if self.window is not None:
+            self.window.fence(predecessors, successors)
+
+    def counter(self, hart: Hart, csr: int, later: int) -> int:
+        profile = self.engine.profile
+        rate = profile.clock_hz if csr == CYCLE else profile.timer_hz
+        return int((self.clock() + self.skew + later * 1e-9) * rate)
 
     # For whoever schedules it.
 

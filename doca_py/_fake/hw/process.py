@@ -17,7 +17,6 @@ from doca_py._fake.hw.card import LOCK, Engine
 from doca_py._fake.hw.describe import describe_process
 from doca_py._fake.hw.heap import Heap, unused_heap_base
 from doca_py._fake.hw.output import STANDARD_OUTPUT, Output
-from doca_py._fake.hw.platform import Machine
 from doca_py._fake.report.reporter import Site
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.lock import atomically
@@ -55,7 +54,6 @@ class Process:
         self.cpu = Processor(
             code_of(self.image),
             self.space,
-            Machine(engine),
             stack_size=engine.profile.stack_size,
             fine=not engine.live,
             coverage=engine.coverage,

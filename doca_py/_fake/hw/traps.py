@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from doca_py._fake.cpu.hart import NO_PLATFORM
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.report.rule import Fault
@@ -24,8 +25,8 @@ def name_memory(process: Process, region: Region, address: int) -> str:
         article = "an" if spoken.startswith("8") or spoken in ("11", "18") else "a"
         return f"{article} {region.size}-byte buffer {region.owner}"
     if region.kind == "stack":
-        holder = region.owner.owner
-        return f"the stack of {holder}" if holder else "the stack of a kernel that has ended"
+        holder = region.owner.platform
+        return f"the stack of {'a kernel that has ended' if holder is NO_PLATFORM else holder}"
     if region.kind == "host":
         return "host memory"
     for name, start, size, _ in process.image.symbols:

@@ -54,7 +54,7 @@ def render(hart: Hart, index: int, arguments: Iterator[int] | None = None) -> by
 
 
 def _complain(hart: Hart, message: str) -> None:
-    hart.owner.warn("bad-format", message)
+    hart.platform.warn("bad-format", message)
 
 
 @functools.lru_cache(maxsize=256)

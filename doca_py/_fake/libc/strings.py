@@ -134,7 +134,7 @@ def _append(hart: Hart, limit: int) -> int:
 @device_call()
 def printf(hart: Hart, arguments: Iterator[int] | None = None) -> int:
     text = render(hart, 0, arguments)
-    hart.owner.print(hart.owner.process.output, text.decode(errors="replace"))
+    hart.platform.print(hart.platform.process.output, text.decode(errors="replace"))
     return len(text)
 
 

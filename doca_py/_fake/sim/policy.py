@@ -42,7 +42,7 @@ class Temper:
     def stall(self, hart: Hart) -> float:
         """How long it is held up after that. Ahead of a store is where others can do harm."""
         # Holding up one that posts would let its queue drain, and so hide an overflow.
-        is_watched = self._is_fussy and hart.accesses <= _OPENING and not hart.owner.has_posted
+        is_watched = self._is_fussy and hart.accesses <= _OPENING and not hart.platform.has_posted
         if is_watched and _is_about_to_store(hart) and self._random() < 0.75:
             return _LONG_STALL * self._random()
         return _STALL * self._scatter * self._random()

@@ -57,9 +57,9 @@ def code_of_words(words):
 
 
 def new_hart(code, device=None, *, observers=(), hoist=True, **options):
-    processor = Processor(code, AddressSpace(observers), device or hooks.Hooks(), **options)
+    processor = Processor(code, AddressSpace(observers), **options)
     processor.mode = processor.mode._replace(hoist=hoist)
-    hart = processor.hart()
+    hart = processor.hart(device or hooks.Platform())
     hart.start(TEXT, Actor("test"))
     return hart
 

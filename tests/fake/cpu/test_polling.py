@@ -12,13 +12,13 @@ SOURCE = Path(__file__).with_name("polling.c")
 PROGRAMS = {level: dp.Program(SOURCE, cflags=[level]) for level in ("-O2", "-O0")}
 
 
-class Device(hooks.Hooks):
+class Device(hooks.Platform):
     """One sync event, and a clock with one cycle for each nanosecond or instruction."""
 
     value = skipped = 0
 
-    def handler(self, name):
-        return self.get if name.endswith("_get") else self.add
+    def call(self, hart, name):
+        return self.get(hart) if name.endswith("_get") else self.add(hart)
 
     def get(self, hart):
         hart.looked(self)
@@ -51,7 +51,7 @@ def settle(hart):
     for _ in range(2000):
         stop = hart.run(500, 50)
         if stop is hooks.POLLING and hart.poll.is_sleep and hart.poll.wait_ns < 10_000:
-            hart.processor.hooks.skipped += hart.poll.wait_ns
+            hart.platform.skipped += hart.poll.wait_ns
         elif stop is not hooks.PREEMPTED:
             break
     return stop
@@ -103,8 +103,8 @@ def test_an_endless_loop_polls_nothing(start):
 def test_a_loop_on_a_library_call_names_its_object(start):
     hart, _ = start("asks_the_library")
     assert settle(hart) is hooks.POLLING
-    assert hart.poll.objects == [hart.processor.hooks]
-    hart.processor.hooks.value = 9
+    assert hart.poll.objects == [hart.platform]
+    hart.platform.value = 9
     assert (settle(hart), hart.result) == (hooks.RETURNED, 9)
 
 
@@ -114,7 +114,7 @@ def test_a_server_rests_soon_after_each_request_however_large_its_budget(start, 
     for request in range(1, 21):
         while hart.run(1_000_000) is not hooks.POLLING:
             assert hart.retired < 3000 + 500 * request
-        hart.processor.hooks.value = request
+        hart.platform.value = request
         hart.store(flag, 8, request)
 
 
@@ -141,6 +141,6 @@ def test_a_loop_that_changes_something_is_not_polling(start):
 def test_a_clock_loop_says_how_long_it_has_left(start, kernel):
     hart, _ = start(kernel)
     assert settle(hart) is hooks.POLLING
-    hart.processor.hooks.skipped += hart.poll.wait_ns
+    hart.platform.skipped += hart.poll.wait_ns
     assert settle(hart) is hooks.RETURNED
     assert 1_000_000_000 <= hart.result < 1_001_000_000

@@ -46,7 +46,7 @@ class Poll:
         self.objects = list({id(o): o for s in turn for o in s.looks if o is not None}.values())
         self.tallies = {s.address for s, mark in shared if mark and s.instruction.kind != "load"}
         self.writes = bool(self.tallies)
-        self.wait_ns = spin.time_to_leave(turn, marks, partial(hart.processor.hooks.counter, hart))
+        self.wait_ns = spin.time_to_leave(turn, marks, partial(hart.platform.counter, hart))
         self.is_sleep = self.wait_ns is not None and not self.reads and not self.objects
         sensing = loads or [s for s in turn if s.instruction.kind == "csr"]
         self.pc = sensing[-1].instruction.pc if sensing else hart.pc
@@ -215,7 +215,7 @@ def _steps_to_rest(hart: Hart, turn: list[Step], marks: list[int]) -> int | None
 
 def _instructions_in(hart: Hart, nanoseconds: int) -> int:
     """As many as take that long at least, going by how the cycle counter moves with them."""
-    counter, sample = partial(hart.processor.hooks.counter, hart, CYCLE), 1 << 20
+    counter, sample = partial(hart.platform.counter, hart, CYCLE), 1 << 20
     now, then = counter(0), counter(nanoseconds)
     hart.fuel -= sample
     cycles = counter(0) - now

@@ -57,7 +57,7 @@ class Site:
         size = self._size
         region = self._resolve(hart, address, "load")
         if region is None:
-            data = hart.processor.hooks.read_outside(hart, address, size)
+            data = hart.platform.read_outside(hart, address, size)
             return int.from_bytes(data, "little", signed=self._signed)
         for shadow in region.shadows:
             shadow.load(hart.actor, self._pc, address, size)
@@ -70,7 +70,7 @@ class Site:
         value &= (1 << 8 * size) - 1
         region = self._resolve(hart, address, "store")
         if region is None:
-            hart.processor.hooks.write_outside(hart, address, value.to_bytes(size, "little"))
+            hart.platform.write_outside(hart, address, value.to_bytes(size, "little"))
             return
         for shadow in region.shadows:
             shadow.store(hart.actor, self._pc, address, size)
@@ -123,12 +123,12 @@ def fence(hart: Hart, pc: int, predecessors: int, successors: int) -> None:
         publishes=bool(predecessors and successors & (FENCE_W | FENCE_O)),
         receives=bool(predecessors & (FENCE_R | FENCE_I) and successors),
     )
-    hart.processor.hooks.fence(hart, predecessors, successors)
+    hart.platform.fence(hart, predecessors, successors)
 
 
 def counter(hart: Hart, pc: int, csr: int, fuel: int) -> int:
     hart.pc, hart.fuel = pc, fuel
-    return hart.retired if csr == INSTRET else hart.processor.hooks.counter(hart, csr, 0) & MASK
+    return hart.retired if csr == INSTRET else hart.platform.counter(hart, csr, 0) & MASK
 
 
 def refuse(hart: Hart, pc: int, kind: str, word: int) -> None:

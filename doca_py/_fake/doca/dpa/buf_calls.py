@@ -33,7 +33,7 @@ def read_pair(hart: Hart, target_handle: int, source_handle: int) -> tuple[Buffe
     target, source = read_buf(hart, target_handle), read_buf(hart, source_handle)
     if source.size > target.size:
         message = f"a buffer of {source.size} bytes is copied into one of {target.size}"
-        hart.owner.warn("buffer-too-small", message)
+        hart.platform.warn("buffer-too-small", message)
     return target._replace(size=source.size), source
 
 
@@ -41,4 +41,4 @@ def read_pair(hart: Hart, target_handle: int, source_handle: int) -> tuple[Buffe
 def doca_dpa_dev_post_buf_memcpy(hart: Hart) -> None:
     ops, target_handle, source_handle, flags = hart.x[10:14]
     target, source = read_pair(hart, target_handle, source_handle)
-    post_copy(hart.owner, ops, target[:2], source[:2], source.size, flags)
+    post_copy(hart.platform, ops, target[:2], source[:2], source.size, flags)

@@ -19,7 +19,7 @@ _SLOT_BITS = 0xFF_FFFF << _SLOT_SHIFT
 @device_call()
 def doca_dpa_dev_get_completion(hart: Hart) -> int:
     handle, pointer = hart.x[10:12]
-    queue = hart.owner.lookup(handle, Completion)
+    queue = hart.platform.lookup(handle, Completion)
     if not queue.pending:
         hart.looked(queue, 2)
         return 0
@@ -34,7 +34,7 @@ def doca_dpa_dev_get_completion(hart: Hart) -> int:
 
 @device_call()
 def doca_dpa_dev_completion_ack(hart: Hart) -> None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     queue, count = activation.lookup(hart.x[10], Completion), hart.x[11]
     if not count:
         hart.looked(None, 2)
@@ -47,7 +47,7 @@ def doca_dpa_dev_completion_ack(hart: Hart) -> None:
 
 @device_call()
 def doca_dpa_dev_completion_request_notification(hart: Hart) -> None:
-    queue = hart.owner.lookup(hart.x[10], Completion)
+    queue = hart.platform.lookup(hart.x[10], Completion)
     if queue.armed:
         hart.looked(queue)
     queue.armed = True
@@ -57,8 +57,8 @@ def doca_dpa_dev_completion_request_notification(hart: Hart) -> None:
 def element_of(hart: Hart) -> Element:
     """The element that is a call's first argument."""
     handle = hart.x[10]
-    queue, process = hart.owner.engine.handles.live.get(handle & ~_SLOT_BITS, (None, None))
-    if isinstance(queue, Completion) and process is hart.owner.process:
+    queue, process = hart.platform.engine.handles.live.get(handle & ~_SLOT_BITS, (None, None))
+    if isinstance(queue, Completion) and process is hart.platform.process:
         element = queue.slots.get((handle & _SLOT_BITS) >> _SLOT_SHIFT)
         if element is not None:
             return element

@@ -66,4 +66,4 @@ def _locate(activation: Activation, handle: int, address: int) -> Location:
 @device_call()
 def doca_dpa_dev_post_memcpy(hart: Hart) -> None:
     ops, target_mmap, target, source_mmap, source, size, flags = hart.x[10:17]
-    post_copy(hart.owner, ops, (target_mmap, target), (source_mmap, source), size, flags)
+    post_copy(hart.platform, ops, (target_mmap, target), (source_mmap, source), size, flags)

@@ -88,7 +88,7 @@ class PostedWait(Work):
 
 
 def _event(hart: Hart, register: int = 10) -> SyncEvent:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     return activation.lookup(hart.x[register], SyncEvent)
 
 
@@ -101,7 +101,7 @@ def _select_window(activation: Activation, event: SyncEvent) -> None:
 @device_call()
 def doca_dpa_dev_sync_event_get(hart: Hart) -> None:
     event = _event(hart)
-    _select_window(hart.owner, event)
+    _select_window(hart.platform, event)
     hart.actor.acquire(event.point)
     hart.store(hart.x[11], 8, event.value)
     hart.looked(event, 2)
@@ -110,13 +110,13 @@ def doca_dpa_dev_sync_event_get(hart: Hart) -> None:
 @device_call()
 def doca_dpa_dev_sync_event_update_set(hart: Hart) -> None:
     event = _event(hart)
-    _select_window(hart.owner, event)
+    _select_window(hart.platform, event)
     event.update(hart.x[11], hart.actor)
 
 
 @device_call()
 def doca_dpa_dev_sync_event_update_add(hart: Hart) -> None:
-    activation, event = hart.owner, _event(hart)
+    activation, event = hart.platform, _event(hart)
     if event.dpa is None and activation.kind != "kernel":
         message = f"{activation} adds to {event.with_origin()}, whose subscriber is the CPU"
         if activation.engine.release <= (3, 1):
@@ -127,7 +127,7 @@ def doca_dpa_dev_sync_event_update_add(hart: Hart) -> None:
 
 @device_call()
 def doca_dpa_dev_sync_event_wait_gt(hart: Hart) -> Stop | None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     condition = Condition(_event(hart), ">", hart.x[11], hart.x[12])
     if condition.holds():
         hart.actor.acquire(condition.event.point)
@@ -138,7 +138,7 @@ def doca_dpa_dev_sync_event_wait_gt(hart: Hart) -> Stop | None:
 
 
 def _post_wait(hart: Hart, relation: str) -> None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     ops = activation.lookup(hart.x[10], AsyncOps)
     wait = PostedWait(Condition(_event(hart, 11), relation, hart.x[12]))
     wait.user_data = ops.user_data

@@ -63,11 +63,11 @@ def _external_pointer(activation: Activation, handle: int, address: int) -> int:
 @device_call()
 def doca_dpa_dev_mmap_get_external_ptr(hart: Hart) -> int:
     hart.looked(None, 2)
-    return _external_pointer(hart.owner, hart.x[10], hart.x[11])
+    return _external_pointer(hart.platform, hart.x[10], hart.x[11])
 
 
 @device_call()
 def doca_dpa_dev_buf_get_external_ptr(hart: Hart) -> int:
     buffer = read_buf(hart, hart.x[10])
     hart.looked(None, 1)
-    return _external_pointer(hart.owner, buffer.mmap, buffer.address)
+    return _external_pointer(hart.platform, buffer.mmap, buffer.address)

@@ -10,7 +10,7 @@ from doca_py._fake.report.rule import Fault
 
 
 def _table_and_key(hart: Hart) -> tuple[HashTable, int]:
-    return hart.owner.lookup(hart.x[10], HashTable), hart.x[11] & 0xFFFF_FFFF
+    return hart.platform.lookup(hart.x[10], HashTable), hart.x[11] & 0xFFFF_FFFF
 
 
 @device_call()

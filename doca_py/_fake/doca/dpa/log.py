@@ -33,7 +33,7 @@ def _context(activation: Activation) -> Context:
 
 @device_call()
 def doca_dpa_dev_log(hart: Hart) -> None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     context, level, thread = _context(activation), int32(hart.x[10]), activation.host
     shown = level in _LEVELS and level <= context.log_level
     if isinstance(thread, Thread):
@@ -51,7 +51,7 @@ def doca_dpa_dev_log(hart: Hart) -> None:
 
 @device_call()
 def doca_dpa_dev_trace(hart: Hart) -> None:
-    context = _context(hart.owner)
+    context = _context(hart.platform)
     context.traces.append(f"trace: {' '.join(f'{value:#x}' for value in hart.x[10:15])}\n")
     if len(context.traces) >= _TRACE_BUFFER:
         doca_dpa_dev_trace_flush(hart)
@@ -59,7 +59,7 @@ def doca_dpa_dev_trace(hart: Hart) -> None:
 
 @device_call()
 def doca_dpa_dev_trace_flush(hart: Hart) -> None:
-    context = _context(hart.owner)
+    context = _context(hart.platform)
     if context.traces:
-        hart.owner.print(context.outputs["trace"], "".join(context.traces))
+        hart.platform.print(context.outputs["trace"], "".join(context.traces))
         context.traces.clear()

@@ -23,7 +23,7 @@ def _check_storage(activation: Activation, call: str) -> None:
 
 
 def _leave(hart: Hart, outcome: Outcome) -> Stop:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     _check_thread(activation, f"doca_dpa_dev_thread_{outcome}")
     return activation.leave(outcome)
 
@@ -45,7 +45,7 @@ def doca_dpa_dev_thread_finish(hart: Hart) -> Stop:
 
 @device_call()
 def doca_dpa_dev_yield(hart: Hart) -> Stop | None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     if activation.kind != "kernel":
         message = f"doca_dpa_dev_yield is for launched kernels, and {activation} is not one"
         activation.warn("wrong-caller", message)
@@ -54,7 +54,7 @@ def doca_dpa_dev_yield(hart: Hart) -> Stop | None:
 
 @device_call()
 def doca_dpa_dev_thread_rank(hart: Hart) -> int:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     _check_storage(activation, "doca_dpa_dev_thread_rank")
     hart.looked(None, 0)
     return activation.rank
@@ -62,7 +62,7 @@ def doca_dpa_dev_thread_rank(hart: Hart) -> int:
 
 @device_call()
 def doca_dpa_dev_num_threads(hart: Hart) -> int:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     _check_storage(activation, "doca_dpa_dev_num_threads")
     hart.looked(None, 0)
     return activation.group_size
@@ -70,7 +70,7 @@ def doca_dpa_dev_num_threads(hart: Hart) -> int:
 
 @device_call()
 def doca_dpa_dev_thread_get_local_storage(hart: Hart) -> int:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     _check_thread(activation, "doca_dpa_dev_thread_get_local_storage")
     hart.looked(None, 0)
     return activation.local_storage
@@ -78,14 +78,14 @@ def doca_dpa_dev_thread_get_local_storage(hart: Hart) -> int:
 
 @device_call()
 def doca_dpa_dev_device_set(hart: Hart) -> None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     activation.selected = activation.lookup(hart.x[10], Context)
     hart.looked()
 
 
 @device_call()
 def doca_dpa_dev_thread_get_completion_id_from_event_channel(hart: Hart) -> int:
-    thread = hart.owner.host
+    thread = hart.platform.host
     if isinstance(thread, Thread) and thread.channel:
         return thread.channel.popleft()
     hart.looked(thread, 0)
@@ -94,7 +94,7 @@ def doca_dpa_dev_thread_get_completion_id_from_event_channel(hart: Hart) -> int:
 
 @device_call()
 def doca_dpa_dev_thread_notify(hart: Hart) -> None:
-    activation: Activation = hart.owner
+    activation: Activation = hart.platform
     notification = activation.lookup(hart.x[10], Notification)
     thread, context = notification.thread, notification.context
     # Reported: a program with no attributes at all can notify.

@@ -26,7 +26,7 @@ from doca_py._fake.report.rule import Fault
 
 
 def _connection(hart: Hart) -> Connection:
-    endpoint: Endpoint = hart.owner.lookup(hart.x[10], Endpoint)
+    endpoint: Endpoint = hart.platform.lookup(hart.x[10], Endpoint)
     number, count = hart.x[11] & 0xFFFF_FFFF, len(endpoint.connections)
     if number >= count:
         hint = "pass a connection that `export()` of this endpoint returned, or its `id`"
@@ -36,7 +36,7 @@ def _connection(hart: Hart) -> Connection:
 
 
 def _remote(hart: Hart, mmap: int, address: int, size: int) -> Span:
-    return Span(hart.owner.lookup(mmap, Mmap) if size else None, address, size)
+    return Span(hart.platform.lookup(mmap, Mmap) if size else None, address, size)
 
 
 def _local(hart: Hart, mmap: int, address: int, size: int) -> Span:
@@ -50,7 +50,7 @@ def _local(hart: Hart, mmap: int, address: int, size: int) -> Span:
 def _post(hart: Hart, operation: Operation, flags: int, immediate: int | None = None) -> None:
     if immediate is not None:
         operation.carry(immediate)
-    operation.connection.queue.post(hart.owner, operation, flags)
+    operation.connection.queue.post(hart.platform, operation, flags)
 
 
 def _send(hart: Hart, *source: int) -> Send:
@@ -76,13 +76,13 @@ def _sides(hart: Hart) -> tuple[tuple[int, ...], tuple[int, ...]]:
 
 
 def _receive(hart: Hart, *target: int) -> None:
-    endpoint: Endpoint = hart.owner.lookup(hart.x[10], Endpoint)
+    endpoint: Endpoint = hart.platform.lookup(hart.x[10], Endpoint)
     span = _local(hart, *target)
     span.check("receive buffer", writing=True)
     if len(endpoint.receives) >= endpoint.receive_limit:
         message = f"{endpoint} holds {endpoint.receive_limit} receives, and all are taken"
         raise Fault("queue-overflow", message, hint="give it a larger `receive_queue_size`")
-    receive = Receive(span, endpoint.receives_posted, hart.owner.site(), SyncPoint())
+    receive = Receive(span, endpoint.receives_posted, hart.platform.site(), SyncPoint())
     hart.actor.release(receive.posted)
     endpoint.receives.append(receive)
     endpoint.receives_posted += 1
@@ -93,7 +93,7 @@ def _receive(hart: Hart, *target: int) -> None:
 
 def _signal(hart: Hart, add: bool) -> None:
     connection = _connection(hart)
-    event = hart.owner.lookup(hart.x[12], RemoteEvent)
+    event = hart.platform.lookup(hart.x[12], RemoteEvent)
     _post(hart, Signal(connection, event, hart.x[13], add), FLUSH)
 
 
@@ -130,7 +130,7 @@ def doca_dpa_dev_rdma_post_buf_receive(hart: Hart) -> None:
 @device_call()
 def doca_dpa_dev_rdma_receive_ack(hart: Hart) -> None:
     """It posts nothing: public kernels post again after it, and others do so without it."""
-    hart.owner.lookup(hart.x[10], Endpoint)
+    hart.platform.lookup(hart.x[10], Endpoint)
 
 
 @device_call()
