@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from doca_py._errors import BackendError
 from doca_py._native.ffi import stamp
-from doca_py._native.releases import dpacc_version, refuse_old
+from doca_py._native.releases import doca_version, dpacc_version, refuse_old
 from doca_py._program.dpacc.sdk import version_numbers
 
 _REBUILD = "Run `doca-py build-ffi`."
@@ -37,14 +37,14 @@ def load_module() -> Module:
 
 def find_stamp() -> stamp.Stamp:
     stamps = [found for folder in stamp.folders() if (found := stamp.read_stamp(folder))]
-    if not stamps:
-        raise BackendError(f"doca_py's cffi module has not been built. {_REBUILD}")
-    installed = stamp.installed_versions()
+    installed = stamp.installed_versions() if stamps else {}
     for each in stamps:
         if not each.staleness(installed):
             return each
-    if doca := installed["doca-common"]:
+    if doca := doca_version():
         refuse_old(doca, "DOCA")
+    if not stamps:
+        raise BackendError(f"doca_py's cffi module has not been built. {_REBUILD}")
     newest = stamps[-1]
     raise BackendError(
         f"the cffi module in {newest.module.parent} is stale: {newest.staleness(installed)}. "
