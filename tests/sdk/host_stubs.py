@@ -22,7 +22,8 @@ static void _dpacc_require(int holds, const char *problem)
 """
 
 _DATA = r"""
-extern char _dpacc_{kind}[], _dpacc_{kind}_end[];
+/* Hidden, since on aarch64 the linker gives all local labels of a section one GOT entry. */
+__attribute__((visibility("hidden"))) extern char _dpacc_{kind}[], _dpacc_{kind}_end[];
 __asm__(".pushsection .dpa_{kind}_{app}, \"a\"\n"
         ".hidden _dpacc_{kind}, _dpacc_{kind}_end\n"
         "_dpacc_{kind}: .incbin \"{kind}\"\n"
