@@ -128,7 +128,8 @@ class Device(Resource):
             f"{owner._fatal_error if owner._is_dead() else 'no error reported'}"
             for owner in self._owners()
         ]
-        return self._runtime.describe() or "\n".join([repr(self), *health])
+        held = [line for owner in self._owners() for line in owner._describe()]
+        return "\n".join([self._runtime.describe() or "\n".join([repr(self), *health]), *held])
 
     def silence(self, code: str, *, file: str | None = None, line: int | None = None) -> None:
         """Stop the fake reporting a warning, everywhere or at one place. A card reports none."""

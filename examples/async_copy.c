@@ -20,7 +20,7 @@ __dpa_global__ void copier(uint64_t arg)
 	args->activations++;
 	if (doca_dpa_dev_get_completion(args->completion, &element)) {
 		doca_dpa_dev_completion_ack(args->completion, 1);
-		doca_dpa_dev_sync_event_update_add(args->done, 1);
+		doca_dpa_dev_sync_event_update_set(args->done, 1);
 		doca_dpa_dev_thread_finish();
 	}
 	doca_dpa_dev_post_memcpy(args->ops, args->dst_mmap, args->dst, args->src_mmap, args->src,

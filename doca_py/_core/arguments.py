@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 
 T = TypeVar("T")
+S = TypeVar("S", bound=str)
 
 UINT32_MAX = 2**32 - 1
 UINT64_MAX = 2**64 - 1
@@ -32,7 +33,7 @@ def instance(value: object, kind: type[T], what: str) -> T:
     return value
 
 
-def one_of(value: object, choices: Collection[str], what: str) -> str:
+def one_of(value: S, choices: Collection[str], what: str) -> S:
     if not isinstance(value, str) or value not in choices:
         listed = " or ".join(map(repr, choices))
         raise ArgumentValueError(f"{what} must be {listed}, not {value!r}")

@@ -156,6 +156,7 @@ class DeviceBuffer(Child, DeviceValue):
     def _transfer(self, copy: Callable[[], None], timeout: float | None) -> None:
         def while_open() -> None:
             self._check_open()
+            self._owner._check_alive()
             copy()
 
         self._check_open()

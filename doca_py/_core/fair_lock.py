@@ -31,6 +31,7 @@ class FairLock:
         self.queue: list[int] = []
         self._runtime = runtime
         self._what = what
+        self._condition = threading.Condition(lock)
 
     def if_free(self, function: Callable[[], T]) -> T | None:
         """Call `function` with the lock held, unless another thread has it."""
@@ -46,6 +47,23 @@ class FairLock:
     def is_free(self) -> bool:
         return bool(self.if_free(lambda: True))
 
+    def is_mine(self) -> bool:
+        """Whether this thread holds the lock."""
+        try:
+            self._condition.notify(0)  # Only the holder of a condition's lock may call this.
+        except RuntimeError:
+            return False
+        return True
+
+    def run(self, function: Callable[[], T], timeout: float, unless: Callable[[], bool]) -> T:
+        """Call `function` with the lock held, or without it while `unless()` is true."""
+        while True:
+            self.wait(timeout, unless)
+            if outcome := self.if_free(lambda: (function(),)):
+                return outcome[0]
+            if unless():
+                return function()
+
     def for_poller(self, function: Callable[[], T]) -> T | None:
         """As `if_free`. If the lock is taken, the pollers run before the next call takes it."""
         outcome = self.if_free(lambda: (function(),))
@@ -53,9 +71,9 @@ class FairLock:
             self.queue.append(_POLLERS)
         return outcome[0] if outcome else None
 
-    def wait(self, timeout: float) -> None:
-        """Return once the caller may take the lock."""
-        if (not self.queue and self.is_free()) or self.lock._is_owned():  # type: ignore[attr-defined]
+    def wait(self, timeout: float, unless: Callable[[], bool] = bool) -> None:
+        """Return once the caller may take the lock, or `unless()` is true."""
+        if (not self.queue and self.is_free()) or self.is_mine():
             return
         me, looks = threading.get_ident(), itertools.count()
 
@@ -64,7 +82,7 @@ class FairLock:
                 self._runtime.poll()
             if next(looks) >= _RETRIES and me not in self.queue:
                 self.queue.append(me)
-            return self.queue[:1] in ([], [me]) and self.is_free()
+            return (self.queue[:1] in ([], [me]) and self.is_free()) or unless()
 
         # Waiting through the runtime keeps the time limit, and lets a seeded fake run the holder.
         try:

@@ -49,6 +49,7 @@ class Owner(Resource):
         self._fault_reported = False
         self._timed_out = False
         self._interrupted = False
+        self._in_rpc = False
         busy = f"the {type(self).__name__}, which is in a blocking call on another thread"
         self._fair_lock: FairLock = (
             base._fair_lock if base else FairLock(self._lock, self._runtime, busy)
@@ -124,10 +125,15 @@ class Owner(Resource):
         """Fail the futures of work that closing has cut short."""
         raise NotImplementedError
 
+    def _describe(self) -> list[str]:
+        """The work that is held on the host, for `Device.describe`."""
+        return []
+
     # Kernels.
 
     def _kernel(self, name: str, kind: str, use: str) -> tuple[Signature, Handle]:
         """A kernel's signature and function. `use` names the caller in errors, as "rpc()"."""
+        self._check_usable()
         arguments.instance(name, str, "the kernel's name")
         found = self._kernels.get((name, kind))
         if found is None:
@@ -219,7 +225,9 @@ class Owner(Resource):
 
         def guarded() -> T:
             with self._lock:
-                self._check_alive()
+                self._check_usable()
+                if self._base._fatal_error is not None:
+                    raise self._report_fault()
                 try:
                     return call()
                 except DocaError as error:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from doca_py._core import arguments, discovery
 from doca_py._core.info import Limits, read_limits
 from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource, Stage
+from doca_py._dpa.event_watcher import EventWatcher
 from doca_py._dpa.launch import Launcher
 from doca_py._dpa.mmap import Access, Mmap
 from doca_py._dpa.queues import AsyncOps, Completion
 from doca_py._dpa.rdma import Rdma
 from doca_py._dpa.remote import RemoteMmap, RemoteSyncEvent
-from doca_py._dpa.sync_event import SyncEvent
+from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent, Update
 from doca_py._dpa.tables import BufferArray, HashTable
 from doca_py._dpa.thread import Notification, Thread, ThreadGroup
 from doca_py._driver.devices import listing
@@ -52,8 +52,8 @@ class Context(Owner, DeviceValue):
     def __init__(self, device: Device, loaded: LoadedProgram, base: Context | None = None) -> None:
         super().__init__(device, loaded, base)
         self._dev: Handle = device._raw
+        self._watcher: EventWatcher = base._watcher if base else EventWatcher(self._runtime)
         self._launcher = Launcher(self)
-        self._rpcs: dict[str, tuple[Callable[[tuple[Any, ...]], tuple[Any, ...]], Handle]] = {}
 
     @classmethod
     def _start(cls, device: Device, loaded: LoadedProgram, log_level: int | None) -> Context:
@@ -89,34 +89,17 @@ class Context(Owner, DeviceValue):
 
         If `timeout` expires, the kernel may still be running, so the context cannot be used again.
         """
-        try:
-            check, function = self._rpcs[name]
-        except (KeyError, TypeError):
-            self._check_usable()
-            signature, function = self._kernel(name, "rpc", "rpc()")
-            check, function = self._rpcs[name] = signature.check, function
-        values = check(args)
-        # The common case is spelled out, because a bare call through cffi takes microseconds.
-        if timeout is None and not self._fair_lock.queue:
-            lock = self._lock
+        signature, function = self._kernel(name, "rpc", "rpc()")
+        values, base = signature.check(args), self._base
+
+        def call() -> int:
             try:
-                if (
-                    lock.acquire(False)
-                    and self._use_error is None
-                    and self._base._fatal_error is None
-                ):
-                    return self._driver.doca_dpa_rpc(self._raw, function, *values)
-            except DocaError as error:
-                self._raise_explained(error)
-            except BaseException as error:
-                self._left_early(error, f"the RPC {name}")
-                raise
+                base._in_rpc = True
+                return self._driver.doca_dpa_rpc(self._raw, function, *values)
             finally:
-                try:  # noqa: SIM105 (as in FairLock.if_free)
-                    lock.release()
-                except RuntimeError:
-                    pass
-        return self._guarded_rpc(name, function, values, timeout)
+                base._in_rpc = False
+
+        return self._blocking(call, f"the RPC {name}", timeout)
 
     def launch(
         self,
@@ -126,7 +109,7 @@ class Context(Owner, DeviceValue):
         threads: int = 1,
         wait: tuple[SyncEvent, int] | None = None,
         signal: tuple[SyncEvent, int] | None = None,
-        signal_op: str = "set",
+        signal_op: Update = "set",
     ) -> DeviceFuture[None]:
         """Start a `__dpa_global__` kernel on `threads` threads, and return at once.
 
@@ -143,7 +126,9 @@ class Context(Owner, DeviceValue):
         """
         return Mmap(self, buffer, access)
 
-    def sync_event(self, *, publisher: str = "dpa", subscriber: str = "cpu") -> SyncEvent:
+    def sync_event(
+        self, *, publisher: Publisher = "dpa", subscriber: Subscriber = "cpu"
+    ) -> SyncEvent:
         """Make a counter. Each role is "dpa" or "cpu", and the publisher may be "remote"."""
         return SyncEvent(self, publisher, subscriber)
 
@@ -269,14 +254,6 @@ class Context(Owner, DeviceValue):
     def _device_value(self) -> int:
         return self.handle
 
-    def _guarded_rpc(
-        self, name: str, function: Handle, values: tuple[Any, ...], timeout: float | None
-    ) -> int:
-        def call() -> int:
-            return self._driver.doca_dpa_rpc(self._raw, function, *values)
-
-        return self._blocking(call, f"the RPC {name}", timeout)
-
     def _open_log(self, source: str) -> str:
         sink = self._runtime.open_log(source)
         self._undo.append(sink.close)
@@ -293,6 +270,7 @@ class Context(Owner, DeviceValue):
 
     def _heap_read(self, address: int, destination: memoryview) -> None:
         self._driver.doca_dpa_d2h_memcpy(self._raw, destination, address, destination.nbytes)
+        self._check_alive()  # DOCA reports success for a copy that a dead context never made.
 
     def _heap_fill(self, address: int, byte: int, nbytes: int) -> None:
         self._driver.doca_dpa_memset(self._raw, address, byte, nbytes)
@@ -307,8 +285,12 @@ class Context(Owner, DeviceValue):
     def _extensions(self) -> list[Context]:
         return [member for member in list(self._dependents) if isinstance(member, Context)]
 
+    def _describe(self) -> list[str]:
+        contexts = self, *self._extensions()
+        return [line for context in contexts for line in context._launcher.describe()]
+
     def _work_has_ended(self) -> bool:
-        busy = [context._launcher.poll() for context in (self, *self._extensions())]
+        busy = [context._launcher.is_busy() for context in (self, *self._extensions())]
         return not any(busy)
 
     def _abandon_work(self) -> None:

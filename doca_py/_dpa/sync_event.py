@@ -2,29 +2,54 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
+import math
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
 
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
-from doca_py._errors import ArgumentValueError
+from doca_py._driver.interrupts import InterruptsHeld
+from doca_py._errors import ArgumentValueError, DocaError, Error
 
 if TYPE_CHECKING:
     from doca_py._dpa.context import Context
 
+Publisher = Literal["dpa", "cpu", "remote"]
+Subscriber = Literal["cpu", "dpa"]
+Update = Literal["set", "add"]
+
+Waiter = Callable[[Error | None], None]
+"""Called once, with the error if the counter could not be read. It must not block."""
+
+_arrivals = itertools.count()
+
 
 class SyncEvent(Handled):
-    """A counter that one side sets or adds to, and the other waits on."""
+    """A counter that one side sets or adds to, and the other waits on.
+
+    With `subscriber="dpa"` the counter lies in the DPA's heap, and each call from the host is a
+    blocking RPC.
+    """
 
     _c_type = "doca_dpa_dev_sync_event_t"
 
-    def __init__(self, context: Context, publisher: str, subscriber: str) -> None:
+    def __init__(self, context: Context, publisher: Publisher, subscriber: Subscriber) -> None:
         super().__init__(context)
         self._publisher = arguments.one_of(publisher, ("dpa", "cpu", "remote"), "publisher")
         self._subscriber = arguments.one_of(subscriber, ("cpu", "dpa"), "subscriber")
-        # A lock of its own lets one thread signal a kernel that another is blocked on.
+        self._context = context
+        self._needs_rpc = subscriber == "dpa"
         self._counter_lock = threading.RLock()
-        self._launches_waiting = 0
+        self._last_value = 0
+        self._shared = False
+        """Whether its handle has been given out. Until then only this object changes it."""
+        self._waiters: list[tuple[int, int, Waiter]] = []
+        """A heap, by threshold and then by arrival."""
+        self._launches: set[object] = set()
+        """The unfinished launches that wait for it or signal it."""
         driver = self._driver
         with self._creating(context), context._device._lock:
             raw = self._raw = driver.doca_sync_event_create()
@@ -44,13 +69,17 @@ class SyncEvent(Handled):
                 self._handle = driver.doca_sync_event_get_dpa_handle(raw, context._raw)
 
     @property
+    def raw(self) -> Any:
+        """The C-level handle, for use with `device.driver`."""
+        self._share()
+        return self._raw
+
+    @property
     def handle(self) -> int:
         """The integer by which device code knows this event."""
-        if not self._is_on_dpa:
-            raise ArgumentValueError(
-                f'device code cannot use {self!r}: it needs "dpa" as its publisher or subscriber'
-            )
-        return super().handle
+        self._check_on_dpa()
+        self._share()
+        return self._handle
 
     @property
     def value(self) -> int:
@@ -60,52 +89,166 @@ class SyncEvent(Handled):
         self._check_alive()
         return self._read()
 
-    def set(self, value: int) -> None:
-        """Set the counter."""
-        value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
-        self._check_alive()
-        self._update("set", value)
+    def set(self, value: int, *, timeout: float | None = None) -> None:
+        """Set the counter. After a `WaitTimeout` the change may still take place."""
+        self._update_within("set", value, timeout)
 
-    def add(self, value: int = 1) -> int:
-        """Add to the counter, and return what it was before."""
-        value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
-        self._check_alive()
-        return self._update("add", value)
+    def add(self, value: int = 1, *, timeout: float | None = None) -> int:
+        """Add to the counter, and return what it was before. `timeout` is as for `set`."""
+        return self._update_within("add", value, timeout)
 
     def wait(self, value: int = 1, *, timeout: float | None = None) -> None:
         """Wait until the counter is at least `value`."""
         value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
+        limit = arguments.seconds(timeout, self._runtime.timeout)
+
+        def reached() -> bool:
+            self._check_open()
+            known = self._needs_rpc and not self._shared
+            return (self._last_value if known else self._read(limit)) >= value
+
         self._check_open()
-        self._owner._wait(lambda: self._read() >= value, f"a sync event to reach {value}", timeout)
+        self._owner._wait(reached, f"a sync event to reach {value}", timeout)
 
     def export(self) -> bytes:
         """What a peer passes to `import_sync_event`, to signal this event over RDMA."""
         with self._calling(), self._counter_lock:
+            self._share()
             return self._driver.doca_sync_event_export_to_remote_net(self._raw)
 
     @property
     def _is_on_dpa(self) -> bool:
         return "dpa" in (self._publisher, self._subscriber)
 
+    def _check_on_dpa(self) -> None:
+        if not self._is_on_dpa:
+            raise ArgumentValueError(
+                f'device code cannot use {self!r}: it needs "dpa" as its publisher or subscriber'
+            )
+
     def _summary(self) -> str:
         return f"from {self._publisher} to {self._subscriber}"
 
-    def _read(self) -> int:
-        with self._counter_lock:
-            self._check_open()
-            return self._driver.doca_sync_event_get(self._raw)
+    # Waiters.
 
-    def _update(self, operation: str, value: int) -> int:
+    def _when_reached(self, threshold: int, waiter: Waiter) -> None:
+        """Call `waiter` when a later read or update finds the counter at `threshold` or above."""
         with self._counter_lock:
-            self._check_open()
+            heapq.heappush(self._waiters, (threshold, next(_arrivals), waiter))
+            if self._shared:
+                self._context._watcher.add(self)
+
+    def _has_reached(self, threshold: int) -> bool:
+        """Whether the counter is known to be that high, without an RPC."""
+        if not self._shared:
+            return self._last_value >= threshold
+        return not threshold or (not self._needs_rpc and self._read() >= threshold)
+
+    def _share(self) -> None:
+        self._check_open()
+        if not self._shared:
+            self._shared = True
+            self._requeue()
+
+    def _requeue(self) -> None:
+        """Go to the back of the watcher's queue, if anything waits."""
+        with self._counter_lock:
+            self._context._watcher.discard(self)
+            if self._waiters:
+                self._context._watcher.add(self)
+
+    def _take_waiters(self, value: float) -> list[Waiter]:
+        taken = []
+        while self._waiters and self._waiters[0][0] <= value:
+            taken.append(heapq.heappop(self._waiters)[2])
+        if not self._waiters:
+            self._context._watcher.discard(self)
+        return taken
+
+    def _poll(self) -> None:
+        """Read the counter for the waiters, who get any error."""
+        try:
+            self._access(self._get, math.inf, beside_rpc=False)
+        except Error as error:
+            with self._counter_lock:
+                failed = self._take_waiters(math.inf)
+            _call_each(failed, error)
+
+    # The driver's calls.
+
+    def _read(self, timeout: float | None = None) -> int:
+        return self._access(self._get, timeout)
+
+    def _update(self, operation: Update, value: int, timeout: float | None = None) -> int:
+        def update() -> int:
             if operation == "add":
-                return self._driver.doca_sync_event_update_add(self._raw, value)
+                before = self._driver.doca_sync_event_update_add(self._raw, value)
+                self._last_value = (before + value) & arguments.UINT64_MAX
+                return before
             self._driver.doca_sync_event_update_set(self._raw, value)
+            self._last_value = value
             return value
 
+        if self._waiters and self._shared and operation == "set":
+            self._read(timeout)  # The value that this overwrites may be one that a launch awaits.
+        return self._access(update, timeout)
+
+    def _update_within(self, operation: Update, value: int, timeout: float | None) -> int:
+        value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
+        limit = arguments.seconds(timeout, self._runtime.timeout)
+        self._check_alive()
+        if timeout is None or not self._needs_rpc:
+            return self._update(operation, value)
+        what = "the RPC that changes a sync event"
+        return self._runtime.call(lambda: self._update(operation, value, limit), what, limit)
+
+    def _get(self) -> int:
+        value = self._last_value = self._driver.doca_sync_event_get(self._raw)
+        return value
+
+    def _access(
+        self, call: Callable[[], int], timeout: float | None, *, beside_rpc: bool = True
+    ) -> int:
+        """Make a driver call on the counter, and then call the waiters that its value satisfies.
+
+        A call that is an RPC waits up to `timeout` for the context's lock. With `beside_rpc` it
+        does not wait for another thread's `ctx.rpc`, whose kernel may be waiting for this event.
+        """
+
+        satisfied: list[Waiter] = []
+
+        def locked() -> int:
+            with self._counter_lock:
+                if not self._undo:
+                    raise self._closed_error()
+                result = call()
+                if self._waiters:
+                    satisfied.extend(self._take_waiters(self._last_value))
+                return result
+
+        context = self._context
+        try:
+            if self._needs_rpc:
+                limit = self._runtime.timeout if timeout is None else timeout
+                return context._fair_lock.run(
+                    locked, limit, lambda: beside_rpc and self._shared and context._base._in_rpc
+                )
+            return locked()
+        except DocaError as error:
+            self._raise_explained(error)
+        finally:
+            if satisfied:
+                _call_each(satisfied, None)
+
     def _quiesce(self, problems: list[str]) -> bool:
-        return not self._launches_waiting and super()._quiesce(problems)
+        return not self._launches and super()._quiesce(problems)
 
     def _destroy(self) -> None:
         with self._counter_lock:
             self._driver.doca_sync_event_destroy(self._raw)
+
+
+def _call_each(waiters: list[Waiter], error: Error | None) -> None:
+    with InterruptsHeld():
+        for waiter in waiters:
+            waiter(error)

@@ -143,6 +143,7 @@ class Process(Owner):
         return self._domain._raw
 
     def _call(self, name: str, function: Handle, values: tuple[int | bytes, ...]) -> int:
+        self._check_alive()
         try:
             return self._driver.flexio_process_call(self._raw, function, *values)
         except DocaError as error:

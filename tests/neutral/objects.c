@@ -48,6 +48,7 @@ __dpa_rpc__ uint64_t nth_mmap(const doca_dpa_dev_mmap_t *table, uint32_t n)
 	return table[n];
 }
 
+/* An RPC or a thread may add only to an event that the DPA subscribes to. */
 __dpa_rpc__ uint64_t add_to(doca_dpa_dev_sync_event_t event, uint64_t amount)
 {
 	uint64_t value;
@@ -57,9 +58,19 @@ __dpa_rpc__ uint64_t add_to(doca_dpa_dev_sync_event_t event, uint64_t amount)
 	return value;
 }
 
+__dpa_global__ void count_up(doca_dpa_dev_sync_event_t event, uint64_t amount)
+{
+	doca_dpa_dev_sync_event_update_add(event, amount);
+}
+
+__dpa_global__ void await_event(doca_dpa_dev_sync_event_t event, uint64_t value)
+{
+	doca_dpa_dev_sync_event_wait_gt(event, value - 1, UINT64_MAX);
+}
+
 __dpa_rpc__ uint64_t meet(doca_dpa_dev_sync_event_t arrived, doca_dpa_dev_sync_event_t go)
 {
-	doca_dpa_dev_sync_event_update_add(arrived, 1);
+	doca_dpa_dev_sync_event_update_set(arrived, 1);
 	doca_dpa_dev_sync_event_wait_gt(go, 0, UINT64_MAX);
 	return 42;
 }
@@ -139,7 +150,7 @@ __dpa_global__ void copier(uint64_t arg)
 		copy->user_data = doca_dpa_dev_get_completion_user_data(element);
 		__dpa_thread_memory_writeback();
 		doca_dpa_dev_completion_ack(copy->completion, 1);
-		doca_dpa_dev_sync_event_update_add(copy->done, 1);
+		doca_dpa_dev_sync_event_update_set(copy->done, 1);
 		doca_dpa_dev_thread_finish();
 	}
 	doca_dpa_dev_post_memcpy(copy->ops, copy->dst_mmap, copy->dst, copy->src_mmap, copy->src,

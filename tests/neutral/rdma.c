@@ -6,12 +6,12 @@
 struct place {
 	uint64_t address;
 	doca_dpa_dev_mmap_t mmap;
-};
+} __dpa_global__;
 
 struct end {
 	doca_dpa_dev_rdma_t rdma;
 	uint32_t connection;
-};
+} __dpa_global__;
 
 struct report {
 	uint32_t type, connection, immediate, index;

@@ -111,12 +111,21 @@ def test_a_done_callback_may_wait_for_the_device(dpa_device, ctx):
     assert dpa_device.wait_until(lambda: results) == [None]
 
 
-def test_a_sync_event_counts_for_both_sides(ctx):
-    event = ctx.sync_event()
+@pytest.mark.parametrize("subscriber", ["cpu", "dpa"])
+def test_a_sync_event_counts_for_both_sides(ctx, subscriber):
+    event = ctx.sync_event(subscriber=subscriber)
     event.set(2**40)
     assert event.add(2) == 2**40
-    assert ctx.rpc("add_to", event, 3) == 2**40 + 5
+    ctx.launch("count_up", event, 3)
     event.wait(2**40 + 5)
+    assert event.value == 2**40 + 5
+
+
+def test_an_rpc_adds_to_an_event_on_the_dpa(ctx):
+    event = ctx.sync_event(subscriber="dpa")
+    event.set(2**40, timeout=30)
+    assert event.add(2, timeout=30) == 2**40
+    assert ctx.rpc("add_to", event, 3) == 2**40 + 5
 
 
 def test_a_wait_that_runs_out_leaves_the_context_usable(dpa_device, ctx):

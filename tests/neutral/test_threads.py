@@ -14,13 +14,18 @@ def ctx(dpa_context):
     return dpa_context(PROGRAM)
 
 
+def counter(ctx):
+    """An event that threads may add to."""
+    return ctx.sync_event(subscriber="dpa")
+
+
 def start(ctx, kernel, done, *, fields=None, **options):
     state = ctx.to_device(ctx.struct("worker")(done=done, **fields or {}))
     return ctx.thread(kernel, state, **options), lambda: state.read(ctx.struct("worker"))
 
 
 def test_each_notification_is_one_activation(ctx):
-    done, storage = ctx.sync_event(), ctx.alloc(64)
+    done, storage = counter(ctx), ctx.alloc(64)
     thread, state = start(ctx, "worker", done, local_storage=storage, eu=1)
     thread.run()
     assert state().activations == 0
@@ -31,7 +36,7 @@ def test_each_notification_is_one_activation(ctx):
 
 
 def test_one_thread_wakes_another(ctx):
-    done = ctx.sync_event()
+    done = counter(ctx)
     second, state = start(ctx, "worker", done, fields={"limit": 1})
     first, _ = start(ctx, "worker", done, fields={"next": ctx.notification(second)})
     assert ctx.notification(second) is ctx.notification(second)
@@ -43,7 +48,7 @@ def test_one_thread_wakes_another(ctx):
 
 
 def test_a_group_gives_ranks(ctx):
-    done, group = ctx.sync_event(), ctx.thread_group(3)
+    done, group = counter(ctx), ctx.thread_group(3)
     members = [start(ctx, "member", done, group=group, rank=rank) for rank in (1, None)]
     with pytest.raises(dp.StateError, match="no thread at rank 2"):
         members[0][0].run()

@@ -1,0 +1,77 @@
+"""Polling for the sync events that launches wait for, or end with."""
+
+from __future__ import annotations
+
+import math
+from collections import OrderedDict
+from itertools import islice
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from doca_py._dpa.sync_event import SyncEvent
+    from doca_py._runtime.interface import Runtime
+
+_BATCH = 16
+"""Of many events, one poll reads this many of the oldest, of the newest and of the others."""
+
+_RPC_INTERVAL = 0.01
+"""Seconds between reads that take an RPC. About one RPC's time, to leave the context half free."""
+
+_IDLE_POLLS = 2
+"""Polls in a row at which the clock has not moved, before the device counts as idle."""
+
+
+class EventWatcher:
+    """Reads the events of one context that have waiters, at a bounded cost for each poll.
+
+    A seeded fake stops its clock when it is idle, and then gives up on a wait. So when the clock
+    stands still, no read is put off until later.
+    """
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._in_host_memory: OrderedDict[SyncEvent, None] = OrderedDict()
+        self._in_heap: OrderedDict[SyncEvent, None] = OrderedDict()
+        self._unread: list[SyncEvent] = []
+        """What is left of the current pass over the events in host memory."""
+        self._next_rpc = -math.inf
+        self._polled_at = -math.inf
+        self._idle_polls = 0
+
+    def add(self, event: SyncEvent) -> None:
+        self._idle_polls = 0
+        (self._in_heap if event._needs_rpc else self._in_host_memory)[event] = None
+
+    def discard(self, event: SyncEvent) -> None:
+        (self._in_heap if event._needs_rpc else self._in_host_memory).pop(event, None)
+
+    def poll(self) -> None:
+        events = self._in_host_memory
+        many = len(events) > 3 * _BATCH
+        if many or self._in_heap:
+            now = self._runtime.clock()
+            self._idle_polls = self._idle_polls + 1 if now == self._polled_at else 0
+            self._polled_at = now
+            idle = self._idle_polls >= _IDLE_POLLS and self._next_rpc < math.inf
+            if self._in_heap and (idle or now >= self._next_rpc):
+                self._next_rpc = math.inf
+                self._runtime.spawn(self._read_by_rpc)
+        for event in self._batch() if many and self._idle_polls != _IDLE_POLLS else list(events):
+            if event in events:
+                event._poll()
+
+    def _batch(self) -> list[SyncEvent]:
+        events = self._in_host_memory
+        unread = self._unread = self._unread or list(reversed(events))
+        others = unread[: -_BATCH - 1 : -1]
+        del unread[-_BATCH:]
+        return [*islice(events, _BATCH), *others, *islice(reversed(events), _BATCH)]
+
+    def _read_by_rpc(self) -> None:
+        """Read one event, each in its turn. This blocks, so it runs beside the pollers."""
+        try:
+            for event in list(islice(self._in_heap, 1)):
+                event._poll()
+                event._requeue()
+        finally:
+            self._next_rpc = self._runtime.clock() + _RPC_INTERVAL
