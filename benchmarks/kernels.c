@@ -51,6 +51,7 @@ __dpa_rpc__ uint64_t three(uint64_t a, uint32_t b, uint64_t c)
 	return a + b + c;
 }
 
+/* The event's subscriber must be the DPA: a thread cannot add to any other. */
 __dpa_global__ void count_wake(uint64_t event)
 {
 	doca_dpa_dev_sync_event_update_add(event, 1);

@@ -63,7 +63,7 @@ def big_copy():
     source, destination = dp.host_array(256 * MIB), dp.host_array(256 * MIB)
     source[:], destination[:] = 7, 0
     before = peak_memory()
-    stream = context().stream(chunk_size=4 * MIB)
+    stream = context().stream()
 
     def copy():
         stream.copy(destination, source).result()
@@ -112,7 +112,7 @@ def start_up():
 
 
 def threads(ctx, count):
-    woken = ctx.sync_event()
+    woken = ctx.sync_event(publisher="dpa", subscriber="dpa")
     for thread in [ctx.thread("count_wake", woken) for _ in range(count)]:
         thread.run()
         thread.notify()

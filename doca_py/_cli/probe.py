@@ -28,6 +28,12 @@ _INDENT = " " * 11
 @backend_option
 @device_option
 @click.option(
+    "--rdma-device",
+    envvar="DOCA_PY_RDMA_DEVICE",
+    show_envvar=True,
+    help="A second function for the RDMA probes, as the card's Arm cores need.",
+)
+@click.option(
     "--risk",
     type=click.Choice(RISKS),
     default=SAFE,
@@ -46,6 +52,7 @@ def command(
     names: tuple[str, ...],
     backend: str | None,
     device: str | None,
+    rdma_device: str | None,
     risk: str,
     timeout: float,
     path: Path | None,
@@ -59,7 +66,7 @@ def command(
         for probe in select(names, RISKS[-1]):
             console().print(f"{probe.name:32}{probe.risk:15}{probe.question}")
         return
-    runner = Runner(select(names, risk), device, timeout)
+    runner = Runner(select(names, risk), device, rdma_device, timeout)
     runner.find_card(backend)
     with environment.lock_card(runner.card):
         runner.prepare()

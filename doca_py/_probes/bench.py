@@ -90,6 +90,21 @@ def _launch(device: Device, size: int) -> Iterator[Sampler]:
 
 
 @contextmanager
+def _event(device: Device, size: int) -> Iterator[Sampler]:
+    values = itertools.count(1)
+    with device.context(PROGRAM) as ctx:
+        event = ctx.sync_event(publisher="cpu", subscriber="dpa")
+
+        def sample(_: int) -> float:
+            value = next(values)
+            seconds = _timed(lambda: event.set(value))
+            _check(event.value == value, "an event lost its value")
+            return seconds
+
+        yield sample
+
+
+@contextmanager
 def _copy(device: Device, size: int, *, to_device: bool, stream: bool) -> Iterator[Sampler]:
     data, copy = host_array(size // 8, np.uint64), host_array(size // 8, np.uint64)
     data[:] = np.arange(data.size)
@@ -149,6 +164,7 @@ _LATENCIES: dict[str, _Benchmark] = {
     "rpc": partial(_rpc, flexio=False),
     "flexio-call": partial(_rpc, flexio=True),
     "launch": _launch,
+    "event-set": _event,
 }
 _COPIES: dict[str, _Benchmark] = {
     "copy-to-device": partial(_copy, to_device=True, stream=False),

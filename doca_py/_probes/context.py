@@ -90,15 +90,23 @@ def probe(risk: str = SAFE, *, extra_seconds: float = 0) -> Callable[[Experiment
 class ProbeContext:
     """One probe's device and results. Each fact is sent at once, so that it survives a crash."""
 
-    def __init__(self, device: Device, program: Program, send: Send) -> None:
+    def __init__(
+        self, device: Device, program: Program, send: Send, rdma_device: str | None
+    ) -> None:
         self.device = device
         self.program = program
         self.driver = device.driver
         self._send = send
+        self._rdma_device = rdma_device
 
     @cached_property
     def ctx(self) -> Context:
         return self.device.context(self.program)
+
+    @cached_property
+    def rdma_ctx(self) -> Context:
+        """The context for RDMA objects: `ctx`, or its extension to the `--rdma-device`."""
+        return self.ctx.extend(self._rdma_device) if self._rdma_device else self.ctx
 
     @cached_property
     def process(self) -> Process:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,14 +32,15 @@ class Worker:
     def __init__(self, env: ProbeContext, ctx: Context | None = None) -> None:
         self._env = env
         self.ctx = ctx = ctx or env.ctx
-        self._Command = ctx.struct("probe_command")
-        self._wakes = ctx.sync_event()
-        self._command = ctx.to_device(self._Command(wakes=self._wakes))
+        self._wakes, self._wake_count = ctx.sync_event(), ctx.to_device(bytes(8))
+        Command = ctx.struct("probe_command")
+        self._Command = partial(Command, wakes=self._wakes, wake_count=self._wake_count)
+        self._command = ctx.to_device(self._Command())
         self.thread = ctx.thread("probe_worker", self._command)
 
     def do(self, action: str, **fields: Any) -> None:
         code = self.ctx.constant(f"PROBE_{action}")
-        self._command.write(self._Command(wakes=self._wakes, action=code, **fields))
+        self._command.write(self._Command(action=code, **fields))
         before = self._wakes.value
         self.thread.run()
         self.thread.notify()
@@ -78,21 +80,21 @@ class Copier(Worker):
         self.copy(self.ctx.mmap(host_array(64)), self.ctx.mmap(host_array(64)), **changes)
 
     def elements(self, at_least: int = 1, *, settle: bool = True) -> list[str]:
-        return read_elements(self._env, self.completion, at_least, settle=settle)
+        return read_elements(self._env, self.ctx, self.completion, at_least, settle=settle)
 
 
 def read_elements(
-    env: ProbeContext, completion: Completion, at_least: int, *, settle: bool = True
+    env: ProbeContext, ctx: Context, completion: Completion, at_least: int, *, settle: bool = True
 ) -> list[str]:
     """The types of the elements that arrive. With `settle`, also waits briefly for late ones."""
     types: list[str] = []
-    nothing = env.ctx.constant("PROBE_NO_ELEMENT")
+    nothing = ctx.constant("PROBE_NO_ELEMENT")
 
     def drain() -> bool:
         # Bounded, since a queue that has overflowed may never read as empty.
         while (
             len(types) < 256
-            and (seen := env.ctx.rpc("probe_next_element", completion, 1)) != nothing
+            and (seen := ctx.rpc("probe_next_element", ctx, completion, 1)) != nothing
         ):
             types.append(_ELEMENT_TYPES.get(seen & 0xFF, str(seen & 0xFF)))
         return len(types) >= at_least

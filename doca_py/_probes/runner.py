@@ -8,6 +8,7 @@ import signal
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -26,11 +27,13 @@ from doca_py._probes.context import (
 )
 from doca_py._probes.isolation import Send, isolated
 from doca_py._program.rv64.clang import build_image
+from doca_py._releases import parse_release
 
 _REPORT_VERSION = 1
 _SETUP_TIMEOUT = 300
 """Seconds for finding the card and building the program that most probes share."""
 _MAX_REMARK_LENGTH = 2000
+_FAKE_SECOND_FUNCTION = "fake_2"
 
 
 def catalogue() -> list[Probe]:
@@ -81,12 +84,17 @@ class Result(NamedTuple):
 class Runner:
     """Runs each probe in a fork of this process, and so must never open a card itself."""
 
-    def __init__(self, probes: list[Probe], device: str | None, timeout: float) -> None:
+    def __init__(
+        self, probes: list[Probe], device: str | None, rdma_device: str | None, timeout: float
+    ) -> None:
         self.probes = probes
         self.results: list[Result] = []
         self.card: dict[str, Any] | None = None
         self.lost: str | None = None
+        self.release: str | None = None
+        """The DOCA release that the fake stands for: the card's, if the fake knows it."""
         self._wanted = device
+        self._rdma_device = rdma_device
         self._timeout = timeout
         self._host = environment.describe_host()
 
@@ -102,6 +110,8 @@ class Runner:
             raise BackendError(found.reason)
         if found.facts["device"]["backend"] == "native":
             self.card = found.facts["device"]
+            with suppress(Error):
+                self.release = str(parse_release(found.facts["device"]["doca_version"]))
 
     def prepare(self) -> None:
         """Build the program that most probes share, and try it on the card."""
@@ -111,7 +121,7 @@ class Runner:
 
     def run(self, probe: Probe) -> Result:
         limit = self._timeout + probe.extra_seconds
-        fake, card = _run_isolated(lambda send: _on_fake(probe, send), limit), None
+        fake, card = _run_isolated(lambda send: self._on_fake(probe, send), limit), None
         if self.card and not self.lost:
             card = _run_isolated(lambda send: self._on_card(probe, send), limit)
         self.results.append(result := Result(probe, fake, card))
@@ -126,6 +136,7 @@ class Runner:
             "version": _REPORT_VERSION,
             "host": self._host,
             "card": self.card,
+            "rdma_device": self._rdma_device,
             "complete": not pending and not self.lost,
             "card_lost": self.lost,
             "not_run": pending,
@@ -134,7 +145,14 @@ class Runner:
 
     def _on_card(self, probe: Probe, send: Send) -> None:
         name = self.card and self.card["name"]
-        _experiment(_open.open("native", device=name or None, timeout=WAIT_TIMEOUT), probe, send)
+        device = _open.open("native", device=name or None, timeout=WAIT_TIMEOUT)
+        _experiment(device, probe, send, self._rdma_device)
+
+    def _on_fake(self, probe: Probe, send: Send) -> None:
+        # With a seed the answers repeat, and timeouts pass in modelled time.
+        options: dict[str, Any] = {"seed": 0, "checks": "default", "release": self.release}
+        device = _open.open("fake", timeout=WAIT_TIMEOUT, **options)
+        _experiment(device, probe, send, self._rdma_device and _FAKE_SECOND_FUNCTION)
 
     def _health_check(self, limit: float) -> str:
         """Why the card does not answer an RPC, or "" if it does."""
@@ -156,16 +174,11 @@ def _preload() -> None:
     build_image(PROGRAM)
 
 
-def _on_fake(probe: Probe, send: Send) -> None:
-    # With a seed the answers repeat, and timeouts pass in modelled time.
-    _experiment(_open.open("fake", timeout=WAIT_TIMEOUT, seed=0, checks="default"), probe, send)
-
-
-def _experiment(device: Device, probe: Probe, send: Send) -> None:
+def _experiment(device: Device, probe: Probe, send: Send, rdma_device: str | None) -> None:
     warnings.simplefilter("ignore", DpaWarning)
     with device:
         try:
-            probe.run(ProbeContext(device, probe.program, send))
+            probe.run(ProbeContext(device, probe.program, send, rdma_device))
         finally:
             for code in sorted({finding.code for finding in device.findings}):
                 send("remark", f"finding: {code}")

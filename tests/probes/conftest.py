@@ -26,12 +26,12 @@ def no_card(monkeypatch, tmp_path):
 def card(tmp_path):
     """Runs doca-py on the test SDK, with the quirks of odd_card.py if any are named."""
 
-    def run(*arguments, quirks=None):
+    def run(*arguments, quirks=None, variant="3.6", **variables):
         module = ["tests.probes.odd_card", quirks] if quirks else ["doca_py"]
         command = [sys.executable, "-m", *module, *map(str, arguments)]
-        variables = {"ODD_CARD_DEAD": tmp_path / "dead", "DOCA_PY_BACKEND": None}
+        variables |= {"ODD_CARD_DEAD": tmp_path / "dead", "DOCA_PY_BACKEND": None}
         # The card's lock lives there, and must not be shared with this run's other tests.
         variables["TMPDIR"] = tmp_path
-        return Sdk().run(command, variables, capture_output=True, **OPTIONS)
+        return Sdk(variant).run(command, variables, capture_output=True, **OPTIONS)
 
     return run

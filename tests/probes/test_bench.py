@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from doca_py._cli.main import main
 
 QUICK = "bench", "--seconds", "0.001"
-LATENCIES = ["rpc", "flexio-call", "launch"]
+LATENCIES = ["rpc", "flexio-call", "launch", "event-set"]
 SWEPT = "copy-to-device copy-to-host stream-to-device stream-to-host window-read window-write"
 
 

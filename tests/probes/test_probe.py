@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from doca_py._cli.main import main
 
 FAULT = "kernel fault"
+BY_CPU, BY_DPA = (f"three adds of 5, subscribed by the {side}" for side in ("cpu", "dpa"))
 
 # As docs/not-modelled.md, docs/fake.md, docs/flexio.md and docs/rdma.md describe the fake.
 DOCUMENTED = {
@@ -17,7 +18,8 @@ DOCUMENTED = {
     "activation-merge": {"further wakes": 1},
     "notify-before-run": {"wakes after run": 0, "a later notification": "ok"},
     "completion-before-run": {"wakes before run": 0, "wakes after run": 1},
-    "thread-return": {"wakes after another notification": 1},
+    "thread-return": {"wakes": FAULT},
+    "handler-return": {"activations": FAULT},
     "rearm-with-unread": {"wakes by both, with no arming between": 1, "wakes by arming": 1},
     "ops-overflow": {"posting": FAULT},
     "completion-overflow": {"elements": FAULT},
@@ -28,7 +30,14 @@ DOCUMENTED = {
     "queue-order": {"elements of two copies behind it": [], "copied on from there": [2]},
     "doorbell": {"wakes before the ring": 0, "wakes after it": 1},
     "launch-threshold": {"starts below it": False, "starts at it": True},
-    "launch-order": {"overtakes a held one": True, "overtakes a running one": True},
+    "launch-order": {"overtakes a held one": False, "overtakes a running one": True},
+    "launch-chain": {"overtaken with more threads": False},
+    "behind-held-launch": {"an RPC loads": 7, "a read": "ok", "it fills its destination": False},
+    "doorbell-in-host-memory": {"wakes before the ring": 0, "wakes after it": 1},
+    "event-add-in-thread": {BY_CPU: 15},
+    "event-add-in-rpc": {BY_CPU: 15},
+    "long-event-wait": {"130 s": "ok"},
+    "flexio-version": {"doca_dpa_start": "DOCA_ERROR_DRIVER"},
     "double-start": {"doca_dpa_start": "DOCA_ERROR_BAD_STATE"},
     "double-free": {"the second free": "DOCA_ERROR_INVALID_VALUE"},
     "calls-when-fatal": {"doca_sync_event_get": "ok", "doca_dpa_rpc": "DOCA_ERROR_BAD_STATE"},
@@ -48,6 +57,15 @@ DOCUMENTED = {
     "notify-attributes": {"with it off": False, "with no blob": True},
     "trace-buffer": {"one, unflushed": False, "at a flush": True, "1500, unflushed": True},
     "floating-point": {"4 times 1.5": "does not build"},
+}
+
+# What NVIDIA's libraries do not provide for, and the only probes that may do it.
+ASKED_BY = {
+    "launch-blocked": {"launch-order", "launch-chain"},
+    "read-behind-launch": {"behind-held-launch"},
+    "wrong-caller": {"rank-in-rpc"},
+    "window-switched": {"external-pointer-switch", "external-pointer-after-event"},
+    "thread-returned": {"thread-return", "handler-return"},
 }
 
 
@@ -81,6 +99,40 @@ def test_with_no_card_every_probe_gives_the_answer_that_the_manual_gives(no_card
     ] == []
     for name, facts in DOCUMENTED.items():
         assert {key: probes[name]["fake"]["facts"].get(key) for key in facts} == facts, name
+    for code, names in ASKED_BY.items():
+        assert {n for n, p in probes.items() if f"finding: {code}" in p["fake"]["remarks"]} == names
+
+
+def test_on_the_oldest_release_only_the_probes_of_that_add_to_the_hosts_events(
+    no_card, path, monkeypatch
+):
+    monkeypatch.setenv("DOCA_PY_RELEASE", "2.10")
+    asking = "event-add-in-thread", "event-add-in-rpc"
+    others = "event-roles", "event-reset", "device-set-on-base", "doorbell", "notify-attributes"
+    no_card("probe", "--risk", "kills-context", "--json", path, *asking, *others)
+    _, probes = read(path)
+    for name in asking:
+        assert probes[name]["fake"]["facts"] == {BY_DPA: 15, BY_CPU: FAULT}
+    for name in others:
+        assert probes[name]["verdict"] == "fake-only"
+        assert FAULT not in probes[name]["fake"]["facts"].values()
+
+
+def test_the_fake_stands_for_the_cards_release(card, path):
+    card("probe", "--risk", "kills-context", "--json", path, "event-add-in-rpc", variant="2.10")
+    assert read(path)[1]["event-add-in-rpc"]["fake"]["facts"][BY_CPU] == FAULT
+
+
+def test_rdma_probes_use_the_second_function_that_is_named(card, path):
+    names = "rdma-atomic-add", "rdma-signal"
+    card("probe", "--risk", "kills-context", "--json", path, "--rdma-device", "mlx5_2", *names)
+    report, probes = read(path)
+    assert (report["rdma_device"], [probes[name]["verdict"] for name in names]) == (
+        "mlx5_2",
+        ["same", "same"],
+    )
+    result = card("probe", "rdma-atomic-add", DOCA_PY_RDMA_DEVICE="mlx5_77")
+    assert re.search("on the card: failed: .*mlx5_77", result.stdout)
 
 
 def test_the_manual_names_every_probe_under_its_risk():

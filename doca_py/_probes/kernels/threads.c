@@ -12,6 +12,7 @@ enum probe_action {
 	PROBE_COPY_BUFFERS,
 	PROBE_WAIT_NE,
 	PROBE_WAIT_GT,
+	PROBE_ADD,
 	PROBE_BUSY,
 	PROBE_FINISH,
 	PROBE_RETURN,
@@ -27,6 +28,7 @@ enum probe_element { PROBE_NO_ELEMENT = 0xff };
 
 struct probe_command {
 	doca_dpa_dev_sync_event_t wakes;
+	uint64_t wake_count; /* the address of the number that `wakes` is set to */
 	uint64_t action;
 	uint64_t target; /* the handle of the queue or the notification to use */
 	uint64_t event;
@@ -79,6 +81,9 @@ static void probe_execute(const struct probe_command *command, uint64_t action)
 	case PROBE_WAIT_GT:
 		doca_dpa_dev_sync_event_post_wait_gt(command->target, command->event, command->count);
 		break;
+	case PROBE_ADD:
+		doca_dpa_dev_sync_event_update_add(command->event, command->count);
+		break;
 	}
 }
 
@@ -86,12 +91,13 @@ __dpa_global__ void probe_worker(uint64_t arg)
 {
 	struct probe_command *command = (struct probe_command *)arg;
 	uint64_t action = command->action, count = command->count;
+	uint64_t wakes = ++*(uint64_t *)command->wake_count;
 
 	command->action = PROBE_NOTHING;
 	probe_execute(command, action);
 	__dpa_thread_memory_writeback();
 	/* From here on the host may write the next command. */
-	doca_dpa_dev_sync_event_update_add(command->wakes, 1);
+	doca_dpa_dev_sync_event_update_set(command->wakes, wakes);
 	if (action == PROBE_BUSY)
 		probe_stay_busy(count);
 	if (action == PROBE_FINISH)
@@ -100,11 +106,13 @@ __dpa_global__ void probe_worker(uint64_t arg)
 		doca_dpa_dev_thread_reschedule();
 }
 
-__dpa_rpc__ uint64_t probe_next_element(doca_dpa_dev_completion_t completion, uint64_t acks)
+__dpa_rpc__ uint64_t probe_next_element(doca_dpa_dev_t dpa, doca_dpa_dev_completion_t completion,
+					uint64_t acks)
 {
 	doca_dpa_dev_completion_element_t element;
 	uint64_t seen;
 
+	doca_dpa_dev_device_set(dpa);
 	if (!doca_dpa_dev_get_completion(completion, &element))
 		return PROBE_NO_ELEMENT;
 	seen = (uint64_t)doca_dpa_dev_get_completion_user_data(element) << 8 |
@@ -124,16 +132,33 @@ __dpa_rpc__ uint64_t probe_busy_rpc(uint64_t microseconds)
 	return 1;
 }
 
-__dpa_rpc__ uint64_t probe_add_to_event(doca_dpa_dev_t dpa, doca_dpa_dev_sync_event_t event,
-					uint64_t value)
+__dpa_global__ void probe_add_in_launch(doca_dpa_dev_sync_event_t event, uint64_t value)
 {
-	uint64_t now;
-
-	if (dpa)
-		doca_dpa_dev_device_set(dpa);
 	doca_dpa_dev_sync_event_update_add(event, value);
-	doca_dpa_dev_sync_event_get(event, &now);
-	return now;
+}
+
+__dpa_rpc__ uint64_t probe_add_in_rpc(doca_dpa_dev_sync_event_t event, uint64_t value)
+{
+	doca_dpa_dev_sync_event_update_add(event, value);
+	return 0;
+}
+
+__dpa_rpc__ uint64_t probe_set_on_device(doca_dpa_dev_t dpa, doca_dpa_dev_sync_event_t event,
+					 uint64_t value)
+{
+	doca_dpa_dev_device_set(dpa);
+	doca_dpa_dev_sync_event_update_set(event, value);
+	return 0;
+}
+
+__dpa_global__ void probe_wait_in_launch(doca_dpa_dev_sync_event_t event)
+{
+	doca_dpa_dev_sync_event_wait_gt(event, 0, UINT64_MAX);
+}
+
+__dpa_rpc__ uint64_t probe_rank(uint64_t of_how_many)
+{
+	return of_how_many ? doca_dpa_dev_num_threads() : doca_dpa_dev_thread_rank();
 }
 
 /* Returns how many of the keys are found afterwards. */
@@ -168,6 +193,17 @@ __dpa_rpc__ uint64_t probe_load_external(doca_dpa_dev_mmap_t first, uint64_t add
 	volatile uint8_t *byte = (volatile uint8_t *)doca_dpa_dev_mmap_get_external_ptr(first, address);
 
 	(void)*(volatile uint8_t *)doca_dpa_dev_mmap_get_external_ptr(second, second_address);
+	__dpa_thread_window_read_inv();
+	return *byte;
+}
+
+/* Loads through an mmap's pointer after an event has been set. */
+__dpa_rpc__ uint64_t probe_load_after_set(doca_dpa_dev_mmap_t mmap, uint64_t address,
+					  doca_dpa_dev_sync_event_t event)
+{
+	volatile uint8_t *byte = (volatile uint8_t *)doca_dpa_dev_mmap_get_external_ptr(mmap, address);
+
+	doca_dpa_dev_sync_event_update_set(event, 1);
 	__dpa_thread_window_read_inv();
 	return *byte;
 }

@@ -110,6 +110,13 @@ __dpa_global__ void probe_eager_handler(uint64_t arg)
 	flexio_dev_thread_reschedule();
 }
 
+/* Counts its activation, and returns with neither reschedule nor finish. */
+__dpa_global__ void probe_returning_handler(uint64_t count)
+{
+	++*(uint64_t *)count;
+	__dpa_thread_memory_writeback();
+}
+
 /* Stores with no write-back. Returns 0, or 1 for a bad window. */
 static uint64_t probe_store_plainly(uint32_t window, uint32_t key, uint64_t address, uint64_t value)
 {

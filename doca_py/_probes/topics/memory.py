@@ -111,3 +111,12 @@ def external_pointer_switch(env: ProbeContext) -> None:
     first[0], second[0] = 1, 2
     a, b = env.ctx.mmap(first), env.ctx.mmap(second)
     env.attempt("a load of 1", env.ctx.rpc, "probe_load_external", a, a.address, b, b.address)
+
+
+@probe(KILLS_CONTEXT)
+def external_pointer_after_event(env: ProbeContext) -> None:
+    """Does an external pointer still work after the kernel has set a CPU-subscribed event?"""
+    memory = host_array(64)
+    memory[0] = 7
+    mmap, event = env.ctx.mmap(memory), env.ctx.sync_event()
+    env.attempt("a load of 7", env.ctx.rpc, "probe_load_after_set", mmap, mmap.address, event)

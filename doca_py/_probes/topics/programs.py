@@ -95,6 +95,14 @@ def late_app(env: ProbeContext) -> None:
 
 
 @probe(KILLS_CONTEXT)
+def flexio_version(env: ProbeContext) -> None:
+    """Does a context start once flexio_version_set has been given FlexIO's own version?"""
+    current = env.driver.constant("FLEXIO_CURRENT_VERSION")
+    env.attempt("flexio_version_set", env.driver.flexio_version_set, current)
+    env.attempt("doca_dpa_start", env.driver.doca_dpa_start, env.bare_context())
+
+
+@probe(KILLS_CONTEXT)
 def duplicate_app(env: ProbeContext) -> None:
     """What does loading a second app of the same name do?"""
     driver, name = env.driver, env.device._load(PROGRAM).app_name

@@ -68,7 +68,9 @@ def over_acknowledge(env: ProbeContext) -> None:
     """Does a completion still work after more was acknowledged than was read?"""
     copier, nothing = Copier(env), env.ctx.constant("PROBE_NO_ELEMENT")
     copier.copy_line()
-    env.eventually(lambda: env.ctx.rpc("probe_next_element", copier.completion, 3) != nothing)
+    env.eventually(
+        lambda: env.ctx.rpc("probe_next_element", env.ctx, copier.completion, 3) != nothing
+    )
     copier.copy_line()
     env.attempt("elements of the next copy", copier.elements)
 
@@ -130,11 +132,19 @@ def copy_element(env: ProbeContext) -> None:
     seen: list[int] = []
 
     def arrived() -> bool:
-        seen.append(env.ctx.rpc("probe_next_element", copier.completion, 1))
+        seen.append(env.ctx.rpc("probe_next_element", env.ctx, copier.completion, 1))
         return seen[-1] != nothing
 
     env.eventually(arrived)
     env.note("user data", hex(seen[-1] >> 8))
+
+
+@probe()
+def empty_copy(env: ProbeContext) -> None:
+    """Does a post_memcpy of no bytes give an element?"""
+    copier = Copier(env)
+    copier.copy_line(size=0)
+    env.note("elements", copier.elements(0))
 
 
 @probe()

@@ -15,7 +15,7 @@ class _Link:
 
     def __init__(self, env: ProbeContext, receiver_access: Access | None = None) -> None:
         self._env = env
-        ctx = env.ctx
+        self.ctx = ctx = env.rdma_ctx
         self.sent, self.received = ctx.completion(16), ctx.completion(16)
         self.sender = ctx.rdma(completion=self.sent)
         self.receiver = ctx.rdma(completion=self.received, access=receiver_access)
@@ -29,21 +29,21 @@ class _Link:
         self.flush, self.quiet = ctx.constant("PROBE_FLUSH"), ctx.constant("PROBE_QUIET")
 
     def post(self, kernel: str, *args: object) -> None:
-        self._env.ctx.rpc(kernel, self.sender, self._connection, *args)
+        self.ctx.rpc(kernel, self.ctx, self.sender, self._connection, *args)
 
     def write(self, word: int, flags: int, count: int = 1) -> None:
         to = self.far.address + 8 * word
         self.post("probe_write", self.remote, to, self.local, self.local.address, flags, count)
 
     def elements(self, at_least: int = 1) -> list[str]:
-        return read_elements(self._env, self.sent, at_least)
+        return read_elements(self._env, self.ctx, self.sent, at_least)
 
 
 @probe()
 def imported_mmap(env: ProbeContext) -> None:
     """Does an imported mmap report the address and the length that its owner registered?"""
-    mmap = env.ctx.mmap(host_array(8192)[64:4160])
-    imported = env.ctx.import_mmap(mmap.export())
+    mmap = env.rdma_ctx.mmap(host_array(8192)[64:4160])
+    imported = env.rdma_ctx.import_mmap(mmap.export())
     env.note("the same address", imported.address == mmap.address)
     env.note("length of 4096", imported.nbytes)
 
@@ -85,8 +85,8 @@ def rdma_send_before_receive(env: ProbeContext) -> None:
     env.note("elements with no receive", link.elements(0))
     link.source[0] = 2
     for which in ("first", "second"):
-        env.ctx.rpc("probe_receive", link.receiver, link.far, link.far.address)
-        env.note(f"the {which} receive", read_elements(env, link.received, 1))
+        link.ctx.rpc("probe_receive", link.ctx, link.receiver, link.far, link.far.address)
+        env.note(f"the {which} receive", read_elements(env, link.ctx, link.received, 1))
         env.note(f"the {which} message", int(link.words[0]))
         link.post("probe_send", link.local, link.local.address)
 
@@ -107,8 +107,8 @@ def rdma_signal(env: ProbeContext) -> None:
 
     def signal(access: Access, add: bool) -> list[object]:
         link = _Link(env, Access.LOCAL_READ_WRITE | access)
-        event = env.ctx.sync_event(publisher="remote", subscriber="cpu")
-        link.post("probe_signal", env.ctx.import_sync_event(event.export()), 7, add)
+        event = env.rdma_ctx.sync_event(publisher="remote", subscriber="cpu")
+        link.post("probe_signal", env.rdma_ctx.import_sync_event(event.export()), 7, add)
         elements = link.elements()
         return [event.value, *elements]
 

@@ -67,10 +67,29 @@ def rearm_with_unread(env: ProbeContext) -> None:
 def thread_return(env: ProbeContext) -> None:
     """What becomes of a thread that returns, with neither reschedule nor finish?"""
     worker = Worker(env)
-    worker.do("RETURN")
-    if env.attempt("wakes", worker.wakes):
+
+    def wakes() -> int:
+        worker.do("RETURN")
+        return worker.wakes()
+
+    if env.attempt("wakes", wakes):
         worker.thread.notify()
         env.attempt("wakes after another notification", worker.wakes)
+
+
+@probe(KILLS_CONTEXT)
+def handler_return(env: ProbeContext) -> None:
+    """What becomes of a FlexIO process whose handler returns?"""
+    count = env.process.to_device(bytes(8))
+    handler = env.process.event_handler("probe_returning_handler", count)
+
+    def activations() -> int:
+        handler.activate()
+        env.pause()
+        return env.process.call("probe_load", count)
+
+    env.attempt("activations", activations)
+    env.note("process status", env.process.error_status)
 
 
 @probe(KILLS_CONTEXT)
