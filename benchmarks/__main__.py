@@ -69,9 +69,11 @@ def launch():
 
 
 def copy():
-    ours, numpy, extra_memory = measure("ours", "big_copy")
+    ours, numpy, extra_memory = measure("ours", "big_copy", 4 << 20)
     yield slowdown("256 MiB through stream.copy", ours, "numpy.copyto", numpy)
     yield "Its extra memory", f"{extra_memory:.1%}"
+    ours, numpy, _ = measure("ours", "big_copy")
+    yield slowdown("The same copy, in default chunks", ours, "numpy.copyto", numpy)
 
 
 def rpc():

@@ -59,11 +59,11 @@ def empty_launch():
     return median_seconds(lambda: ctx.launch("empty").result(), rounds=21, batch=200)
 
 
-def big_copy():
+def big_copy(chunk_size=None):
     source, destination = dp.host_array(256 * MIB), dp.host_array(256 * MIB)
     source[:], destination[:] = 7, 0
     before = peak_memory()
-    stream = context().stream()
+    stream = context().stream(**({"chunk_size": int(chunk_size)} if chunk_size else {}))
 
     def copy():
         stream.copy(destination, source).result()
