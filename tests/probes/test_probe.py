@@ -36,6 +36,7 @@ DOCUMENTED = {
     "doorbell-in-host-memory": {"wakes before the ring": 0, "wakes after it": 1},
     "event-add-in-thread": {BY_CPU: 15},
     "event-add-in-rpc": {BY_CPU: 15},
+    "event-set-during-rpc": {"the RPC's result of 1": 1, "the value": 7},
     "long-event-wait": {"130 s": "ok"},
     "flexio-version": {"doca_dpa_start": "DOCA_ERROR_DRIVER"},
     "double-start": {"doca_dpa_start": "DOCA_ERROR_BAD_STATE"},

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-from doca_py._probes.context import KILLS_CONTEXT, ProbeContext, probe
+from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
 from doca_py._probes.remote_kernels import Copier, Worker
 
 if TYPE_CHECKING:
-    from doca_py._dpa.sync_event import SyncEvent
+    from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent
 
 
 @probe(KILLS_CONTEXT)
@@ -29,7 +31,7 @@ def event_roles(env: ProbeContext) -> None:
     """Does an event start at 0, and can both sides update it whatever its roles?"""
     ctx = env.ctx
 
-    def use(publisher: str, subscriber: str) -> list[int]:
+    def use(publisher: Publisher, subscriber: Subscriber) -> list[int]:
         event = ctx.sync_event(publisher=publisher, subscriber=subscriber)
         initial = event.value
         event.set(10)
@@ -75,7 +77,7 @@ def device_set_on_base(env: ProbeContext) -> None:
     env.attempt("an event updated after it", event.wait, 7)
 
 
-def _ring(env: ProbeContext, publisher: str, subscriber: str) -> None:
+def _ring(env: ProbeContext, publisher: Publisher, subscriber: Subscriber) -> None:
     sleeper = Worker(env)
     waiter = Copier(env, waking=sleeper)
     bell = env.ctx.sync_event(subscriber=subscriber, publisher=publisher)
@@ -118,3 +120,16 @@ def posted_wait_above_254(env: ProbeContext) -> None:
 
     env.attempt("256 is not 0", wait, "WAIT_NE", 0, 256)
     env.attempt("301 is more than 300", wait, "WAIT_GT", 300, 301)
+
+
+@probe(WEDGES_CARD)
+def event_set_during_rpc(env: ProbeContext) -> None:
+    """Can one host thread set a DPA-subscribed event while another is inside an RPC?"""
+    event = env.ctx.sync_event(publisher="cpu", subscriber="dpa")
+    kernel = env.function("probe_busy_rpc")
+    with ThreadPoolExecutor(1) as pool:
+        rpc = pool.submit(env.driver.doca_dpa_rpc, env.ctx.raw, kernel, 1_000_000)
+        time.sleep(0.2)
+        env.attempt("a set of 7", env.driver.doca_sync_event_update_set, event.raw, 7)
+        env.attempt("the RPC's result of 1", rpc.result)
+    env.attempt("the value", lambda: event.value)
