@@ -1,8 +1,8 @@
 /* The thread that makes a stream's copies.
  *
  * The host writes copies into a ring in its own memory, and sets `doorbell` to their number. The
- * thread makes them one after another, and reports through `progress`. An activation posts a few
- * chunks at most and never polls, so it is short whatever is queued.
+ * thread makes them one after another, and reports through `progress`. An activation posts one
+ * batch at most and never polls, so it is short whatever is queued.
  *
  * Both sync events are subscribed on the CPU. That puts them in host memory, where the host reads
  * and sets them with no RPC. A thread cannot add to such an event, and each get or set makes its
@@ -14,7 +14,12 @@
 
 enum doca_py_stream_sizes {
 	DOCA_PY_STREAM_SLOTS = 64,
-	DOCA_PY_STREAM_CHUNKS = 16, /* in flight at once */
+	/* A batch of chunks ends when it reaches either of these. */
+	DOCA_PY_STREAM_CHUNKS = 64,
+	DOCA_PY_STREAM_BATCH_BYTES = 8 << 20,
+	/* DOCA splits a chunk that is larger than the card copies at once, and each part takes a slot
+	 * of the async ops queue. */
+	DOCA_PY_STREAM_QUEUE_SIZE = 1024,
 	/* The doorbell counts modulo this, since posted waits may not work above 254. It is more
 	 * than the ring holds, so new work always changes the value. */
 	DOCA_PY_STREAM_WRAP = 128,
@@ -55,8 +60,7 @@ struct doca_py_stream_state {
 	struct doca_py_stream_copy left; /* what has not been posted of the current copy */
 	uint64_t taken;
 	uint64_t completed;
-	uint64_t chunks_in_flight;
-	uint64_t wait_in_flight;
+	uint64_t in_flight; /* whether a batch or a wait is posted; never both */
 	uint64_t flags;
 	uint64_t reported;
 };
@@ -71,11 +75,7 @@ static void doca_py_stream_reap(struct doca_py_stream_state *state)
 
 		if (type == DOCA_DPA_DEV_COMP_SEND_ERR || type == DOCA_DPA_DEV_COMP_RECV_ERR)
 			state->flags |= DOCA_PY_STREAM_FAILED;
-		/* A wait and chunks are never in flight together. */
-		if (state->wait_in_flight)
-			state->wait_in_flight = 0;
-		else
-			state->chunks_in_flight--;
+		state->in_flight = 0;
 		count++;
 	}
 	if (count)
@@ -102,48 +102,48 @@ static void doca_py_stream_take(struct doca_py_stream_state *state)
 	state->flags |= DOCA_PY_STREAM_SAW_COPY;
 }
 
+/* Only the last chunk of a batch asks for a completion, so a batch costs one activation. */
 static void doca_py_stream_post(struct doca_py_stream_state *state)
 {
 	struct doca_py_stream_copy *left = &state->left;
+	uint64_t dst = left->dst, src = left->src, chunk = left->chunk;
+	uint64_t count = (DOCA_PY_STREAM_BATCH_BYTES + chunk - 1) / chunk;
+	uint64_t batch = chunk * (count < DOCA_PY_STREAM_CHUNKS ? count : DOCA_PY_STREAM_CHUNKS);
 
-	while (left->size && state->chunks_in_flight < DOCA_PY_STREAM_CHUNKS) {
-		uint64_t length = left->size < left->chunk ? left->size : left->chunk;
-		int last;
-
-		left->size -= length;
-		state->chunks_in_flight++;
-		last = !left->size || state->chunks_in_flight == DOCA_PY_STREAM_CHUNKS;
-		doca_dpa_dev_post_memcpy(state->ops, left->dst_mmap, left->dst, left->src_mmap,
-					 left->src, length, last ? DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH : 0);
-		left->dst += length;
-		left->src += length;
-	}
+	if (batch > left->size)
+		batch = left->size;
+	left->size -= batch;
+	left->dst += batch;
+	left->src += batch;
+	for (; batch > chunk; batch -= chunk, dst += chunk, src += chunk)
+		doca_dpa_dev_post_memcpy(state->ops, left->dst_mmap, dst, left->src_mmap, src, chunk,
+					 DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS);
+	doca_dpa_dev_post_memcpy(state->ops, left->dst_mmap, dst, left->src_mmap, src, batch,
+				 DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH);
+	state->in_flight = 1;
 }
 
 static void doca_py_stream_advance(struct doca_py_stream_state *state)
 {
-	/* Posted copies may land in any order, so a copy starts only when the last has ended. */
-	int between_copies = !state->left.size && !state->chunks_in_flight;
 	int failed = state->flags & DOCA_PY_STREAM_FAILED;
 	uint64_t bell;
 
-	if (between_copies && !failed)
+	if (!state->left.size && !failed)
 		state->completed = state->taken;
 	state->flags &= ~DOCA_PY_STREAM_IDLE;
 	/* DOCA reads the event through the window, and does not invalidate its cache. */
 	__dpa_thread_window_read_inv();
 	doca_dpa_dev_sync_event_get(state->doorbell, &bell);
 	if (failed || bell == DOCA_PY_STREAM_STOP) {
-		if (!state->chunks_in_flight)
-			state->flags |= DOCA_PY_STREAM_STOPPED;
-	} else if (!between_copies) {
+		state->flags |= DOCA_PY_STREAM_STOPPED;
+	} else if (state->left.size) {
 		doca_py_stream_post(state);
 	} else if (bell != state->taken % DOCA_PY_STREAM_WRAP) {
 		doca_py_stream_take(state);
 		doca_py_stream_post(state);
 	} else if (state->sleep_on_doorbell) {
 		doca_dpa_dev_sync_event_post_wait_ne(state->ops, state->doorbell, bell);
-		state->wait_in_flight = 1;
+		state->in_flight = 1;
 	} else {
 		state->flags |= DOCA_PY_STREAM_IDLE;
 	}
@@ -161,7 +161,8 @@ __dpa_global__ void doca_py_stream(uint64_t arg)
 	/* An element that came just before the queue was armed may wake nobody. */
 	__dpa_thread_system_fence();
 	doca_py_stream_reap(state);
-	if (!state->wait_in_flight)
+	/* Posted copies may land in any order, so the next starts only when the last has ended. */
+	if (!state->in_flight)
 		doca_py_stream_advance(state);
 	progress = state->completed * DOCA_PY_STREAM_COPY + (state->flags | DOCA_PY_STREAM_READY);
 	changed = progress != state->reported;

@@ -134,7 +134,7 @@ class CopyThread:
         return part
 
     def _start(self) -> None:
-        context, chunks = self._context, self._constant("CHUNKS")
+        context, size = self._context, self._constant("QUEUE_SIZE")
         State = context.struct("doca_py_stream_state")
         self._ring = host_array(self.slots, context.struct("doca_py_stream_copy"))
         ring = self._part(context.mmap(self._ring.view("uint8")))
@@ -144,11 +144,11 @@ class CopyThread:
         self._progress = self._part(context.sync_event(publisher="dpa", subscriber="cpu"))
         # Closing the thread closes its queues.
         self._thread = self._part(context.thread("doca_py_stream", state))
-        completion = context.completion(2 * chunks, thread=self._thread)
+        completion = context.completion(size, thread=self._thread)
         state.write(
             State(
                 dpa=context,
-                ops=context.async_ops(2 * chunks, completion=completion),
+                ops=context.async_ops(size, completion=completion),
                 completion=completion,
                 doorbell=self._doorbell,
                 progress=self._progress,

@@ -210,6 +210,21 @@ def test_a_stream_of_an_extended_context(device):
     assert device.findings == []
 
 
+@pytest.mark.parametrize(
+    ("nbytes", "chunk_size", "batches"),
+    [(6400, 100, 1), (6401, 100, 2), (2**24, 2**22, 2), (2**24 + 1, 2**24, 2)],
+)
+def test_a_batch_of_chunks_takes_one_activation(tmp_path, nbytes, chunk_size, batches):
+    with dp.open("fake", seed=0) as device, device.context() as ctx:
+        stream, buffer, data = ctx.stream(chunk_size=chunk_size), ctx.alloc(nbytes), noise(nbytes)
+        with device.trace(tmp_path / "run.json"):
+            stream.copy(buffer, data).result()
+        assert buffer.read() == data.tobytes()
+    spans = [s for s in spans_in(tmp_path / "run.json") if "doca_py_stream" in s["track"]]
+    # One posts each batch. The last, which reports the end, may outlast the trace.
+    assert batches <= len(spans) <= batches + 1
+
+
 def test_large_copies_are_cut_into_chunks(device, tmp_path):
     ctx = device.context()
     stream, buffer = ctx.stream(), ctx.alloc(300_000)

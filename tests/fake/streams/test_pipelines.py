@@ -88,9 +88,9 @@ def test_a_long_run_needs_no_more_memory_rpcs_or_events(scale):
             return sys.getallocatedblocks()
 
         with counting_calls(device) as calls:
-            before = blocks_in_use_after(200)
+            before = blocks_in_use_after(400)  # Enough to wrap the queues.
             calls.clear()
             after = blocks_in_use_after(operations // 5)
-    assert list(values) == [pow(3, 200 + operations // 5, 2**32)] * 4
+    assert list(values) == [pow(3, 400 + operations // 5, 2**32)] * 4
     assert calls["doca_dpa_rpc"] == calls["doca_sync_event_create"] == 0
     assert after - before < 500  # Less than one object for each round of the short run.
