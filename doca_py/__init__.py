@@ -12,6 +12,7 @@ _EXPORTS = {
     "_core.future": "DeviceFuture",
     "_core.host_memory": "host_array",
     "_core.info": "DeviceInfo Limits",
+    "_core.loaded": "LoadedProgram",
     "_device": "Device",
     "_dpa.context": "Context",
     "_dpa.mmap": "Access Mmap",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from doca_py._core.host_memory import host_array as host_array
     from doca_py._core.info import DeviceInfo as DeviceInfo
     from doca_py._core.info import Limits as Limits
+    from doca_py._core.loaded import LoadedProgram as LoadedProgram
     from doca_py._device import Device as Device
     from doca_py._dpa.context import Context as Context
     from doca_py._dpa.mmap import Access as Access

@@ -5,16 +5,17 @@ from __future__ import annotations
 import atexit
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from doca_py._core import arguments, discovery
+from doca_py._core.loaded import LoadedProgram
 from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource
 from doca_py._dpa.context import Context
 from doca_py._driver.devices import listing
 from doca_py._driver.interrupts import InterruptsHeld
-from doca_py._errors import ArgumentTypeError
+from doca_py._errors import ArgumentTypeError, BackendError, DocaError
 from doca_py._program.program import Program
 
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
     from doca_py._fake.injection import Faults
     from doca_py._finding import Finding
     from doca_py._flexio.process import Process
-    from doca_py._runtime.interface import LoadedProgram, Runtime
+    from doca_py._runtime import interface
+    from doca_py._runtime.interface import Runtime
 
 T = TypeVar("T")
 
@@ -37,6 +39,7 @@ class Device(Resource):
     def __init__(self, runtime: Runtime, wanted: str | None) -> None:
         super().__init__(runtime)
         self._info: DeviceInfo | None = None
+        self._flexio_version_is_set = False
         driver = self._driver
         _open_devices[self] = None
         try:
@@ -86,13 +89,22 @@ class Device(Resource):
         `log_level` is the lowest `logging` level that device code sends to the host. By default
         that is INFO, or DEBUG if the logger "doca_py.device" wants it.
         """
-        return Context._start(self, self._load(program), log_level)
+        context = Context._start(self, self._load(program), log_level)
+        self._flexio_version_is_set = True
+        return context
 
     def flexio(self, program: Program | None = None) -> Process:
         """Start a FlexIO process."""
         from doca_py._flexio.process import Process
 
-        return Process(self, self._load(program))
+        loaded = self._load(program)
+        if not self._flexio_version_is_set:
+            self._set_flexio_version(loaded)
+        return Process(self, loaded)
+
+    def load(self, program: Program) -> LoadedProgram:
+        """Build a program, for a script that makes the C calls itself through `driver`."""
+        return LoadedProgram(self._load(program))
 
     def wait_until(self, predicate: Callable[[], T], *, timeout: float | None = None) -> T:
         """Poll until `predicate()` is true, and return what it gave. It suits host memory."""
@@ -146,13 +158,26 @@ class Device(Resource):
     def _summary(self) -> str:
         return f"{getattr(self, '_name', '?')}, {self.backend}"
 
-    def _load(self, program: Program | None) -> LoadedProgram:
+    def _load(self, program: Program | None) -> interface.LoadedProgram:
         self._check_open()
         if program is not None and not isinstance(program, Program):
             raise ArgumentTypeError(
                 f'program must be a Program, as in dp.Program("kernels.c"), not {program!r:.60}'
             )
         return self._runtime.load(Program() if program is None else program)
+
+    def _set_flexio_version(self, loaded: interface.LoadedProgram) -> None:
+        """Let DOCA choose FlexIO's version, by starting a context.
+
+        FlexIO takes one version for the whole host process. A context cannot start unless that is
+        DOCA's choice, which is not published and may be older than the library.
+        """
+        # An archive may be built for FlexIO alone.
+        with suppress(DocaError):
+            Context._start(self, loaded, None).close()
+        with suppress(BackendError, DocaError):
+            self._driver.flexio_version_set(self._driver.constant("FLEXIO_CURRENT_VERSION"))
+        self._flexio_version_is_set = True
 
     def _owners(self) -> list[Owner]:
         dependents = list(self._dependents)

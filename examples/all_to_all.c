@@ -11,12 +11,14 @@ struct peer {
 };
 
 /* One thread for each peer: writes that peer's block into its inbox, and then counts it in. */
-__dpa_global__ void exchange(uint64_t peers, uint32_t rank, doca_dpa_dev_mmap_t outbox_mmap,
-			     uint64_t outbox, uint64_t block_size, doca_dpa_dev_sync_event_t arrivals)
+__dpa_global__ void exchange(doca_dpa_dev_t dpa, uint64_t peers, uint32_t rank,
+			     doca_dpa_dev_mmap_t outbox_mmap, uint64_t outbox, uint64_t block_size,
+			     doca_dpa_dev_sync_event_t arrivals)
 {
 	unsigned int other = doca_dpa_dev_thread_rank();
 	const struct peer *peer = (const struct peer *)peers + other;
 
+	doca_dpa_dev_device_set(dpa); /* the context that owns the endpoints */
 	doca_dpa_dev_rdma_post_write(peer->rdma, peer->connection, peer->inbox_mmap,
 				     peer->inbox + rank * block_size, outbox_mmap,
 				     outbox + other * block_size, block_size,

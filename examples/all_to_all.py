@@ -1,5 +1,6 @@
 """Every rank sends a block to every rank with RDMA writes. Each rank is a Python thread."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Barrier
@@ -8,21 +9,24 @@ import numpy as np
 
 import doca_py as dp
 
+# On the card's Arm cores, RDMA needs a second function, such as "mlx5_2".
+RDMA_DEVICE = os.environ.get("DOCA_PY_RDMA_DEVICE")
 RANKS, BLOCK = 4, 16
 program = dp.Program(Path(__file__).with_suffix(".c"))
 barrier = Barrier(RANKS, timeout=60)
-cards = [None] * RANKS
+cards = {}
 
 
 def all_gather(rank, card):
     """Between processes, MPI or a socket would carry these bytes."""
     cards[rank] = card
     barrier.wait()
-    return cards
+    return [cards[other] for other in range(RANKS)]
 
 
 def run_rank(rank, blocks):
-    with dp.open() as device, device.context(program) as ctx:
+    with dp.open() as device, device.context(program) as base:
+        ctx = base.extend(RDMA_DEVICE) if RDMA_DEVICE else base
         outbox = dp.host_array(RANKS * BLOCK, np.uint32)
         inbox = dp.host_array(RANKS * BLOCK, np.uint32)
         outbox[:] = blocks.ravel()
@@ -47,8 +51,8 @@ def run_rank(rank, blocks):
         source = ctx.mmap(outbox)
         barrier.wait()  # Every connection has both of its ends.
 
-        arguments = peers, rank, source, source.address, 4 * BLOCK, arrivals
-        ctx.launch("exchange", *arguments, threads=RANKS).result(timeout=30)
+        arguments = ctx, peers, rank, source, source.address, 4 * BLOCK, arrivals
+        base.launch("exchange", *arguments, threads=RANKS).result(timeout=30)
         barrier.wait()  # Nobody closes what a slower rank still uses.
         return inbox.reshape(RANKS, BLOCK)
 

@@ -7,6 +7,7 @@ struct target {
 	uint64_t message;
 	uint64_t expected;
 	uint64_t totals[CONNECTIONS];
+	doca_dpa_dev_t dpa; /* the context that owns the endpoint */
 	doca_dpa_dev_rdma_t rdma;
 	doca_dpa_dev_completion_t completion;
 	doca_dpa_dev_notification_completion_t reporter;
@@ -20,16 +21,20 @@ static void expect(struct target *target)
 				       sizeof(target->message));
 }
 
-__dpa_rpc__ uint64_t open_target(uint64_t target)
+__dpa_rpc__ uint64_t open_target(uint64_t arg)
 {
-	expect((struct target *)target);
+	struct target *target = (struct target *)arg;
+
+	doca_dpa_dev_device_set(target->dpa);
+	expect(target);
 	return 0;
 }
 
 /* The initiator: sends one number from host memory, with a weight as the immediate. */
-__dpa_rpc__ uint64_t send_number(doca_dpa_dev_rdma_t rdma, uint32_t connection,
+__dpa_rpc__ uint64_t send_number(doca_dpa_dev_t dpa, doca_dpa_dev_rdma_t rdma, uint32_t connection,
 				 doca_dpa_dev_mmap_t mmap, uint64_t address, uint32_t weight)
 {
+	doca_dpa_dev_device_set(dpa);
 	doca_dpa_dev_rdma_post_send_imm(rdma, connection, mmap, address, sizeof(uint64_t), weight,
 					DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH |
 						DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS);
@@ -42,6 +47,7 @@ __dpa_global__ void accumulate(uint64_t arg)
 	struct target *target = (struct target *)arg;
 	doca_dpa_dev_completion_element_t element;
 
+	doca_dpa_dev_device_set(target->dpa);
 	while (doca_dpa_dev_get_completion(target->completion, &element)) {
 		int second = doca_dpa_dev_get_completion_user_data(element) == target->connections[1];
 

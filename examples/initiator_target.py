@@ -1,17 +1,23 @@
 """An initiator sends numbers over two RDMA connections to a target thread in another context."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 
 import doca_py as dp
 
+# On the card's Arm cores, RDMA needs a second function, such as "mlx5_2".
+RDMA_DEVICE = os.environ.get("DOCA_PY_RDMA_DEVICE")
 program = dp.Program(Path(__file__).with_suffix(".c"))
 numbers = dp.host_array(8, np.uint64)
 numbers[:] = [3, 1, 4, 1, 5, 9, 2, 6]
 weights = np.arange(1, 9)
 
-with dp.open() as device, device.context(program) as initiator, device.context(program) as target:
+with dp.open() as device:
+    initiator, target = device.context(program), device.context(program)
+    if RDMA_DEVICE:
+        initiator, target = initiator.extend(RDMA_DEVICE), target.extend(RDMA_DEVICE)
     Target = target.struct("target")
     state = target.alloc(dp.sizeof(Target))
     done = target.sync_event()
@@ -31,6 +37,7 @@ with dp.open() as device, device.context(program) as initiator, device.context(p
     state.write(
         Target(
             expected=len(numbers),
+            dpa=target,
             rdma=receiving,
             completion=completion,
             reporter=target.notification(reporter),
@@ -43,7 +50,8 @@ with dp.open() as device, device.context(program) as initiator, device.context(p
 
     source = initiator.mmap(numbers)
     for i, weight in enumerate(weights):
-        initiator.rpc("send_number", sending, outs[i % 2], source, source.address + 8 * i, weight)
+        address = source.address + 8 * i
+        initiator.rpc("send_number", initiator, sending, outs[i % 2], source, address, weight)
     done.wait(1, timeout=10)
     totals = list(state.read(Target).totals)
 

@@ -7,6 +7,7 @@
 struct player {
 	uint64_t incoming, outgoing; /* the ball is a number that grows with each hit */
 	uint64_t last, returns;
+	doca_dpa_dev_t dpa; /* the context that owns the endpoint */
 	doca_dpa_dev_rdma_t rdma;
 	doca_dpa_dev_completion_t completion;
 	doca_dpa_dev_sync_event_t done;
@@ -26,8 +27,9 @@ static void hit(struct player *me, uint64_t ball)
 				    sizeof(me->outgoing), QUIETLY);
 }
 
-__dpa_rpc__ uint64_t serve(uint64_t server, uint64_t receiver)
+__dpa_rpc__ uint64_t serve(doca_dpa_dev_t dpa, uint64_t server, uint64_t receiver)
 {
+	doca_dpa_dev_device_set(dpa);
 	expect((struct player *)server);
 	expect((struct player *)receiver);
 	hit((struct player *)server, 1);
@@ -40,6 +42,7 @@ __dpa_global__ void play(uint64_t arg)
 	struct player *me = (struct player *)arg;
 	doca_dpa_dev_completion_element_t element;
 
+	doca_dpa_dev_device_set(me->dpa);
 	while (doca_dpa_dev_get_completion(me->completion, &element)) {
 		uint64_t ball = me->incoming;
 

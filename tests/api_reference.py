@@ -9,7 +9,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 
 SECTIONS = {
     "Devices": "open devices Device DeviceInfo Limits",
-    "Programs": "Program Struct sizeof dtype",
+    "Programs": "Program LoadedProgram Struct sizeof dtype",
     "Contexts and memory": "Context DeviceBuffer host_array Mmap Access DeviceFuture SyncEvent",
     "Threads": "Thread ThreadGroup Notification Completion AsyncOps HashTable BufferArray",
     "RDMA": "Rdma Connection RemoteMmap RemoteSyncEvent",

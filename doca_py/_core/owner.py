@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 C = TypeVar("C", bound="Child")
 
-_MARKERS = {"rpc": "__dpa_rpc__", "global": "__dpa_global__"}
-
 
 class Owner(Resource):
     """Runs one program, and owns the objects made for it. One lock guards them all."""
@@ -44,7 +42,7 @@ class Owner(Resource):
         self._device = device
         self._loaded = loaded
         self._base: Owner = base or self
-        self._kernels: dict[tuple[str, str], tuple[Signature, Handle]] = {}
+        self._kernels: dict[str, tuple[Signature, Handle]] = {}
         self._fatal_error: str | None = None
         self._fault_reported = False
         self._timed_out = False
@@ -131,28 +129,31 @@ class Owner(Resource):
 
     # Kernels.
 
-    def _kernel(self, name: str, kind: str, use: str) -> tuple[Signature, Handle]:
-        """A kernel's signature and function. `use` names the caller in errors, as "rpc()"."""
+    def _kernel(self, name: str, kind: str | None, use: str) -> tuple[Signature, Handle]:
+        """A kernel of that kind, or of either. `use` names the caller in errors, as "rpc()"."""
         self._check_usable()
         arguments.instance(name, str, "the kernel's name")
-        found = self._kernels.get((name, kind))
-        if found is None:
-            signature = self._loaded.interface.kernel(name)
-            if signature.kind != kind:
-                raise ArgumentTypeError(
-                    f"{use} needs a kernel marked {_MARKERS[kind]}, "
-                    f"and {name} is marked {_MARKERS[signature.kind]}"
-                )
-            found = self._kernels[name, kind] = signature, self._loaded.function(name)
-        return found
+        if name not in self._kernels:
+            self._kernels[name] = self._loaded.interface.kernel(name), self._loaded.function(name)
+        signature, function = self._kernels[name]
+        if kind and signature.kind != kind:
+            raise ArgumentTypeError(
+                f"{use} needs a kernel marked __dpa_{kind}__, "
+                f"and {name} is marked __dpa_{signature.kind}__"
+            )
+        return signature, function
 
-    def _entry_point(self, name: str, arg: Any, use: str) -> tuple[Handle, int]:
+    def _entry_point(
+        self, name: str, arg: Any, use: str, kind: str | None = "global"
+    ) -> tuple[Handle, int]:
         """The function and the one 64-bit argument of a thread, a handler or a task."""
-        signature, function = self._kernel(name, "global", use)
+        signature, function = self._kernel(name, kind, use)
         parameters = signature.parameters
         if len(parameters) > 1 or any(parameter.type.is_aggregate for parameter in parameters):
+            marker = "__dpa_global__" if kind else "__dpa_global__ or __dpa_rpc__"
             raise ArgumentTypeError(
-                f"{use} passes one 64-bit argument, and the kernel is declared as {signature}"
+                f"{use} passes one 64-bit argument to a kernel marked {marker}, "
+                f"and this one is declared as {signature}"
             )
         if not parameters:
             return function, device_integer(arg, "arg")

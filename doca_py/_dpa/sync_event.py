@@ -7,7 +7,7 @@ import itertools
 import math
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
@@ -51,22 +51,25 @@ class SyncEvent(Handled):
         self._launches: set[object] = set()
         """The unfinished launches that wait for it or signal it."""
         driver = self._driver
+        # Kernels reach a counter in host memory through a window, which only the base device has.
+        in_window = (publisher, subscriber) == ("dpa", "cpu")
+        home = cast("Context", context._base) if in_window else context
         with self._creating(context), context._device._lock:
             raw = self._raw = driver.doca_sync_event_create()
             self._undo.append(self._destroy)
             if publisher == "dpa":
-                driver.doca_sync_event_add_publisher_location_dpa(raw, context._raw)
+                driver.doca_sync_event_add_publisher_location_dpa(raw, home._raw)
             elif publisher == "cpu":
-                driver.doca_sync_event_add_publisher_location_cpu(raw, context._dev)
+                driver.doca_sync_event_add_publisher_location_cpu(raw, home._dev)
             else:
                 driver.doca_sync_event_add_publisher_location_remote_net(raw)
             if subscriber == "dpa":
-                driver.doca_sync_event_add_subscriber_location_dpa(raw, context._raw)
+                driver.doca_sync_event_add_subscriber_location_dpa(raw, home._raw)
             else:
-                driver.doca_sync_event_add_subscriber_location_cpu(raw, context._dev)
+                driver.doca_sync_event_add_subscriber_location_cpu(raw, home._dev)
             driver.doca_sync_event_start(raw)
             if self._is_on_dpa:
-                self._handle = driver.doca_sync_event_get_dpa_handle(raw, context._raw)
+                self._handle = driver.doca_sync_event_get_dpa_handle(raw, home._raw)
 
     @property
     def raw(self) -> Any:

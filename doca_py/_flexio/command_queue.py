@@ -52,9 +52,12 @@ class CommandQueue(Child):
         return self._paused
 
     def submit(self, name: str, arg: Any = 0) -> DeviceFuture[None]:
-        """Queue a `__dpa_global__` kernel with its one 64-bit argument, and return at once."""
+        """Queue a kernel with its one 64-bit argument, and return at once.
+
+        An `__dpa_rpc__` kernel will do too, and its result is dropped.
+        """
         self._check_usable()
-        function, value = self._owner._entry_point(name, arg, "submit()")
+        function, value = self._owner._entry_point(name, arg, "submit()", kind=None)
         future: DeviceFuture[None] = DeviceFuture(self._owner, f"the task {name}")
         with self._calling():
             self._owner._check_alive()

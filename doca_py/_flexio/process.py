@@ -90,7 +90,7 @@ class Process(Owner):
         )
 
     def submit(self, name: str, arg: Any = 0) -> DeviceFuture[None]:
-        """Run a `__dpa_global__` kernel on the default command queue, and return at once."""
+        """Run a kernel of one argument on the default command queue, and return at once."""
         with self._calling():
             if self._default_queue is None:
                 self._default_queue = self.command_queue()

@@ -76,16 +76,11 @@ def test_the_same_calls_change_the_state_in_the_same_order(sdk, release, script)
 
 @pytest.mark.sdk(alone=True)
 @pytest.mark.parametrize("order", [1, -1], ids=["DOCA first", "FlexIO first"])
-def test_doca_and_flexio_work_in_one_process(monkeypatch, order):
-    """Both set the FlexIO version, which holds for the process. `dp.open` makes a context."""
-    from doca_py._native.runtime import NativeRuntime
-
-    if order == -1:
-        driver = NativeRuntime(1).driver
-        with pytest.raises(dp.DocaError):
-            driver.flexio_app_get({"app_name": "sets_the_version"})
+def test_doca_and_flexio_work_in_one_process(order):
+    """FlexIO takes one version for the process, and a context needs it to be DOCA's choice."""
     with dp.open("native") as device:
-        ctx, process = device.context(PROGRAM), device.flexio(PROGRAM)
+        made = [make(PROGRAM) for make in [device.context, device.flexio][::order]]
+        ctx, process = made[::order]
         assert (ctx.rpc("add", 1, 2), process.call("add", 3, 4)) == (3, 7)
 
 

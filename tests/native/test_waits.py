@@ -181,7 +181,7 @@ def test_an_rpc_given_up_on_an_extension_keeps_the_memory_of_its_base(hasty, con
 
 
 def test_a_call_given_up_through_the_driver_keeps_the_process_too(hasty, control):
-    process, add = hasty.flexio(PROGRAM), hasty._runtime.load(PROGRAM).function("add")
+    process, add = hasty.flexio(PROGRAM), hasty.load(PROGRAM).function("add")
     control.fail("flexio_process_call", "FLEXIO_STATUS_TIMEOUT")
     with pytest.raises(dp.DocaError, match="FLEXIO_STATUS_TIMEOUT"):
         hasty.driver.flexio_process_call(process.raw, add, 1, 2)

@@ -15,7 +15,7 @@ struct view {
     uint32_t id;
     uint32_t lkey;
     uint64_t address;
-};
+} __dpa_global__;
 
 struct tally {
     struct spinlock_s lock;
@@ -88,6 +88,13 @@ __dpa_rpc__ uint64_t say(int stream, uint64_t number)
     flexio_dev_msg_dbg(stream, "debug %lx\n", number);
     flexio_dev_msg_err(stream, "error %lu\n", number);
     return 0;
+}
+
+__dpa_rpc__ uint64_t double_it(uint64_t address)
+{
+    *(uint64_t *)address *= 2;
+    __dpa_thread_memory_writeback();
+    return 1;
 }
 
 __dpa_global__ void add_one(uint64_t arg)

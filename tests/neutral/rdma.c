@@ -9,6 +9,7 @@ struct place {
 } __dpa_global__;
 
 struct end {
+	doca_dpa_dev_t dpa;
 	doca_dpa_dev_rdma_t rdma;
 	uint32_t connection;
 } __dpa_global__;
@@ -22,6 +23,7 @@ struct report {
 #define RPC(name, call, ...) \
 	__dpa_rpc__ uint64_t name(__VA_ARGS__) \
 	{ \
+		doca_dpa_dev_device_set(end.dpa); \
 		doca_dpa_dev_rdma_##call; \
 		return 0; \
 	}
@@ -50,6 +52,7 @@ RPC(signal_add, signal_add(END(end), event, value),
 
 __dpa_rpc__ uint64_t receive_buffers(struct end end, doca_dpa_dev_buf_arr_t local)
 {
+	doca_dpa_dev_device_set(end.dpa);
 	for (int i = 0; i < 3; i++)
 		doca_dpa_dev_rdma_post_buf_receive(end.rdma, BUF(local, i));
 	return 0;
@@ -58,6 +61,7 @@ __dpa_rpc__ uint64_t receive_buffers(struct end end, doca_dpa_dev_buf_arr_t loca
 /* Uses element i of `local` for element i of `remote`, each with another operation. */
 __dpa_rpc__ uint64_t post_buffers(struct end end, doca_dpa_dev_buf_arr_t local, doca_dpa_dev_buf_arr_t remote)
 {
+	doca_dpa_dev_device_set(end.dpa);
 	doca_dpa_dev_rdma_post_buf_send(END(end), BUF(local, 0), 0);
 	doca_dpa_dev_rdma_post_buf_send_imm(END(end), BUF(local, 1), 11, 0);
 	doca_dpa_dev_rdma_post_buf_write_imm(END(end), BUF(remote, 2), BUF(local, 2), 22, 0);
@@ -67,10 +71,11 @@ __dpa_rpc__ uint64_t post_buffers(struct end end, doca_dpa_dev_buf_arr_t local, 
 	return 0;
 }
 
-__dpa_global__ void next_report(doca_dpa_dev_completion_t completion, uint64_t address)
+__dpa_global__ void next_report(doca_dpa_dev_t dpa, doca_dpa_dev_completion_t completion, uint64_t address)
 {
 	doca_dpa_dev_completion_element_t element;
 
+	doca_dpa_dev_device_set(dpa);
 	while (!doca_dpa_dev_get_completion(completion, &element))
 		;
 	*(struct report *)address = (struct report){

@@ -28,7 +28,7 @@ class End:
         self.completion = ctx.completion(16)
         self.rdma = ctx.rdma(completion=self.completion, **settings)
         self.connection = self.rdma.export()
-        self.end = {"rdma": self.rdma, "connection": self.connection}
+        self.end = {"dpa": ctx, "rdma": self.rdma, "connection": self.connection}
         self.memory = dp.host_array(8, np.uint64)
         self.memory[:] = range(first, first + 8)
         if heap:
@@ -49,5 +49,5 @@ class End:
         """Wait for the next completion element."""
         Report = self.ctx.struct("report")
         out = self.ctx.alloc(dp.sizeof(Report))
-        self.ctx.launch("next_report", self.completion, out).result(timeout=30)
+        self.ctx.launch("next_report", self.ctx, self.completion, out).result(timeout=30)
         return out.read(Report)

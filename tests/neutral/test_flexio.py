@@ -118,6 +118,17 @@ def test_a_queue_runs_every_task_once(process, workers, batch_size):
     assert tally.read(Tally).total == 23
 
 
+def test_a_queue_takes_an_rpc_kernel(process):
+    number = process.to_device(np.array([21], np.uint64))
+    assert process.submit("double_it", number).result() is None
+    assert number.read(np.uint64)[0] == 42
+
+
+def test_a_context_starts_after_a_process(dpa_device, process):
+    assert dpa_device.context().rpc("doca_py_sum", 1, 2, 3) == 6
+    assert process.call("mix", 1, 2, 3) == 6
+
+
 def test_a_paused_queue_holds_its_tasks(process):
     Tally = process.struct("tally")
     tally = process.to_device(Tally())

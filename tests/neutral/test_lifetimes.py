@@ -109,6 +109,21 @@ def test_the_driver_takes_raw_handles(dpa_device, ctx):
     )
 
 
+def test_a_c_host_can_be_ported_call_for_call(dpa_device):
+    driver, loaded = dpa_device.driver, dpa_device.load(PROGRAM)
+    dpa = driver.doca_dpa_create(dpa_device.raw)
+    driver.doca_dpa_set_app(dpa, loaded.app)
+    driver.doca_dpa_start(dpa)
+    try:
+        assert driver.doca_dpa_rpc(dpa, loaded.function("add3"), 1, 20, 300) == 321
+        structs = loaded.struct("pair")(value=5), loaded.struct("record")(delta=2)
+        assert driver.doca_dpa_rpc(dpa, loaded.function("digest"), *map(bytes, structs)) == 7
+    finally:
+        driver.doca_dpa_destroy(dpa)
+    with pytest.raises(dp.UnknownNameError, match="add3"):
+        loaded.function("ad3")
+
+
 def test_objects_refuse_to_be_copied(ctx):
     with pytest.raises(dp.StateError, match="cannot be copied"):
         copy.copy(ctx.alloc(8))

@@ -17,15 +17,24 @@ from tests.neutral.rdma_ends import (
 
 
 @pytest.fixture
-def ctx(dpa_device):
-    return dpa_device.context(PROGRAM)
+def new_context(dpa_device, dpa_rdma_device):
+    def make():
+        base = dpa_device.context(PROGRAM)
+        return base.extend(dpa_rdma_device) if dpa_rdma_device else base
+
+    return make
+
+
+@pytest.fixture
+def ctx(new_context):
+    return new_context()
 
 
 @pytest.fixture(params=["host memory, one context", "heap, two contexts"])
-def ends(request, dpa_device, ctx):
+def ends(request, new_context, ctx):
     heap = request.param.startswith("heap")
     a = End(ctx, 100, heap=heap)
-    b = End(dpa_device.context(PROGRAM) if heap else ctx, 200, heap=heap)
+    b = End(new_context() if heap else ctx, 200, heap=heap)
     connect(a.connection, b.connection)
     return a, b
 
@@ -130,6 +139,16 @@ def test_connections_share_receives_and_are_told_apart(ctx):
     hub.call("post_send", at(hub.mmap, 2), 8, FLUSH, connection=second)
     right.report()
     assert (left.words()[0], right.words()[0]) == (100, 2)
+
+
+def test_a_peer_releases_a_held_launch(ends):
+    a, b = ends
+    gate = b.ctx.sync_event(publisher="remote", subscriber="dpa")
+    words = b.ctx.to_device(np.array([0, 20, 22, 0], np.uint64))
+    held = b.ctx.launch("await_count", words, 0, wait=(gate, 2))
+    a.call("signal_set", a.ctx.import_sync_event(gate.export()), 2)
+    held.result()
+    assert words.read(np.uint64)[3] == 42
 
 
 def status_of(call, *args):

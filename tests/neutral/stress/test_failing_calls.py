@@ -1,5 +1,6 @@
 """Every driver call of set-up and teardown fails in turn, and nothing leaks."""
 
+import os
 import warnings
 
 import pytest
@@ -27,6 +28,8 @@ def memory(device):
     ctx = device.context(PROGRAM)
     ctx.buffer_array(ctx.mmap(ctx.alloc(64)), 2, 32)
     ctx.hash_table(8)
+    if second := os.environ.get("DOCA_PY_RDMA_DEVICE"):
+        ctx = ctx.extend(second)
     ctx.import_mmap(ctx.mmap(dp.host_array(64)).export())
     ctx.import_sync_event(ctx.sync_event(publisher="remote").export())
     ends = [ctx.rdma(completion=ctx.completion(4)).export() for _ in range(2)]
@@ -34,6 +37,7 @@ def memory(device):
 
 
 def flexio(device):
+    device.context().close()  # or flexio() starts one, and goes on if that fails
     process = device.flexio(PROGRAM)
     process.window(dp.host_array(64))
     process.to_device(b"data").read()
