@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping
 
 import click
 
 from doca_py._cli.common import console
+from doca_py._errors import DpaWarning
 from doca_py._program.program import Program
 from doca_py._program.types.interface import ProgramInterface, is_bundled
 from doca_py._releases import NEWEST, Release, parse_release
@@ -51,10 +53,14 @@ def command(
         defines={name: value if equals else None for name, equals, value in macros},
         attributes=attributes,
     )
-    if backend == "native":
-        interface, unmodelled = _build_native(program)
-    else:
-        interface, unmodelled = _build_fake(program, _release(release))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DpaWarning)
+        if backend == "native":
+            interface, unmodelled = _build_native(program)
+        else:
+            interface, unmodelled = _build_fake(program, _release(release))
+    for warning in caught:
+        click.echo(warning.message, err=True)
     own = [name for name in interface.kernels if not is_bundled(name)]
     out = console()
     for name in own if files else interface.kernels:

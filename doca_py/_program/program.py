@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
-from doca_py._program.building import inputs
+from doca_py._program.building import cache, inputs
 from doca_py._program.building.attributes import AttributesFile, check_attributes
 from doca_py._program.building.inputs import Attributes, PathLike
 
@@ -39,8 +39,6 @@ class Recipe(NamedTuple):
 
     def sources(self) -> list[str]:
         """The files to compile. Text goes to a file, so that errors name one that can be opened."""
-        from doca_py._program.building import cache
-
         return [cache.store_file(*self.text)] if self.text else list(self.files)
 
 
@@ -75,7 +73,7 @@ class Program:
             signatures=inputs.check_signatures(signatures),
         )
         self._builds: dict[object, Any] = {}
-        self._lock = threading.RLock()
+        self._locks: dict[int, threading.RLock] = {}
 
     @classmethod
     def from_source(cls, text: str | bytes, *, name: str = "kernel.c", **options: Any) -> Program:
@@ -121,7 +119,8 @@ class Program:
     def _build(self, build: Callable[..., T], *options: Hashable) -> T:
         """Call `build(recipe, *options)` once, so that all users of this Program run one code."""
         key = build, options
-        with self._lock:
+        # One for each process, since a forked child lacks the thread that holds its parent's.
+        with self._locks.setdefault(os.getpid(), threading.RLock()):
             if key not in self._builds:
                 self._builds[key] = build(self._recipe, *options)
             result: T = self._builds[key]

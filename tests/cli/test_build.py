@@ -80,3 +80,11 @@ def test_a_release_is_chosen_by_option_or_variable(tmp_path, monkeypatch):
     assert build(source, "--release=3.1").exit_code == 0
     assert "one of 2.10, 3.0" in build(source, "--release=2.5").output
     assert "is for the fake" in build("--release=3.1", "--backend=native").output
+
+
+def test_warnings_are_printed_each_time(tmp_path):
+    (source := tmp_path / "k.c").write_text("\n#warning [red] careful")
+    for _ in range(2):
+        result = build(source)
+        assert result.exit_code == 0
+        assert f"{source}:2:2: warning: [red] careful" in result.output

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
 from doca_py._program.building import limits
+from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.inputs import Attributes, check_path, is_identifier
 
 if TYPE_CHECKING:
@@ -63,9 +64,10 @@ def changed_features(attributes: Attributes, file: AttributesFile | None) -> lis
 
 
 def _read(given: Any) -> AttributesFile:
-    import json
+    with NO_FORK:
+        import json
 
-    import yaml
+        import yaml
 
     if isinstance(given, str) and "\n" in given:
         raise ArgumentValueError("attributes takes the path of a YAML file, not its text")

@@ -12,6 +12,9 @@ import hashlib
 import os
 import stat
 import time
+from types import ModuleType
+
+from doca_py._program.building.forking import NO_FORK
 
 MAX_BYTES = 1 << 30
 _PRUNE_INTERVAL = 24 * 3600
@@ -73,13 +76,16 @@ def read(path: str) -> bytes | None:
 
 def directory() -> str:
     """The cache's folder. Entries hold code, so other users must not be able to write to it."""
-    root = os.environ.get("DOCA_PY_CACHE_DIR")
-    if not root:
-        from platformdirs import user_cache_dir
-
-        root = user_cache_dir("doca_py")
+    root = os.environ.get("DOCA_PY_CACHE_DIR") or _platformdirs().user_cache_dir("doca_py")
     folder = os.path.join(os.path.abspath(os.path.expanduser(root)), f"user-{os.geteuid()}")
     return folder if _make_private(folder) else _fallback_directory()
+
+
+@functools.cache
+def _platformdirs() -> ModuleType:
+    with NO_FORK:
+        import platformdirs
+    return platformdirs
 
 
 def _fallback_directory() -> str:

@@ -1,4 +1,4 @@
-"""Turns what a compiler or a linker printed into a BuildError with a location and a hint."""
+"""Turns what a compiler or a linker printed into warnings, or a BuildError with a hint."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ NO_FLOATING_POINT = "the card has no floating point; use integers or fixed point
 _MOST_LINES = 40
 _MOST_HINTS = 10
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: ", re.MULTILINE)
+_WARNING = re.compile(r"(?! *\d* \| )(?:.*[: ])?warning ?:", re.IGNORECASE)
+_NOT_PART_OF_A_WARNING = re.compile(r"\d+ warnings? generated|In file included from |\s*$")
 _LINK_PLACE = re.compile(r"^>>> (?:referenced by|defined at) (.+?):(\d+)(?: \((.+):\2\))?$", re.M)
 _FLOAT_BUILTIN = re.compile(
     r"__(?:(?:add|sub|mul|div|neg|powi|cmp|unord|eq|ne|lt|le|gt|ge)[sdthx][fc][23]"
@@ -68,12 +70,27 @@ def compile_error(
     if len(lines) > _MOST_LINES:
         start = outcome.output.count("\n", 0, first.start()) if first else 0
         lines = [*lines[start : start + _MOST_LINES], "(the error's .output has the rest)"]
-    shown = [text if len(text) < 400 else text[:400] + " ..." for text in lines]
+    shown = map(_shorten, lines)
     hints = _hints(outcome.output, header_hints or [])
     if header_hints is not None and not hints and _UNKNOWN_SDK_NAME.search(outcome.output):
         hints = [_PARTIAL_HEADERS]
     message = "\n".join([f"{subject} did not build:", *shown, *hints])
     return BuildError(message, file=file, line=line, output=outcome.output)
+
+
+def warnings_in(output: str) -> list[str]:
+    """Each warning in a tool's output, with its excerpt and its notes."""
+    found: list[list[str]] = []
+    for line in output.splitlines():
+        if _WARNING.match(line):
+            found.append([])
+        if found and not _NOT_PART_OF_A_WARNING.match(line):
+            found[-1].append(_shorten(line))
+    return ["\n".join(lines[:_MOST_LINES]) for lines in found]
+
+
+def _shorten(line: str) -> str:
+    return line if len(line) < 400 else line[:400] + " ..."
 
 
 def link_error(outcome: Outcome, header_hints: list[str]) -> BuildError:

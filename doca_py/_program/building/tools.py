@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 from doca_py._errors import BuildError
 from doca_py._program.building import limits
+from doca_py._program.building.forking import NO_FORK
 
 # These would change a build without changing its cache key.
 _HIDDEN_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
@@ -29,8 +31,13 @@ class Outcome(NamedTuple):
 def work_directory() -> Iterator[Path]:
     """A private folder for one build's intermediate files."""
     try:
-        with tempfile.TemporaryDirectory(prefix="doca_py-") as folder:
+        # A TemporaryDirectory would also be removed when a forked child exits.
+        with NO_FORK:
+            folder = tempfile.mkdtemp(prefix="doca_py-")
+        try:
             yield Path(folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         raise BuildError(f"the build could not use its files: {error}") from error
 
@@ -39,15 +46,16 @@ def run(command: Sequence[str], directory: str | Path) -> Outcome:
     """Run a tool to its end. Its two output streams come back as one."""
     environment = {k: v for k, v in os.environ.items() if k not in _HIDDEN_VARIABLES}
     try:
-        process = subprocess.Popen(
-            command,
-            cwd=directory,
-            env={**environment, "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+        with NO_FORK:
+            process = subprocess.Popen(
+                command,
+                cwd=directory,
+                env={**environment, "LC_ALL": "C"},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
     except OSError as error:
         raise BuildError(f"cannot run {command[0]}: {error}") from None
     with process:

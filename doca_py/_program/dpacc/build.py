@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from doca_py._errors import BackendError, BuildError, DpaWarning
+from doca_py._errors import BackendError, BuildError
 from doca_py._program.building import cache
 from doca_py._program.building.attributes import as_yaml, changed_features
-from doca_py._program.building.diagnostics import compile_error
+from doca_py._program.building.diagnostics import compile_error, warnings_in
+from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.paths import bundled_sources, without_bundled
 from doca_py._program.building.reuse import file_identity, reuse
 from doca_py._program.building.tools import Outcome, run, work_directory
+from doca_py._program.building.warn import show_tool_warnings, show_warning
 from doca_py._program.dpacc import sdk
 from doca_py._program.dpacc.host_library import HOST_FLAGS, HostLibrary, link_library
 from doca_py._program.dpacc.pointers import with_integer_addresses
@@ -59,6 +60,7 @@ class _Built(NamedTuple):
     library: bytes
     app_name: str
     interface: ProgramInterface
+    warnings: list[str]
 
 
 def build_library(program: Program) -> HostLibrary:
@@ -75,6 +77,7 @@ def _build(recipe: Recipe) -> HostLibrary:
     built = reuse(
         (identity, bundled_sources()), lambda watched: _make(toolchain, recipe, sources, watched)
     )
+    show_tool_warnings(built.warnings)
     # libflexio keeps one list of apps for the process, and a library is never unloaded.
     content = cache.key_of(built.library)
     path = cache.store_file("app.so", built.library)
@@ -111,12 +114,13 @@ def _find_toolchain(*, needs_dpacc: bool) -> _Toolchain:
 def _warn_of_lost_attributes(recipe: Recipe) -> None:
     if lost := changed_features(recipe.attributes, recipe.attributes_file):
         message = f"this dpacc has no dpa-app-attributes2blob, so it cannot set {', '.join(lost)}"
-        warnings.warn(DpaWarning(message), stacklevel=2)
+        show_warning(message)
 
 
 def _make(toolchain: _Toolchain, recipe: Recipe, sources: list[str], watched: set[str]) -> _Built:
-    from doca_py._program.dpacc.archive import read_app
-    from doca_py._program.dpacc.interface import find_interface
+    with NO_FORK:
+        from doca_py._program.dpacc.archive import read_app
+        from doca_py._program.dpacc.interface import find_interface
 
     sdk_flags = toolchain.include_flags()
     with work_directory() as work:
@@ -125,25 +129,25 @@ def _make(toolchain: _Toolchain, recipe: Recipe, sources: list[str], watched: se
             app_name, origin = f"doca_py_app_{os.urandom(8).hex()}", "dpacc's output"
             flags = [*recipe.flags(), *sdk_flags]
             watch_sources([*sources, *bundled_sources()], flags, recipe.directory, watched)
-            archive = _archive(toolchain.dpacc, toolchain, recipe, sources, app_name)
+            archive, warnings = _archive(toolchain.dpacc, toolchain, recipe, sources, app_name)
         else:
             app_name, origin = recipe.app_name, str(recipe.archive)
             watched.add(origin)
-            archive = Path(origin).read_bytes()
+            archive, warnings = Path(origin).read_bytes(), []
         app = read_app(archive, app_name, origin)
         interface = find_interface(recipe, sources, app, sdk_flags, watched)
         further = (sdk.find_package(name) for name in app.packages if name not in _PACKAGES)
         packages = [*toolchain.packages, *filter(None, further)]
         library = link_library(work, archive, app_name, interface, packages)
-    return _Built(library, app_name, interface)
+    return _Built(library, app_name, interface, warnings)
 
 
 def _archive(
     dpacc: Dpacc, toolchain: _Toolchain, recipe: Recipe, sources: list[str], app: str
-) -> bytes:
+) -> tuple[bytes, list[str]]:
     """Run dpacc. If it fails, retry with the kernels' pointer parameters as integers."""
 
-    def attempt(texts: Mapping[str, str | None]) -> bytes:
+    def attempt(texts: Mapping[str, str | None]) -> tuple[bytes, list[str]]:
         with work_directory() as work:
             return _run_dpacc(dpacc, toolchain, work, recipe, texts, app)
 
@@ -170,7 +174,8 @@ def _run_dpacc(
     recipe: Recipe,
     sources: Mapping[str, str | None],
     app: str,
-) -> bytes:
+) -> tuple[bytes, list[str]]:
+    """The archive, and dpacc's warnings."""
     flags = [*recipe.flags(), *toolchain.include_flags(), *_library_flags(toolchain.packages[0])]
     stage = Stage(work, flags, recipe.directory)
     command = [
@@ -190,7 +195,7 @@ def _run_dpacc(
     for targets in _target_flags(dpacc):
         status, output = run([*command, *targets], work)
         if not status and (work / "device.a").exists():
-            return (work / "device.a").read_bytes()
+            return (work / "device.a").read_bytes(), warnings_in(stage.unstage(output))
     subject = f"With dpacc {dpacc.version or 'of unknown version'}, the program"
     raise compile_error(Outcome(status, stage.unstage(output)), subject, str(work))
 

@@ -98,8 +98,8 @@ def _from_clang(
     # Only the declarations matter here, and dpacc has already checked the code.
     lenient = [*flags, "-w", "-Wno-error=implicit-function-declaration", "-Wno-int-conversion"]
     c_files = [source for source in sources if source.endswith(".c")]
-    objects = compile_objects(compiler, c_files, lenient, directory, watched)
-    elf = ELFFile(BytesIO(link(compiler, objects, runnable=False)))
+    objects = compile_objects(compiler, c_files, lenient, directory, watched, [])
+    elf = ELFFile(BytesIO(link(compiler, objects, [], runnable=False)))
     return read_interface(elf, kernel_names=names)[0]
 
 

@@ -6,18 +6,18 @@ import os
 import re
 import shlex
 import shutil
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from doca_py._program.building.forking import NO_FORK
 
 FLEXIO_VERSION_FLAG = "-DFLEXIO_VER_USED=FLEXIO_VER_LATEST"
 """For our own host C. From DOCA 3.0, NVIDIA's code never includes flexio.h without a version."""
 
 _SEARCH_PATH = "PKG_CONFIG_PATH"
 _UNMET = re.compile(r"Package '([^']+)', required by")
-_environment_lock = threading.Lock()
 
 
 class Package(NamedTuple):
@@ -57,9 +57,9 @@ def has_pkg_config() -> bool:
 
 
 def package_version(name: str) -> str | None:
-    import pkgconfig
-
     with _searching_the_sdk():
+        import pkgconfig
+
         try:
             return str(pkgconfig.modversion(name))
         except (pkgconfig.PackageNotFoundError, OSError):
@@ -79,12 +79,12 @@ def declared_version(name: str) -> str | None:
 
 
 def find_package(name: str) -> Package | None:
-    import pkgconfig
-
     version = package_version(name)
     if version is None:
         return None
     with _searching_the_sdk():
+        import pkgconfig
+
         cflags, libs = shlex.split(pkgconfig.cflags(name)), shlex.split(pkgconfig.libs(name))
     run_paths = [f"-Wl,-rpath,{flag[2:]}" for flag in libs if flag.startswith("-L")]
     return Package(name, version, tuple(cflags), (*libs, *run_paths))
@@ -128,7 +128,7 @@ def _searching_the_sdk() -> Iterator[None]:
         doca / "lib64" / "pkgconfig",
         prefix() / "flexio" / "lib" / "pkgconfig",
     ]
-    with _environment_lock:
+    with NO_FORK:
         before = os.environ.get(_SEARCH_PATH)
         os.environ[_SEARCH_PATH] = os.pathsep.join(filter(None, [before, *map(str, folders)]))
         try:

@@ -104,6 +104,7 @@ class Stage:
         if text is None:
             return self._link(path, f"{mirror}/{unique}.c")
         (self._work / mirror / f"{unique}.c").write_bytes(os.fsencode(text))
+        self._links[f"{mirror}/{unique}.c"] = path
         return f"{mirror}/{unique}.c"
 
     def bundled(self) -> list[str]:

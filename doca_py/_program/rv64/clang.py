@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from doca_py._errors import BackendError
+from doca_py._program.building.attributes import changed_features
+from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.paths import bundled_sources, without_bundled
 from doca_py._program.building.reuse import reuse
+from doca_py._program.building.warn import show_tool_warnings, show_warning
 from doca_py._program.program import Program, Recipe
-from doca_py._program.rv64.compiler import Compiler, find_compiler
+from doca_py._program.rv64.compiler import find_compiler
 from doca_py._program.rv64.contents import Contents
 from doca_py._program.rv64.image import Image
 from doca_py._program.types.interface import ProgramInterface
@@ -18,14 +21,6 @@ from doca_py._releases import NEWEST, Release
 
 _LAST_WITHOUT_ATTRIBUTES = (3, 1)
 """Reported: its dpacc has no tool for attributes, and notifications work without them."""
-
-
-class _Bundle(NamedTuple):
-    """The bundled kernels, compiled once with our own flags and linked into every program."""
-
-    objects: dict[str, bytes]
-    interface: ProgramInterface
-    watched: frozenset[str]
 
 
 def build_image(program: Program, release: Release = NEWEST, flags: Iterable[str] = ()) -> Image:
@@ -37,21 +32,24 @@ def build_image(program: Program, release: Release = NEWEST, flags: Iterable[str
 
 
 def bundled_interface() -> ProgramInterface:
-    return _bundle(find_compiler()).interface
+    from doca_py._program.rv64.pipeline import build_bundle
+
+    return build_bundle(find_compiler()).interface
 
 
 def compile_elf(sources: Iterable[str | os.PathLike[str]], flags: Iterable[str] = ()) -> bytes:
-    """An executable of just these sources, for `Image.from_elf`."""
+    """An executable of just these sources, for `Image.from_elf`. Warnings go to stderr."""
     paths = [os.path.abspath(source) for source in sources]
     options, directory, compiler = list(flags), os.getcwd(), find_compiler()
 
-    def build(watched: set[str]) -> bytes:
-        from doca_py._program.rv64.compiling import compile_objects
-        from doca_py._program.rv64.linking import link
+    def build(watched: set[str]) -> tuple[bytes, list[str]]:
+        from doca_py._program.rv64.pipeline import build_elf
 
-        return link(compiler, compile_objects(compiler, paths, options, directory, watched))
+        return build_elf(compiler, paths, options, directory, watched)
 
-    return reuse(("elf", compiler.identity(), paths, options, directory), build)
+    elf, warnings = reuse(("elf", compiler.identity(), paths, options, directory), build)
+    sys.stderr.writelines(f"{text}\n" for text in warnings)
+    return elf
 
 
 def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> Image:
@@ -63,34 +61,18 @@ def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> Imag
     compiler = find_compiler(release)
     sources, flags = without_bundled(recipe.sources()), [*own_flags, *recipe.flags()]
 
-    def build(watched: set[str]) -> Contents:
-        from doca_py._program.rv64.compiling import compile_objects
-        from doca_py._program.rv64.elf import read_contents
-        from doca_py._program.rv64.linking import link
+    def build(watched: set[str]) -> tuple[Contents, list[str]]:
+        with NO_FORK:
+            from doca_py._program.rv64.pipeline import build_contents
 
-        objects = compile_objects(compiler, sources, flags, recipe.directory, watched)
-        bundle = _bundle(compiler)
-        watched |= bundle.watched
-        elf = link(compiler, {**objects, **bundle.objects})
-        return read_contents(elf, bundle.interface, skipped_units=bundle.objects)
+        return build_contents(compiler, sources, flags, recipe.directory, watched)
 
     identity = "image", compiler.identity(), sources, flags, recipe.directory, bundled_sources()
-    contents, file = reuse(identity, build), recipe.attributes_file
+    contents, warnings = reuse(identity, build)
+    show_tool_warnings(warnings)
+    file = recipe.attributes_file
     if release <= _LAST_WITHOUT_ATTRIBUTES:
+        if lost := ", ".join(changed_features(recipe.attributes, file)):
+            show_warning(f"DOCA {release} has no dpa-app-attributes2blob, so it cannot set {lost}")
         return Image(contents, {})
     return Image(contents, recipe.attributes, file.path if file else None)
-
-
-def _bundle(compiler: Compiler) -> _Bundle:
-    from doca_py._program.rv64.compiling import compile_objects
-    from doca_py._program.rv64.elf import read_contents
-    from doca_py._program.rv64.linking import link
-
-    sources = bundled_sources()
-
-    def build(watched: set[str]) -> _Bundle:
-        objects = compile_objects(compiler, sources, [], os.sep, watched)
-        interface = read_contents(link(compiler, objects)).interface.only_bundled()
-        return _Bundle(objects, interface, frozenset(watched))
-
-    return reuse(("bundle", compiler.identity(), sources), build)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from doca_py._program.building import cache
-from doca_py._program.building.diagnostics import compile_error
+from doca_py._program.building.diagnostics import compile_error, warnings_in
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 from doca_py._program.building.tools import run, work_directory
 from doca_py._program.rv64.compiler import Compiler, find_compiler, include_dirs
@@ -22,9 +22,14 @@ _NAMED_FILE = re.compile(
 
 
 def compile_objects(
-    compiler: Compiler, sources: list[str], flags: list[str], directory: str, watched: set[str]
+    compiler: Compiler,
+    sources: list[str],
+    flags: list[str],
+    directory: str,
+    watched: set[str],
+    warnings: list[str],
 ) -> dict[str, bytes]:
-    """Each source's object file. What the build depends on is added to `watched`."""
+    """Each source's object file. This adds to `watched`, the build's inputs, and to `warnings`."""
     objects, read = {}, set(sources)
     with work_directory() as work:
         target, rule = work / "unit.o", work / "unit.d"
@@ -34,6 +39,7 @@ def compile_objects(
             if outcome.status or not target.exists():
                 hints = hints_for(compiler, outcome.output)
                 raise compile_error(outcome, source, directory, header_hints=hints)
+            warnings += warnings_in(outcome.output)
             objects[source] = target.read_bytes()
             target.unlink()
             read.update(_prerequisites(rule, directory))

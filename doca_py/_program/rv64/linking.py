@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 
 from doca_py._errors import BuildError
 from doca_py._program.building import limits
-from doca_py._program.building.diagnostics import link_error
+from doca_py._program.building.diagnostics import link_error, warnings_in
 from doca_py._program.building.inputs import is_identifier
 from doca_py._program.building.tools import run, work_directory
 from doca_py._program.rv64.compiler import Compiler
@@ -44,6 +44,8 @@ SECTIONS {{
   . = ALIGN(0x1000) + 0x1000;
   .eh_frame : {{ *(.eh_frame) }} :rodata
   .atomics : {{ *(sanmd_atomics*) }} :rodata
+  .constructors : {{ *(.preinit_array* .init_array* .ctors*) }} :rodata
+  .destructors : {{ *(.fini_array* .dtors*) }} :rodata
   .rodata : {{ INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) unit*(*) }} :rodata
   . = ALIGN(0x1000) + 0x1000;
   .data : {{ *(.data .data.* .sdata .sdata.* .got .got.*) }} :data
@@ -53,7 +55,9 @@ SECTIONS {{
 """
 
 
-def link(compiler: Compiler, objects: Mapping[str, bytes], *, runnable: bool = True) -> bytes:
+def link(
+    compiler: Compiler, objects: Mapping[str, bytes], warnings: list[str], *, runnable: bool = True
+) -> bytes:
     """Link each source's object. Unless it is to be `runnable`, undefined symbols are allowed."""
     files = {source: _open_object(source, data) for source, data in objects.items()}
     _check_sections(files)
@@ -72,6 +76,7 @@ def link(compiler: Compiler, objects: Mapping[str, bytes], *, runnable: bool = T
         outcome = run([*compiler.linker, *options, *names, "-o", "image.elf"], work)
         if outcome.status:
             raise link_error(outcome, hints_for(compiler, outcome.output))
+        warnings += warnings_in(outcome.output)
         return (work / "image.elf").read_bytes()
 
 

@@ -192,3 +192,12 @@ def test_the_command_builds_the_bundled_kernels(install):
     install("3.6")
     result = CliRunner().invoke(main, ["build", "--backend", "native"])
     assert (result.exit_code, "doca_py_notify(" in result.output) == (0, True)
+
+
+def test_the_warnings_of_dpacc_name_the_users_file_also_from_the_cache(install, write):
+    commands = install("3.6")
+    source = write("a b/k-1.c", "\n#warning careful")
+    for _ in range(2):
+        with pytest.warns(dp.DpaWarning, match=re.escape(f"\n{source}:2:2: warning: careful")):
+            build_library(dp.Program(source))
+    assert len(commands) == 1

@@ -1,0 +1,36 @@
+"""Shows the user a warning about a build."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+
+from doca_py._errors import DpaWarning
+from doca_py._program.building.paths import PROGRAM_DIR, is_inside
+
+_MOST_SHOWN = 20
+
+
+def show_tool_warnings(texts: Iterable[str]) -> None:
+    """Show a build's warnings as one. A header's, or a second target's, come only once."""
+    unique = list(dict.fromkeys(texts))
+    if len(unique) > _MOST_SHOWN:
+        unique[_MOST_SHOWN:] = [f"(and {len(unique) - _MOST_SHOWN} more)"]
+    if unique:
+        show_warning("\n".join(["the program built with warnings:", *unique]))
+
+
+def show_warning(text: str) -> None:
+    """Issue a DpaWarning at the user's line. It never raises, since the build has succeeded.
+
+    People turn warnings into errors to catch findings, and have -Werror for the compiler's.
+    """
+    frame, level = sys._getframe(), 1
+    while frame.f_back and is_inside(frame.f_code.co_filename, os.path.dirname(PROGRAM_DIR)):
+        frame, level = frame.f_back, level + 1
+    try:
+        warnings.warn(DpaWarning(text), stacklevel=level)
+    except DpaWarning as warning:
+        warnings.showwarning(warning, DpaWarning, frame.f_code.co_filename, frame.f_lineno)
