@@ -40,8 +40,8 @@ WAIT_TIMEOUT = 8.0
 """Seconds to wait for what should happen."""
 _SETTLE_TIME = 0.25
 """Seconds to wait before concluding that something does not happen."""
-BUILD_TIMEOUT = 60
-"""Seconds to allow for building one program."""
+_BUILD_TIMEOUT = 60
+"""Seconds to allow for each program that a probe builds."""
 
 _FAILURES: dict[type[Error], str] = {
     KernelFault: "kernel fault",
@@ -52,6 +52,7 @@ _FAILURES: dict[type[Error], str] = {
 }
 
 Experiment = Callable[["ProbeContext"], None]
+_Decorator = Callable[[Experiment], Experiment]
 
 
 class Probe(NamedTuple):
@@ -74,13 +75,13 @@ def _topic_program(module: Path) -> Program:
     return Program(*SOURCES, own) if own.exists() else PROGRAM
 
 
-def probe(risk: str = SAFE, *, extra_seconds: float = 0) -> Callable[[Experiment], Experiment]:
+def probe(risk: str = SAFE, *, builds: int = 0, extra_seconds: float = 0) -> _Decorator:
     """Register an experiment under its function's name. Its docstring is the question."""
 
     def register(run: Experiment) -> Experiment:
         name, question = run.__name__.replace("_", "-"), " ".join((run.__doc__ or "").split())
         program = _topic_program(Path(run.__code__.co_filename))
-        seconds = extra_seconds + (0 if program is PROGRAM else BUILD_TIMEOUT)
+        seconds = extra_seconds + _BUILD_TIMEOUT * (builds + (program is not PROGRAM))
         REGISTRY[name] = Probe(name, question, risk, run, seconds, program)
         return run
 

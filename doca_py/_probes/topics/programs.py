@@ -11,15 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from doca_py._probes import selftest
-from doca_py._probes.context import (
-    BUILD_TIMEOUT,
-    KERNELS,
-    KILLS_CONTEXT,
-    PROGRAM,
-    SOURCES,
-    ProbeContext,
-    probe,
-)
+from doca_py._probes.context import KERNELS, KILLS_CONTEXT, PROGRAM, SOURCES, ProbeContext, probe
 from doca_py._probes.remote_kernels import Copier
 from doca_py._program.dpacc.build import build_library
 from doca_py._program.program import Program
@@ -44,7 +36,7 @@ def _wakes(env: ProbeContext, program: Program) -> bool:
     return woken.value == 1
 
 
-@probe(KILLS_CONTEXT, extra_seconds=5 * BUILD_TIMEOUT)
+@probe(KILLS_CONTEXT, builds=5)
 def argument_limits(env: ProbeContext) -> None:
     """How many arguments can an RPC take, and how large can one be?"""
     env.attempt("12 integers", _try, env, _variant("MANY_ARGUMENTS"), *range(12))
@@ -62,21 +54,21 @@ def argument_packing(env: ProbeContext) -> None:
     env.note("their sum", env.ctx.rpc("probe_padded", 1, 20, 300, 4, 2**40))
 
 
-@probe(KILLS_CONTEXT, extra_seconds=2 * BUILD_TIMEOUT)
+@probe(KILLS_CONTEXT, builds=2)
 def floating_point(env: ProbeContext) -> None:
     """Does a kernel build with a double as its argument, and does arithmetic on doubles work?"""
     env.attempt("an argument", env.device.context, _variant("FLOAT_ARGUMENT"))
     env.attempt("4 times 1.5", _try, env, _variant("FLOAT_ARITHMETIC"), 4)
 
 
-@probe(KILLS_CONTEXT, extra_seconds=4 * BUILD_TIMEOUT)
+@probe(KILLS_CONTEXT, builds=4)
 def language_limits(env: ProbeContext) -> None:
     """Do variadic and inline kernels, names that start with _dpacc and thread-locals work?"""
     for part in ("VARIADIC", "INLINE", "RESERVED_NAME", "THREAD_LOCAL"):
         env.attempt(part.lower().replace("_", " "), _try, env, _variant(part), 7)
 
 
-@probe(KILLS_CONTEXT, extra_seconds=2 * BUILD_TIMEOUT)
+@probe(KILLS_CONTEXT, builds=2)
 def notify_attributes(env: ProbeContext) -> None:
     """Does a notification wake a thread with Generating_Empty_CQE off, or with no attributes?"""
     env.attempt("with it off", _wakes, env, Program(attributes={"Generating_Empty_CQE": False}))
@@ -85,7 +77,7 @@ def notify_attributes(env: ProbeContext) -> None:
     env.attempt("with no blob", _wakes, env, bare)
 
 
-@probe(extra_seconds=BUILD_TIMEOUT)
+@probe(builds=1)
 def late_app(env: ProbeContext) -> None:
     """Can a context follow a FlexIO process, and a second app be registered while both exist?"""
     env.note("a process", env.process.call("doca_py_sum", 1, 2, 3))
@@ -132,7 +124,7 @@ def log_format(env: ProbeContext) -> None:
     env.remark(f"as written to a file: {path.read_bytes()!r}")
 
 
-@probe(extra_seconds=BUILD_TIMEOUT)
+@probe(builds=1)
 def trace_buffer(env: ProbeContext) -> None:
     """Do traces appear before a flush, when many are made, and at close?"""
     ctx, lines = env.device.context(_variant("TRACE")), env.listen()
@@ -150,7 +142,7 @@ def trace_buffer(env: ProbeContext) -> None:
     env.note("the rest, at close", appear(ctx.close))
 
 
-@probe(extra_seconds=BUILD_TIMEOUT)
+@probe(builds=1)
 def element_getters(env: ProbeContext) -> None:
     """What do the getters of DOCA 3.3 and later give for the element of a copy?"""
     ctx = env.device.context(_variant("ELEMENT_GETTERS", 1, *SOURCES))
