@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from doca_py._driver.declarations import Function, Parameter, functions, topics
+from doca_py._driver.declarations import (
+    USER_DATA,
+    Function,
+    Parameter,
+    callbacks,
+    functions,
+    structs,
+)
 
 TARGET = Path(__file__).with_name("interface.py")
 
@@ -15,7 +22,9 @@ _MARKED_TYPES = {
     "ATTR": "Attributes | None",
     "BLOB": "bytes",
     "BUFFER": "HostBuffer",
+    "BYTES": "bytes",
     "EXPORT": "bytes",
+    "HANDLES": "Sequence[Handle]",
     "LIST": "Sequence[Handle]",
     "LISTED": "Sequence[Handle]",
     "TEXT": "str",
@@ -26,7 +35,7 @@ _HEAD = '''\
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from doca_py._driver.base import DriverBase
@@ -86,6 +95,8 @@ def _result(function: Function) -> str:
     ]
     if "LIST" in function.marks:
         kinds.insert(0, _MARKED_TYPES["LIST"])
+    elif "SIZED" in function.marks:
+        kinds.insert(0, "bytes")
     elif function.returns_value:
         kinds.insert(0, _plain_type(function.result))
     if len(kinds) > 1:
@@ -100,7 +111,10 @@ def _marked_type(parameter: Parameter) -> str | None:
 def _plain_type(c_type: str) -> str:
     if c_type == "const char *":
         return "str"
-    if any(c_type in topic.structs for topic in topics()):
+    if callback := callbacks().get(c_type):
+        kinds = ", ".join(_plain_type(each.type) for each in callback.parameters)
+        return f"Callable[[{kinds}], object] | None"
+    if c_type in structs() and c_type != USER_DATA:
         return "Attributes"
     return "Handle" if c_type.endswith("*") else "int"
 

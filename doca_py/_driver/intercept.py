@@ -9,7 +9,7 @@ from typing import Any
 Around = Callable[..., Any]
 """Called as `around(function_name, call, *args)` in place of `call(*args)`."""
 
-_PREFIXES = ("doca_", "flexio_", "ibv_")
+_PREFIXES = ("doca_", "flexio_", "ibv_", "mlx5dv_")
 
 
 def function_names(driver: object) -> list[str]:

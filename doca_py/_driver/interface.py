@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from doca_py._driver.base import DriverBase
@@ -119,6 +119,23 @@ class Driver(DriverBase):
 
     def doca_ctx_stop(self, ctx: Handle) -> None:
         raise self._lacks("doca_ctx_stop")
+
+    def doca_ctx_flush_tasks(self, ctx: Handle) -> None:
+        raise self._lacks("doca_ctx_flush_tasks")
+
+    def doca_ctx_get_num_inflight_tasks(self, ctx: Handle) -> int:
+        raise self._lacks("doca_ctx_get_num_inflight_tasks")
+
+    def doca_ctx_get_user_data(self, ctx: Handle) -> int:
+        raise self._lacks("doca_ctx_get_user_data")
+
+    def doca_ctx_set_state_changed_cb(
+        self, ctx: Handle, cb: Callable[[int, Handle, int, int], object] | None
+    ) -> None:
+        raise self._lacks("doca_ctx_set_state_changed_cb")
+
+    def doca_ctx_set_user_data(self, ctx: Handle, user_data: int) -> None:
+        raise self._lacks("doca_ctx_set_user_data")
 
     def doca_dpa_cap_event_channel_is_supported(self, devinfo: Handle) -> None:
         raise self._lacks("doca_dpa_cap_event_channel_is_supported")
@@ -617,6 +634,39 @@ class Driver(DriverBase):
     def flexio_msg_stream_level_set(self, stream: Handle, level: int) -> None:
         raise self._lacks("flexio_msg_stream_level_set")
 
+    def ibv_get_device_list(self) -> Sequence[Handle]:
+        raise self._lacks("ibv_get_device_list")
+
+    def ibv_free_device_list(self, list: Sequence[Handle]) -> None:
+        raise self._lacks("ibv_free_device_list")
+
+    def ibv_get_device_name(self, device: Handle) -> str:
+        raise self._lacks("ibv_get_device_name")
+
+    def ibv_open_device(self, device: Handle) -> Handle:
+        raise self._lacks("ibv_open_device")
+
+    def ibv_close_device(self, context: Handle) -> None:
+        raise self._lacks("ibv_close_device")
+
+    def ibv_alloc_pd(self, context: Handle) -> Handle:
+        raise self._lacks("ibv_alloc_pd")
+
+    def ibv_dealloc_pd(self, pd: Handle) -> None:
+        raise self._lacks("ibv_dealloc_pd")
+
+    def ibv_reg_mr(self, pd: Handle, addr: HostBuffer, length: int, access: int) -> Handle:
+        raise self._lacks("ibv_reg_mr")
+
+    def ibv_dereg_mr(self, mr: Handle) -> None:
+        raise self._lacks("ibv_dereg_mr")
+
+    def ibv_query_gid(self, context: Handle, port_num: int, index: int) -> bytes:
+        raise self._lacks("ibv_query_gid")
+
+    def ibv_query_port(self, context: Handle, port_num: int) -> Attributes:
+        raise self._lacks("ibv_query_port")
+
     def doca_mmap_add_dev(self, mmap: Handle, dev: Handle) -> None:
         raise self._lacks("doca_mmap_add_dev")
 
@@ -755,6 +805,87 @@ class Driver(DriverBase):
     def doca_buf_inventory_stop(self, inventory: Handle) -> None:
         raise self._lacks("doca_buf_inventory_stop")
 
+    def doca_buf_get_head(self, buf: Handle) -> int:
+        raise self._lacks("doca_buf_get_head")
+
+    def doca_buf_get_len(self, buf: Handle) -> int:
+        raise self._lacks("doca_buf_get_len")
+
+    def doca_buf_reset_data_len(self, buf: Handle) -> None:
+        raise self._lacks("doca_buf_reset_data_len")
+
+    def doca_buf_set_data_len(self, buf: Handle, data_len: int) -> None:
+        raise self._lacks("doca_buf_set_data_len")
+
+    def doca_buf_inc_refcount(self, buf: Handle) -> int:
+        raise self._lacks("doca_buf_inc_refcount")
+
+    def doca_buf_get_refcount(self, buf: Handle) -> int:
+        raise self._lacks("doca_buf_get_refcount")
+
+    def doca_buf_get_next_in_list(self, buf: Handle) -> Handle:
+        raise self._lacks("doca_buf_get_next_in_list")
+
+    def doca_buf_get_list_len(self, buf: Handle) -> int:
+        raise self._lacks("doca_buf_get_list_len")
+
+    def doca_buf_chain_list(self, list1: Handle, list2: Handle) -> None:
+        raise self._lacks("doca_buf_chain_list")
+
+    def doca_buf_unchain_list(self, list1: Handle, list2: Handle) -> None:
+        raise self._lacks("doca_buf_unchain_list")
+
+    def doca_pe_clear_notification(self, pe: Handle, handle: int) -> None:
+        raise self._lacks("doca_pe_clear_notification")
+
+    def doca_pe_connect_ctx(self, pe: Handle, ctx: Handle) -> None:
+        raise self._lacks("doca_pe_connect_ctx")
+
+    def doca_pe_create(self) -> Handle:
+        raise self._lacks("doca_pe_create")
+
+    def doca_pe_destroy(self, pe: Handle) -> None:
+        raise self._lacks("doca_pe_destroy")
+
+    def doca_pe_get_notification_handle(self, pe: Handle) -> int:
+        raise self._lacks("doca_pe_get_notification_handle")
+
+    def doca_pe_get_num_inflight_tasks(self, pe: Handle) -> int:
+        raise self._lacks("doca_pe_get_num_inflight_tasks")
+
+    def doca_pe_progress(self, pe: Handle) -> int:
+        raise self._lacks("doca_pe_progress")
+
+    def doca_pe_request_notification(self, pe: Handle) -> None:
+        raise self._lacks("doca_pe_request_notification")
+
+    def doca_pe_set_event_mode(self, pe: Handle, event_mode: int) -> None:
+        raise self._lacks("doca_pe_set_event_mode")
+
+    def doca_task_free(self, task: Handle) -> None:
+        raise self._lacks("doca_task_free")
+
+    def doca_task_get_ctx(self, task: Handle) -> Handle:
+        raise self._lacks("doca_task_get_ctx")
+
+    def doca_task_get_status(self, task: Handle) -> None:
+        raise self._lacks("doca_task_get_status")
+
+    def doca_task_get_user_data(self, task: Handle) -> int:
+        raise self._lacks("doca_task_get_user_data")
+
+    def doca_task_set_user_data(self, task: Handle, user_data: int) -> None:
+        raise self._lacks("doca_task_set_user_data")
+
+    def doca_task_submit(self, task: Handle) -> None:
+        raise self._lacks("doca_task_submit")
+
+    def doca_task_submit_ex(self, task: Handle, flags: int) -> None:
+        raise self._lacks("doca_task_submit_ex")
+
+    def doca_task_try_submit(self, task: Handle) -> None:
+        raise self._lacks("doca_task_try_submit")
+
     def doca_rdma_cap_task_send_is_supported(self, devinfo: Handle) -> None:
         raise self._lacks("doca_rdma_cap_task_send_is_supported")
 
@@ -890,30 +1021,3 @@ class Driver(DriverBase):
 
     def doca_sync_event_stop(self, event: Handle) -> None:
         raise self._lacks("doca_sync_event_stop")
-
-    def ibv_get_device_list(self) -> Sequence[Handle]:
-        raise self._lacks("ibv_get_device_list")
-
-    def ibv_free_device_list(self, list: Sequence[Handle]) -> None:
-        raise self._lacks("ibv_free_device_list")
-
-    def ibv_get_device_name(self, device: Handle) -> str:
-        raise self._lacks("ibv_get_device_name")
-
-    def ibv_open_device(self, device: Handle) -> Handle:
-        raise self._lacks("ibv_open_device")
-
-    def ibv_close_device(self, context: Handle) -> None:
-        raise self._lacks("ibv_close_device")
-
-    def ibv_alloc_pd(self, context: Handle) -> Handle:
-        raise self._lacks("ibv_alloc_pd")
-
-    def ibv_dealloc_pd(self, pd: Handle) -> None:
-        raise self._lacks("ibv_dealloc_pd")
-
-    def ibv_reg_mr(self, pd: Handle, addr: HostBuffer, length: int, access: int) -> Handle:
-        raise self._lacks("ibv_reg_mr")
-
-    def ibv_dereg_mr(self, mr: Handle) -> None:
-        raise self._lacks("ibv_dereg_mr")

@@ -214,7 +214,7 @@ class NativeDriver(Driver):
         return BackendError(
             f"{name} is not available: the cffi module for DOCA {self._module.doca_version} and "
             f"FlexIO {self._module.flexio_version} was built without it. It needs a release that "
-            "has it, and that library's development package"
+            "has it as doca_py declares it, and that library's development package"
         )
 
 

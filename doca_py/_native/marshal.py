@@ -6,14 +6,13 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from doca_py._driver.declarations import STATUS_TYPES, Function, Parameter
+from doca_py._driver.declarations import STATUS_TYPES, USER_DATA, Function, Parameter
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, Error
+from doca_py._native import callbacks, kept
 from doca_py._native.errors import Failures
 from doca_py._native.ffi.module import Module
 from doca_py._native.kernel import Kernel
-
-_KEPT: dict[Any, Any] = {}
-"""Registered host memory by its handle. It outlives a driver, since a registration may too."""
+from doca_py._native.results import python_value
 
 
 class HandleList(tuple[Any, ...]):
@@ -41,31 +40,41 @@ class Call:
             for each in function.parameters
             if "LENGTH" in each.marks
         }
+        self._entry_points = callbacks.entry_points(function, module)
+        # A length may stand before what it measures.
+        self._order = sorted(function.parameters, key=lambda each: "LENGTH" in each.marks)
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
         name = self._function.name
         given = dict(zip(self._passed, args, strict=False), **keywords)
         if len(args) + len(keywords) != len(self._passed) or set(given) != set(self._passed):
             raise ArgumentTypeError(f"{name} takes ({', '.join(self._passed)})")
-        values: dict[str, Any] = {}
+        values: dict[str, Any] = dict.fromkeys(self._types)
         temporaries: list[Any] = []
-        try:
-            for each in self._function.parameters:
-                values[each.name] = self._argument(each, given, values, temporaries)
-            return self._invoke(values)
-        except (TypeError, ValueError, OverflowError, BufferError) as error:
-            raise bad_argument(name, error) from None
+        with callbacks.RaiseAfterwards():
+            try:
+                for each in self._order:
+                    values[each.name] = self._argument(each, given, values, temporaries)
+                return self._invoke(given, values)
+            except (TypeError, ValueError, OverflowError, BufferError) as error:
+                raise bad_argument(name, error) from None
 
-    def _invoke(self, values: dict[str, Any]) -> Any:
-        released = self._released_memory(values)
+    def _invoke(self, given: dict[str, Any], values: dict[str, Any]) -> Any:
+        # Taken out before the call, after which another thread may be given the same handle.
+        released = [
+            kept.release(values[each.name])
+            for each in self._function.parameters
+            if "RELEASED" in each.marks
+        ]
         try:
             self._ffi.errno = 0
             result = self._c_function(*values.values())
             self._check(result)
         except BaseException:
-            _KEPT.update(released)
+            for record in released:
+                record.restore()
             raise
-        self._keep_memory(values, result)
+        self._keep(given, values, result)
         return self._results(values, result)
 
     def _argument(
@@ -79,6 +88,17 @@ class Call:
             return self._memory(kind, value, given[size], writable="WRITABLE" in marks)
         if "BLOB" in marks:
             return self._ffi.from_buffer("uint8_t[]", value)
+        if "BYTES" in marks:
+            return self._struct_of_bytes(kind, value)
+        if "HANDLES" in marks:
+            handles = [self._plain(each, keep) for each in value]
+            return self._ffi.new(f"{kind.item.cname}[]", handles)
+        if parameter.type == USER_DATA:
+            return self._ffi.new(f"{USER_DATA} *", {"u64": value})[0]
+        if parameter.name in self._entry_points and value is not None:
+            if not callable(value):
+                raise TypeError(f"{parameter.name} must be callable, not {type(value).__name__}")
+            return self._entry_points[parameter.name]
         if "LISTED" in marks and isinstance(value, HandleList):
             return value.array
         if "ATTR" in marks and value is not None:
@@ -123,6 +143,18 @@ class Call:
         # It is this object that holds the buffer, and a cast would not.
         return memory if kind.item.kind == "void" else self._ffi.cast(kind, memory)
 
+    def _struct_of_bytes(self, kind: Any, value: Any) -> Any:
+        data = bytes(memoryview(value))
+        struct = kind.item if kind.kind == "pointer" else kind
+        *lengths, (name, array) = struct.fields
+        if array.type.length is not None and len(data) != self._ffi.sizeof(array.type):
+            raise ValueError(f"a {struct.cname} has {self._ffi.sizeof(array.type)} bytes")
+        members = {length: len(data) for length, _ in lengths}
+        items = -(-len(data) // self._ffi.sizeof(array.type.item))
+        pointer = self._ffi.new(f"{struct.cname} *", {**members, name: [0] * items})
+        self._ffi.memmove(getattr(pointer, name), data, len(data))
+        return pointer if kind.kind == "pointer" else pointer[0]
+
     def _fill(self, struct: Any, members: Any, keep: list[Any]) -> None:
         kind = self._ffi.typeof(struct)
         if not isinstance(members, Mapping):
@@ -147,23 +179,27 @@ class Call:
         elif "NONNULL" in function.marks and not result:
             raise self._failures.of_errno(function.name, self._ffi.errno)
 
-    def _released_memory(self, values: dict[str, Any]) -> dict[Any, Any]:
-        """Taken out before the call, after which another thread may be given the same handle."""
-        handles = (values[p.name] for p in self._function.parameters if "RELEASED" in p.marks)
-        return {handle: _KEPT.pop(handle) for handle in handles if handle in _KEPT}
-
-    def _keep_memory(self, values: dict[str, Any], result: Any) -> None:
+    def _keep(self, given: dict[str, Any], values: dict[str, Any], result: Any) -> None:
+        if "ALIAS" in self._function.marks and result:
+            kept.alias(result, *values.values())
         for each in self._function.parameters:
-            if holder := each.marks.get("KEPT"):
-                _KEPT[values.get(holder, result)] = values[each.name]
+            if name := each.marks.get("KEPT"):
+                holder = values.get(name, result)
+                if any(name == output.name for output in self._returned):
+                    holder = holder[0]
+                value = (given if each.name in self._entry_points else values)[each.name]
+                kept.of(holder)[self._function.name, each.name] = value
 
     def _results(self, values: dict[str, Any], result: Any) -> Any:
         function = self._function
         results = [self._output(each, values) for each in self._returned]
         if "LIST" in function.marks:
             results.insert(0, _listed(result, values[self._lengths["return"]][0]))
+        elif measure := function.marks.get("SIZED"):
+            size = getattr(self._lib, measure)(*values.values()) if result else 0
+            results.insert(0, bytes(self._ffi.buffer(result, size)))
         elif function.returns_value:
-            results.insert(0, self._python_value(result))
+            results.insert(0, python_value(self._ffi, result))
         if len(results) > 1:
             return tuple(results)
         return results[0] if results else None
@@ -180,17 +216,9 @@ class Call:
             return bytes(self._ffi.buffer(value[0], values[self._lengths[parameter.name]][0]))
         if "LIST" in marks:
             return _listed(value[0], values[self._lengths[parameter.name]][0])
-        return self._python_value(value[0])
-
-    def _python_value(self, value: Any) -> Any:
-        if isinstance(value, int):
-            return value
-        kind = self._ffi.typeof(value)
-        if kind.kind == "struct":
-            return {name: getattr(value, name) for name, _ in kind.fields}
-        if not value:
-            return None
-        return os.fsdecode(self._ffi.string(value)) if kind.cname == "char *" else value
+        if "BYTES" in marks:
+            return bytes(self._ffi.buffer(value))
+        return python_value(self._ffi, value[0])
 
 
 def _listed(array: Any, count: int) -> HandleList:

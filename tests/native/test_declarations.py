@@ -1,5 +1,7 @@
 """The package's declarations, held against the published facts."""
 
+import re
+
 from doca_py._driver import declarations
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import SINCE
@@ -26,6 +28,25 @@ def test_parameters_have_their_published_names():
     for name, function in declarations.functions().items():
         expected = [each.name for each in FUNCTIONS[name].parameters]
         assert [each.name for each in function.parameters] == expected, name
+
+
+def test_every_callback_is_a_published_one():
+    for name, callback in declarations.callbacks().items():
+        published = ABIS[-1].callbacks[name].parameters
+        assert [(each.type, each.name) for each in callback.parameters] == list(published)
+
+
+def test_ownership_is_marked_where_the_names_suggest_it():
+    """The test SDK follows the marks, so it would not notice a missing one."""
+    for name, function in declarations.functions().items():
+        marks = {*function.marks, *(mark for each in function.parameters for mark in each.marks)}
+        if re.search(r"_(destroy|close|free)$", name) and not re.search("mem_free|dev_free", name):
+            assert "RELEASED" in marks, name
+        if re.search(r"_(create|alloc_init|allocate_init)$", name) and "coredump" not in name:
+            assert "NEW" in marks, name
+        assert ("ALIAS" in marks) == name.endswith(("_as_ctx", "_as_task")), name
+        for parameter in function.parameters:
+            assert parameter.type not in declarations.callbacks() or "KEPT" in parameter.marks, name
 
 
 def test_all_of_doca_dpa_h_is_bound():
@@ -55,5 +76,5 @@ def test_every_constant_has_its_published_value():
 def test_every_struct_member_is_a_published_one():
     for topic in declarations.topics():
         for struct, members in topic.structs.items():
-            published = ABIS[-1].structs[struct.removeprefix("struct ")]
+            published = ABIS[-1].structs[struct.split()[1]]
             assert {(m.name, m.type) for m in members} <= {(f.name, f.type) for f in published}

@@ -20,15 +20,15 @@ class Sample:
 
     def __init__(self, control, function):
         self.control = control
-        self.passed, self.received, self.answers, self.results = [], [], [], []
+        self.passed, self.received, self.answers = [], [], []
         for index, parameter in enumerate(function.parameters):
             base, stars = control.sdk.abi.resolve(parameter.type)
             if stars > base.startswith("struct"):
-                self.add(base, index, self.results, self.answers)
+                self.add(base, index, [], self.answers)
             else:
                 self.add(base, index, self.passed, self.received)
         if function.returns not in ("void", "doca_error_t", "flexio_status"):
-            self.add(control.sdk.abi.resolve(function.returns)[0], 9, self.results, self.answers)
+            self.add(control.sdk.abi.resolve(function.returns)[0], 9, [], self.answers)
 
     def add(self, base, index, in_python, in_c):
         if base.startswith("struct"):
@@ -47,12 +47,15 @@ def is_plain(abi, function):
     types = [abi.resolve(each.type)[0] for each in function.parameters]
     if function.returns not in ("void", "doca_error_t", "flexio_status"):
         types.append(abi.resolve(function.returns)[0])
+    special += ("_cb_t", "_callback_t", "_gid", "_parameters")
     lists_and_enums = ("_list", "permissions", "doca_log", "export", "_get_eus", "_get_eu_groups")
     return not (
         any(word in each for word, each in itertools.product(special, types))
         or any(word in function.name for word in lists_and_enums)
-        or function.library == "ibverbs"
-        or function.name == "doca_dev_open"
+        or function.library in ("ibverbs", "mlx5")
+        or any(abi.enum_of(function.name, each.name, "") for each in function.parameters)
+        or any(each.name == "imm_data" for each in function.parameters)
+        or function.name.endswith("_get_imm_data")
     )
 
 
@@ -71,7 +74,9 @@ def test_handles_and_integers_cross_whole_and_in_order(device, control):
         result = getattr(device.driver, function.name)(*sample.passed)
         control.undo()
         assert seen == sample.received, function.name
-        assert [result] == (sample.results or [None]), function.name
+        if not isinstance(result, int | None):
+            result = control.handles.at(int(load_module().ffi.cast("uintptr_t", result))).target
+        assert [result] == (sample.answers or [None]), function.name
 
 
 def test_constants_come_from_the_installed_headers(device, sdk):
@@ -143,7 +148,7 @@ def test_an_error_quotes_the_sdks_log(device, control, caplog):
 
 def test_verbs_failures_carry_errno(device, control):
     process = device.flexio(PROGRAM)
-    control.fail("ibv_reg_mr_iova2", "ENOMEM")
+    control.fail("ibv_reg_mr", "ENOMEM")
     with pytest.raises(dp.DocaError, match=r"(?s)ibv_reg_mr failed with ENOMEM.*ulimit") as raised:
         process.window(dp.host_array(64, "u1"))
     assert raised.value.code == errno.ENOMEM

@@ -3,9 +3,27 @@
 from tests.sdk import facts
 from tests.sdk.variants import RELEASES, numbers
 
-FLAG_ENUMS = ("doca_access_flag", "ibv_access_flags")
+FLAG_ENUMS = (
+    "doca_access_flag",
+    "doca_task_submit_flag",
+    "ibv_access_flags",
+    "mlx5dv_dr_domain_sync_flags",
+)
+UNIONS = ("doca_data", "ibv_gid")
 PADDING = 8
 """Bytes that a varied release puts in front of a struct's members. Callers must zero them."""
+
+# Plain integers that hold values of an enum: the start of the function's name, and the parameter.
+_ENUM_PARAMETERS = {
+    ("doca_log", "level"): "doca_log_level",
+    ("doca_mmap", "access_mask"): "doca_access_flag",
+    ("doca_rdma", "permissions"): "doca_access_flag",
+    ("doca_task", "flags"): "doca_task_submit_flag",
+    ("doca_umem", "access_flags"): "doca_access_flag",
+    ("flexio", "access"): "ibv_access_flags",
+    ("ibv", "access"): "ibv_access_flags",
+    ("mlx5dv_dr_domain_sync", "flags"): "mlx5dv_dr_domain_sync_flags",
+}
 
 _INTEGERS = {
     "bool": (1, False),
@@ -33,13 +51,16 @@ class Abi:
     def __init__(self, name):
         self.release = release = RELEASES[name]
         self.functions = facts.functions(name)
+        self.callbacks = facts.callbacks(name)
         self.typedefs = {typedef.name: typedef for typedef in facts.typedefs(name)}
         published = facts.constants(name)
         self.published = {constant.name: constant.value for constant in published}
         self.constants = [_vary(each) if release.varied else each for each in published]
         self.values = {constant.name: constant.value for constant in self.constants}
         self.structs = {}
-        for field in facts.fields(name):
+        fields = facts.fields(name)
+        self._nested = {field.type.removeprefix("struct ") for field in fields}
+        for field in fields:
             offset = field.offset + PADDING * self.is_padded(field.struct)
             self.structs.setdefault(field.struct, []).append(field._replace(offset=offset))
 
@@ -49,7 +70,8 @@ class Abi:
         return major << 24 | minor << 16
 
     def is_padded(self, struct):
-        return self.release.varied and (struct.endswith("_attr") or struct == "ibv_mr")
+        grows = struct.endswith("_attr") or struct in ("ibv_mr", "ibv_pd")
+        return self.release.varied and grows and struct not in self._nested
 
     def resolve(self, c_type):
         """A type without its `const` and typedefs, as (base, number of stars)."""
@@ -61,6 +83,13 @@ class Abi:
     def integer(self, base):
         """The size and signedness of an integer type, or None for any other."""
         return (4, True) if base.startswith("enum ") else _INTEGERS.get(base)
+
+    def enum_of(self, function, parameter, base):
+        """The enum whose values a parameter or a member holds, if there is one."""
+        for (prefix, name), enum in _ENUM_PARAMETERS.items():
+            if name == parameter and function.startswith(prefix):
+                return enum
+        return base.removeprefix("enum ") if base.startswith("enum ") else None
 
     def to_published(self, enum, value):
         """This release's value as the published one. Raises ValueError if it has no such value."""

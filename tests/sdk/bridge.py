@@ -7,9 +7,11 @@ import sys
 import threading
 import traceback
 
+from doca_py._driver import declarations
 from doca_py._errors import BackendError, DocaError
 from tests.sdk.abi import Abi
 from tests.sdk.apps import Apps
+from tests.sdk.caller import Caller
 from tests.sdk.calls import Call, Status
 from tests.sdk.card import Card
 from tests.sdk.handles import Handles, Misuse
@@ -28,6 +30,7 @@ class Bridge:
     def __init__(self, rig, release):
         self.abi = Abi(release)
         self.card = Card(self.abi)
+        self.caller = Caller(rig)
         self.handles = Handles()
         self.apps = Apps(rig, self.card.runtime)
         self.callback = ctypes.CFUNCTYPE(None, ctypes.POINTER(_Request))(self._serve)
@@ -44,8 +47,9 @@ class Bridge:
             failure = error.name
             if function.library.startswith("doca") and "_supported" not in function.name:
                 self.card.log_error(str(error).splitlines()[0])
-        except BackendError:
+        except BackendError as error:
             failure = "DOCA_ERROR_NOT_SUPPORTED"
+            self.card.log_error(str(error))
         except Misuse as misuse:
             failure = _report(function, misuse)
         except BaseException:
@@ -53,7 +57,9 @@ class Bridge:
         request.result, request.error = self._failed(function, failure)
 
     def _call(self, function, words):
-        call = Call(self, function, words)
+        if function.name not in declarations.functions():
+            raise BackendError(f"doca_py does not declare {function.name}")
+        call = Call(self, declarations.functions()[function.name], words)
         with self.handles.exclusively(call.changed, function.name):
             return call.finish(getattr(self.card, function.name)(*call.inputs))
 
@@ -69,7 +75,7 @@ class Bridge:
             return self.abi.values[known], 0
         if function.returns.endswith("*"):
             return 0, code
-        return (code if function.library == "ibverbs" else -1), code
+        return (code if function.library in ("ibverbs", "mlx5") else -1), code
 
 
 def _report(function, problem):

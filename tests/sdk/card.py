@@ -73,6 +73,3 @@ class Card:
         if version > self._abi.flexio_version or self._flexio_version not in (None, version):
             raise Status("FLEXIO_STATUS_FAILED")
         self._flexio_version = version
-
-    def ibv_reg_mr_iova2(self, pd, buffer, length, access):
-        return self.runtime.driver.ibv_reg_mr(pd, buffer, length, access)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 Parameter = namedtuple("Parameter", "type name")
 Function = namedtuple("Function", "name header library returns parameters variadic")
+Callback = namedtuple("Callback", "name header parameters")
 Constant = namedtuple("Constant", "name header enum value")
 Field = namedtuple("Field", "struct header offset type name")
 Typedef = namedtuple("Typedef", "name header type")
@@ -18,11 +19,17 @@ def _ordinal(version):
     return tuple(map(int, version.split(".")[:2]))
 
 
+def _table(name):
+    """The rows of every table of this name. A folder holds those of one part of the SDK."""
+    for path in sorted((Path(__file__).parent / "facts").rglob(name)):
+        head, *lines = path.read_text().splitlines()
+        for line in lines:
+            yield dict(zip(head.split("\t"), line.split("\t"), strict=True))
+
+
 def _rows(table, version):
     """The rows of a table that hold for one DOCA version."""
-    head, *lines = (Path(__file__).parent / "facts" / table).read_text().splitlines()
-    for line in lines:
-        row = dict(zip(head.split("\t"), line.split("\t"), strict=True))
+    for row in _table(table):
         since, until = row.pop("since", "0.0"), row.pop("until", "-")
         if _ordinal(since) <= _ordinal(version) and (
             until == "-" or _ordinal(version) <= _ordinal(until)
@@ -43,6 +50,19 @@ def functions(version):
         row["parameters"], row["variadic"] = parse_parameters(row["parameters"])
         found[row["name"]] = Function(**row)
     return found
+
+
+def headers():
+    """The header of every host function of any version."""
+    return {row["name"]: row["header"] for row in _table("functions.tsv")}
+
+
+def callbacks(version):
+    """The typedefs of function pointers. None of them returns anything."""
+    return {
+        row["name"]: Callback(**row | {"parameters": parse_parameters(row["parameters"])[0]})
+        for row in _rows("callbacks.tsv", version)
+    }
 
 
 def constants(version):

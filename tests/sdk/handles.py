@@ -9,8 +9,8 @@ POISON = 0xDD
 _OBJECT_BYTES = 64
 _ARENA_BYTES = 1 << 30
 
-# Verbs is thread safe, and a device is only named by the calls that take it.
-_SHARED = ("ibv_", "doca_dev")
+# rdma-core is thread safe, and a device is only named by the calls that take it.
+_SHARED = ("ibv_", "mlx5dv_", "doca_dev")
 
 
 class Misuse(Exception):
@@ -23,14 +23,18 @@ class Pointer:
         self.target = target
         self.address = address
         self.blocks = [(address, _OBJECT_BYTES)]
-        self.held = []
+        self.original = self
+        """For an alias, the pointer that it was made from."""
+        self.held = set()
         """Pointers that stay valid while this one does, or another that holds them."""
         self.holders = 0
-        self.user = None
+        self.users = []
+        """The thread and the function of each call that is in progress on it."""
 
     def hold(self, other):
-        self.held.append(other)
-        other.holders += 1
+        if other is not self and other not in self.held:
+            self.held.add(other)
+            other.holders += 1
 
 
 class Handles:
@@ -45,44 +49,46 @@ class Handles:
 
     def new(self, kind, target):
         pointer = Pointer(kind, target, self._allocate(_OBJECT_BYTES))
-        self._by_address[pointer.address] = pointer
+        self._by_address[pointer.address] = self._by_target[kind, id(target)] = pointer
         return pointer
 
     def of(self, kind, target, holder=None):
-        """The one pointer to an object of the fake. A new one lasts as long as `holder`."""
+        """The pointer to an object of the fake. If the caller does not own it, `holder` does."""
         with self._lock:
-            key = (kind, id(target))
-            if key not in self._by_target:
-                self._by_target[key] = self.new(kind, target)
-                if holder:
-                    holder.hold(self._by_target[key])
-            return self._by_target[key]
+            known = self._by_target.get((kind, id(target)))
+            pointer = known or self.new(kind, target)
+            if holder and (not known or known.holders):
+                holder.hold(pointer)
+            return pointer
 
     def keep(self, data, holder):
         """The address of a copy of `data` that lasts as long as `holder`, or else for good."""
         address = self._allocate(len(data))
-        ctypes.memmove(address, data, len(data))
+        ctypes.memmove(address, bytes(data), len(data))
         if holder:
             holder.blocks.append((address, len(data)))
         return address
 
-    def at(self, address, kind):
+    def at(self, address, kind=None):
         pointer = self._by_address.get(address)
         if pointer is None and self._start <= address < self._next:
             raise Misuse(f"this {kind} has been freed")
-        if pointer is None or pointer.kind != kind:
+        if pointer is None or kind not in (None, pointer.kind):
             raise Misuse(f"{address:#x} is not a {kind}")
         return pointer
 
     def free(self, pointer):
         with self._lock:
-            self._by_target.pop((pointer.kind, id(pointer.target)), None)
-            self._by_address.pop(pointer.address, None)
+            if self._by_address.pop(pointer.address, None) is None:
+                return
+            key = (pointer.kind, id(pointer.target))
+            if self._by_target.get(key) is pointer:
+                del self._by_target[key]
             for address, size in pointer.blocks:
                 ctypes.memset(address, POISON, size)
             for other in pointer.held:
                 other.holders -= 1
-                if not other.holders:
+                if not other.holders or other.original is pointer:
                     self.free(other)
 
     def live(self):
@@ -98,15 +104,19 @@ class Handles:
 
     @contextlib.contextmanager
     def exclusively(self, pointers, function):
-        pointers = [each for each in pointers if not each.kind.startswith(_SHARED)]
+        """Refuse other threads meanwhile. The same thread may come back in, from a callback."""
+        pointers = {each.original for each in pointers if not each.kind.startswith(_SHARED)}
+        thread = threading.get_ident()
         with self._lock:
             for pointer in pointers:
-                if pointer.user:
-                    raise Misuse(f"another thread is in {pointer.user} on this {pointer.kind}")
+                for other, inside in pointer.users:
+                    if other != thread:
+                        raise Misuse(f"another thread is in {inside} on this {pointer.kind}")
             for pointer in pointers:
-                pointer.user = function
+                pointer.users.append((thread, function))
         try:
             yield
         finally:
-            for pointer in pointers:
-                pointer.user = None
+            with self._lock:
+                for pointer in pointers:
+                    pointer.users.pop()

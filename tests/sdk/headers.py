@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from tests.sdk.abi import PADDING
+from tests.sdk.abi import PADDING, UNIONS
 from tests.sdk.variants import MISMATCHES, numbers
 
 _STANDARD = ["stdbool.h", "stddef.h", "stdint.h"]
@@ -11,9 +11,7 @@ _INCLUDES = {
     "doca_error.h": [],
     "doca_version.h": [],
     "doca_types.h": [],
-    "doca_dev.h": ["doca_error.h", "doca_types.h"],
     "doca_log.h": ["stdio.h", "doca_error.h"],
-    "doca_mmap.h": ["doca_error.h", "doca_types.h"],
     "libflexio/flexio_ver.h": [],
     "libflexio/flexio.h": [
         "pthread.h",
@@ -23,11 +21,12 @@ _INCLUDES = {
         "libflexio/flexio_ver.h",
     ],
     "infiniband/verbs.h": [],
+    "infiniband/mlx5dv.h": ["infiniband/verbs.h"],
 }
+_USUAL_INCLUDES = ["doca_error.h", "doca_types.h"]
 
 # What the tables cannot hold. These come before a header's structs and prototypes.
 _TYPES = {
-    "doca_types.h": "union doca_data { void *ptr; uint64_t u64; };",
     "doca_log.h": "typedef void (*log_flush_callback)(char *buf);",
     "doca_dpa.h": "typedef void (doca_dpa_func_t)(void);",
     "libflexio/flexio_ver.h": (
@@ -64,7 +63,12 @@ _EXPERIMENTAL = """\
 
 
 def declare(c_type, name):
-    return f"{c_type}{name}" if c_type.endswith("*") else f"{c_type} {name}"
+    item, bracket, length = c_type.partition("[")
+    return (f"{item}{name}" if item.endswith("*") else f"{item} {name}") + bracket + length
+
+
+def spell_tag(tag):
+    return f"union {tag}" if tag in UNIONS else f"struct {tag}"
 
 
 def prototype(function):
@@ -85,6 +89,7 @@ def text(abi, header, planted=False):
         *_constants([each for each in abi.constants if each.header == header]),
         *(f"typedef {t.type} {t.name};" for t in abi.typedefs.values() if t.header == header),
         _TYPES.get(header, ""),
+        *(_callback(each) for each in abi.callbacks.values() if each.header == header),
         *(_struct(abi, name) for name in _nested_first(fields)),
         *_prototypes(header, functions, planted),
         _REG_MR_MACRO if header == "infiniband/verbs.h" else "",
@@ -92,7 +97,7 @@ def text(abi, header, planted=False):
     tags = sorted(set(re.findall(r"struct \w+", "\n".join(body))))
     lines = [
         f"#ifndef {guard}\n#define {guard}",
-        *(f"#include <{each}>" for each in _STANDARD + _INCLUDES.get(header, ["doca_error.h"])),
+        *(f"#include <{each}>" for each in _STANDARD + _INCLUDES.get(header, _USUAL_INCLUDES)),
         *(f"{tag};" for tag in tags),
         *body,
         "#endif\n",
@@ -127,13 +132,18 @@ def _constants(constants):
             yield "};"
 
 
+def _callback(callback):
+    parameters = ", ".join(declare(*each) for each in callback.parameters)
+    return f"typedef void (*{callback.name})({parameters});"
+
+
 def _nested_first(fields):
     nested = [each.type.removeprefix("struct ") for each in fields]
     return sorted(dict.fromkeys(each.struct for each in fields), key=lambda tag: tag not in nested)
 
 
 def _struct(abi, name):
-    lines = [f"struct {name} {{"]
+    lines = [f"{spell_tag(name)} {{"]
     if abi.is_padded(name):
         lines.append(f"    uint8_t added_by_this_release[{PADDING}];")
     for _, sharing in itertools.groupby(abi.structs[name], lambda field: field.offset):

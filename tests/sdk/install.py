@@ -35,6 +35,9 @@ _LIBRARIES = [
     ("doca_common", DOCA, "doca-common", []),
     ("doca_dpa", DOCA, "doca-dpa", ["doca_common", "flexio"]),
     ("doca_rdma", DOCA, "doca-rdma", ["doca_common"]),
+    ("doca_comch", DOCA, "doca-comch", ["doca_common"]),
+    ("doca_dma", DOCA, "doca-dma", ["doca_common"]),
+    ("doca_verbs", DOCA, "doca-verbs", ["doca_common"]),
     ("doca_pcc", DOCA, "doca-pcc", []),
 ]
 
@@ -84,7 +87,7 @@ class Sdk:
         self.key = _digest(
             "tests/sdk/*.py",
             "tests/sdk/c/*",
-            "tests/sdk/facts/*",
+            "tests/sdk/facts/**/*.tsv",
             "doca_py/_program/rv64/include/**/*.h",
         )
         self._scratch = Path(tempfile.gettempdir()) / f"doca_py-test-sdk-{os.getuid()}"
@@ -121,7 +124,7 @@ class Sdk:
             return Sdk(self.variant.release).binding()
         key = _digest(
             "doca_py/_driver/c/*",
-            "doca_py/_driver/constants.py",
+            "doca_py/_driver/constants/*.py",
             "doca_py/_driver/declarations.py",
             "doca_py/_native/ffi/*.*",
         )
@@ -154,6 +157,8 @@ class Sdk:
             _write(self._header_path(header), headers.text(self.abi, header))
         self._compile_rig()
         for library, prefix, package, needs in _LIBRARIES:
+            if library == "doca_verbs" and "doca_verbs.h" not in headers.names(self.abi):
+                continue
             self._compile(library, prefix, needs)
             self._describe(library, prefix, package, needs)
         if self.variant.planted:

@@ -33,32 +33,58 @@ def source(abi, library, runtime=None):
         '#include "rig.h"',
         "#undef ibv_reg_mr",
         written,
+        *map(_invoker, abi.callbacks.values()),
         *map(_REGISTER.format, _DEVICE_LIBRARIES.get(library, [])),
     ]
     for function in abi.functions.values():
         if function.library == library and function.name not in defined:
-            body = _body(function, runtime or abi.release.doca, too_old=runtime is not None)
+            body = _body(abi, function, runtime or abi.release.doca, too_old=runtime is not None)
             lines.append(f"{headers.prototype(function)}\n{{\n{body}\n}}")
     if library == "flexio":
         lines += _layout_checks(abi)
     return "\n".join(lines) + "\n"
 
 
-def _body(function, version, too_old):
+def _body(abi, function, version, too_old):
     if function.name == "doca_version_runtime":
         return f'return "{version}";'
     if too_old:
         return f'rig_abort(__func__, "was called on DOCA {version}, where it may differ");'
-    words = [f"(uint64_t){parameter.name}" for parameter in function.parameters]
+    words = [_to_word(abi, *parameter) for parameter in function.parameters]
     lines = []
     if function.variadic:
         lines += _packing(function)
         words.append("(uint64_t)packed")
     if function.name in _INSTANT:
         lines.append(f"if (rig_instant) {{ {_INSTANT[function.name]}; return 0; }}")
-    call = f"rig_forward(__func__, (uint64_t[]){{{', '.join(words) or '0'}}});"
-    lines.append(call if function.returns == "void" else f"return ({function.returns}){call}")
-    return "\n".join(lines)
+    call = f"rig_forward(__func__, (uint64_t[]){{{', '.join(words) or '0'}}})"
+    if function.returns != "void":
+        call = f"return {_from_word(function.returns, call)}"
+    return "\n".join([*lines, f"{call};"])
+
+
+def _to_word(abi, c_type, name):
+    if c_type in abi.callbacks:
+        return f"(uint64_t)(uint64_t[]){{(uint64_t){name}, (uint64_t)invoke_{c_type}}}"
+    if c_type.endswith("union doca_data"):
+        return f"{name}.u64"
+    by_value = c_type.startswith("struct") and not c_type.endswith("*")
+    return f"(uint64_t){'&' * by_value}{name}"
+
+
+def _from_word(c_type, word):
+    if c_type.endswith("union doca_data"):
+        return f"(union doca_data){{.u64 = {word}}}"
+    return f"({c_type}){word}"
+
+
+def _invoker(callback):
+    """Calls a callback by its published type, so that the compiler places the arguments."""
+    arguments = (_from_word(p.type, f"words[{i}]") for i, p in enumerate(callback.parameters))
+    return (
+        f"static inline void invoke_{callback.name}(void *function, const uint64_t *words)\n"
+        f"{{\n(({callback.name})function)({', '.join(arguments)});\n}}"
+    )
 
 
 def _packing(function):
@@ -75,7 +101,7 @@ def _packing(function):
 def _layout_checks(abi):
     """The bridge reads structs by the offsets in the facts, so the compiler must agree."""
     return [
-        f'_Static_assert(offsetof(struct {tag}, {each.name}) == {each.offset}, "{tag}");'
+        f'_Static_assert(offsetof({headers.spell_tag(tag)}, {each.name}) == {each.offset}, "");'
         for tag, fields in abi.structs.items()
         for each in fields
     ]

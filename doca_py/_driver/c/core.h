@@ -1,6 +1,5 @@
-// DOCA Core: errors, the version, the SDK's log, devices and doca_ctx.
+// DOCA Core: errors, the version, the SDK's log and devices.
 #pragma package doca-common
-#include <doca_ctx.h>
 #include <doca_dev.h>
 #include <doca_error.h>
 #include <doca_log.h>
@@ -8,8 +7,9 @@
 #include <doca_version.h>
 
 typedef int... doca_error_t;
-enum doca_ctx_states { ... };
+enum doca_mtu_size { ... };
 enum doca_pci_func_type { ... };
+union doca_data { uint64_t u64; };
 
 // Errors and the version
 const char *doca_error_get_descr(doca_error_t error);
@@ -19,20 +19,20 @@ const char *doca_version_runtime(void);
 
 // The SDK's own log
 doca_error_t doca_log_backend_create_standard(void);
-doca_error_t doca_log_backend_create_with_fd_sdk(int fd, OUT struct doca_log_backend **backend);
+doca_error_t doca_log_backend_create_with_fd_sdk(int fd, NEW struct doca_log_backend **backend);
 doca_error_t doca_log_backend_create_with_file_sdk(
-    FILE *fptr, OUT struct doca_log_backend **backend);
+    FILE *fptr, NEW struct doca_log_backend **backend);
 doca_error_t doca_log_backend_set_sdk_level(struct doca_log_backend *backend, uint32_t level);
 uint32_t doca_log_level_get_global_sdk_limit(void);
 doca_error_t doca_log_level_set_global_sdk_limit(uint32_t level);
 
 // Devices
 struct doca_devinfo *doca_dev_as_devinfo(const struct doca_dev *dev);
-doca_error_t doca_dev_close(struct doca_dev *dev);
-doca_error_t doca_dev_open(struct doca_devinfo *devinfo, OUT struct doca_dev **dev);
+doca_error_t doca_dev_close(RELEASED struct doca_dev *dev);
+doca_error_t doca_dev_open(KEPT(dev) struct doca_devinfo *devinfo, NEW struct doca_dev **dev);
 doca_error_t doca_devinfo_create_list(
     LIST struct doca_devinfo ***dev_list, LENGTH(dev_list) uint32_t *nb_devs);
-doca_error_t doca_devinfo_destroy_list(LISTED struct doca_devinfo **dev_list);
+doca_error_t doca_devinfo_destroy_list(RELEASED LISTED struct doca_devinfo **dev_list);
 doca_error_t doca_devinfo_get_ibdev_name(
     const struct doca_devinfo *devinfo, TEXT(DOCA_DEVINFO_IBDEV_NAME_SIZE) char *ibdev_name,
     LENGTH(ibdev_name) uint32_t size);
@@ -48,9 +48,3 @@ VARIANT doca_error_t doca_devinfo_get_pci_func_type(
     struct doca_devinfo *devinfo, OUT enum doca_pci_func_type *pci_func_type);
 doca_error_t doca_devinfo_is_equal_pci_addr(
     const struct doca_devinfo *devinfo, const char *pci_addr_str, OUT uint8_t *is_equal);
-
-// Contexts
-doca_error_t doca_ctx_get_state(const struct doca_ctx *ctx, OUT enum doca_ctx_states *state);
-doca_error_t doca_ctx_set_datapath_on_dpa(struct doca_ctx *ctx, struct doca_dpa *dpa_dev);
-doca_error_t doca_ctx_start(struct doca_ctx *ctx);
-doca_error_t doca_ctx_stop(struct doca_ctx *ctx);

@@ -58,15 +58,15 @@ doca_error_t doca_dpa_rpc(
 
 // Hash tables
 doca_error_t doca_dpa_hash_table_create(
-    struct doca_dpa *dpa, unsigned int num_entries, OUT struct doca_dpa_hash_table **ht);
-doca_error_t doca_dpa_hash_table_destroy(struct doca_dpa_hash_table *ht);
+    struct doca_dpa *dpa, unsigned int num_entries, NEW struct doca_dpa_hash_table **ht);
+doca_error_t doca_dpa_hash_table_destroy(RELEASED struct doca_dpa_hash_table *ht);
 doca_error_t doca_dpa_hash_table_get_dpa_handle(
     struct doca_dpa_hash_table *ht, OUT doca_dpa_dev_hash_table_t *ht_handle);
 
 // Validation resources
 SINCE(3.1) doca_error_t doca_dpa_get_validation_resources(
     const struct doca_dpa *dpa, OUT struct doca_dpa_resources **resources);
-SINCE(3.1) doca_error_t doca_dpa_resources_destroy(struct doca_dpa_resources *resources);
+SINCE(3.1) doca_error_t doca_dpa_resources_destroy(RELEASED struct doca_dpa_resources *resources);
 SINCE(3.1) doca_error_t doca_dpa_resources_get_eu_groups(
     const struct doca_dpa_resources *resources, uint32_t num_eu_groups,
     ARRAY(num_eu_groups) uint32_t *eu_groups);
@@ -80,10 +80,10 @@ SINCE(3.1) doca_error_t doca_dpa_set_validation_resources(
 // Contexts and apps
 doca_error_t doca_dpa_app_get_name(
     struct doca_dpa_app *app, TEXT(4096) char *app_name, LENGTH(app_name) uint32_t *app_name_len);
-doca_error_t doca_dpa_create(struct doca_dev *dev, OUT struct doca_dpa **dpa);
-doca_error_t doca_dpa_destroy(struct doca_dpa *dpa);
+doca_error_t doca_dpa_create(struct doca_dev *dev, NEW struct doca_dpa **dpa);
+doca_error_t doca_dpa_destroy(RELEASED struct doca_dpa *dpa);
 doca_error_t doca_dpa_device_extend(
-    struct doca_dpa *dpa, struct doca_dev *other_dev, OUT struct doca_dpa **extended_dpa);
+    struct doca_dpa *dpa, struct doca_dev *other_dev, NEW struct doca_dpa **extended_dpa);
 doca_error_t doca_dpa_get_app(struct doca_dpa *dpa, OUT struct doca_dpa_app **app);
 doca_error_t doca_dpa_get_core_num(struct doca_dpa *dpa, OUT unsigned int *num_cores);
 doca_error_t doca_dpa_get_dpa_handle(struct doca_dpa *dpa, OUT doca_dpa_dev_t *handle);

@@ -8,8 +8,8 @@ typedef int... doca_dpa_dev_notification_completion_t;
 
 // Thread groups
 doca_error_t doca_dpa_thread_group_create(
-    struct doca_dpa *dpa, unsigned int num_threads, OUT struct doca_dpa_tg **tg);
-doca_error_t doca_dpa_thread_group_destroy(struct doca_dpa_tg *tg);
+    struct doca_dpa *dpa, unsigned int num_threads, NEW struct doca_dpa_tg **tg);
+doca_error_t doca_dpa_thread_group_destroy(RELEASED struct doca_dpa_tg *tg);
 doca_error_t doca_dpa_thread_group_get_num_threads(
     struct doca_dpa_tg *tg, OUT unsigned int *num_threads);
 doca_error_t doca_dpa_thread_group_set_thread(
@@ -18,8 +18,8 @@ doca_error_t doca_dpa_thread_group_start(struct doca_dpa_tg *tg);
 doca_error_t doca_dpa_thread_group_stop(struct doca_dpa_tg *tg);
 
 // Threads
-doca_error_t doca_dpa_thread_create(struct doca_dpa *dpa, OUT struct doca_dpa_thread **dpa_thread);
-doca_error_t doca_dpa_thread_destroy(struct doca_dpa_thread *dpa_thread);
+doca_error_t doca_dpa_thread_create(struct doca_dpa *dpa, NEW struct doca_dpa_thread **dpa_thread);
+doca_error_t doca_dpa_thread_destroy(RELEASED struct doca_dpa_thread *dpa_thread);
 doca_error_t doca_dpa_thread_get_affinity(
     struct doca_dpa_thread *dpa_thread, OUT const struct doca_dpa_eu_affinity **affinity);
 SINCE(3.1) doca_error_t doca_dpa_thread_get_event_channel_enabled(
@@ -54,17 +54,17 @@ doca_error_t doca_dpa_thread_stop(struct doca_dpa_thread *dpa_thread);
 // Affinity
 doca_error_t doca_dpa_eu_affinity_clear(struct doca_dpa_eu_affinity *affinity);
 doca_error_t doca_dpa_eu_affinity_create(
-    struct doca_dpa *dpa, OUT struct doca_dpa_eu_affinity **affinity);
-doca_error_t doca_dpa_eu_affinity_destroy(struct doca_dpa_eu_affinity *affinity);
+    struct doca_dpa *dpa, NEW struct doca_dpa_eu_affinity **affinity);
+doca_error_t doca_dpa_eu_affinity_destroy(RELEASED struct doca_dpa_eu_affinity *affinity);
 doca_error_t doca_dpa_eu_affinity_get(
     struct doca_dpa_eu_affinity *affinity, OUT unsigned int *eu_id);
 doca_error_t doca_dpa_eu_affinity_set(struct doca_dpa_eu_affinity *affinity, unsigned int eu_id);
 SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_clear(
     struct doca_dpa_eu_group_affinity *affinity);
 SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_create(
-    struct doca_dpa *dpa, OUT struct doca_dpa_eu_group_affinity **affinity);
+    struct doca_dpa *dpa, NEW struct doca_dpa_eu_group_affinity **affinity);
 SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_destroy(
-    struct doca_dpa_eu_group_affinity *affinity);
+    RELEASED struct doca_dpa_eu_group_affinity *affinity);
 SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_get(
     const struct doca_dpa_eu_group_affinity *affinity, OUT uint32_t *eu_group_id);
 SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_set(
@@ -72,8 +72,8 @@ SINCE(3.1) doca_error_t doca_dpa_eu_group_affinity_set(
 
 // Completions
 doca_error_t doca_dpa_completion_create(
-    struct doca_dpa *dpa, unsigned int queue_size, OUT struct doca_dpa_completion **dpa_comp);
-doca_error_t doca_dpa_completion_destroy(struct doca_dpa_completion *dpa_comp);
+    struct doca_dpa *dpa, unsigned int queue_size, NEW struct doca_dpa_completion **dpa_comp);
+doca_error_t doca_dpa_completion_destroy(RELEASED struct doca_dpa_completion *dpa_comp);
 doca_error_t doca_dpa_completion_get_dpa_handle(
     struct doca_dpa_completion *dpa_comp, OUT doca_dpa_dev_completion_t *handle);
 SINCE(3.1) doca_error_t doca_dpa_completion_get_id(
@@ -90,9 +90,9 @@ doca_error_t doca_dpa_completion_stop(struct doca_dpa_completion *dpa_comp);
 // Notifications
 doca_error_t doca_dpa_notification_completion_create(
     struct doca_dpa *dpa, struct doca_dpa_thread *dpa_thread,
-    OUT struct doca_dpa_notification_completion **notify_comp);
+    NEW struct doca_dpa_notification_completion **notify_comp);
 doca_error_t doca_dpa_notification_completion_destroy(
-    struct doca_dpa_notification_completion *notify_comp);
+    RELEASED struct doca_dpa_notification_completion *notify_comp);
 doca_error_t doca_dpa_notification_completion_get_dpa_handle(
     struct doca_dpa_notification_completion *notify_comp,
     OUT doca_dpa_dev_notification_completion_t *handle);
@@ -108,8 +108,8 @@ doca_error_t doca_dpa_async_ops_attach(
     struct doca_dpa_async_ops *async_ops, struct doca_dpa_completion *dpa_comp);
 doca_error_t doca_dpa_async_ops_create(
     struct doca_dpa *dpa, unsigned int queue_size, uint64_t user_data,
-    OUT struct doca_dpa_async_ops **async_ops);
-doca_error_t doca_dpa_async_ops_destroy(struct doca_dpa_async_ops *async_ops);
+    NEW struct doca_dpa_async_ops **async_ops);
+doca_error_t doca_dpa_async_ops_destroy(RELEASED struct doca_dpa_async_ops *async_ops);
 doca_error_t doca_dpa_async_ops_get_dpa_handle(
     struct doca_dpa_async_ops *async_ops, OUT doca_dpa_dev_async_ops_t *handle);
 doca_error_t doca_dpa_async_ops_get_queue_size(

@@ -45,7 +45,7 @@ enum flexio_hw_model_id flexio_hw_model_id_get(struct ibv_context *ibv_ctx);
 // Apps
 flexio_status flexio_app_get_list(
     LIST struct flexio_app ***app_list, LENGTH(app_list) MOST(65536) uint32_t *num_apps);
-flexio_status flexio_app_list_free(LISTED struct flexio_app **apps_list);
+flexio_status flexio_app_list_free(RELEASED LISTED struct flexio_app **apps_list);
 flexio_status flexio_app_get(
     ATTR struct flexio_app_select_attr *fattr, OUT struct flexio_app **app);
 flexio_status flexio_func_get_register_info(
@@ -81,8 +81,8 @@ flexio_status flexio_process_mem_info_get(
     const struct flexio_process *process, OUT struct flexio_heap_mem_info *info);
 flexio_status flexio_device_mkey_create(
     struct flexio_process *process, ATTR struct flexio_mkey_attr *fattr,
-    OUT struct flexio_mkey **mkey);
-flexio_status flexio_device_mkey_destroy(struct flexio_mkey *mkey);
+    NEW struct flexio_mkey **mkey);
+flexio_status flexio_device_mkey_destroy(RELEASED struct flexio_mkey *mkey);
 uint32_t flexio_mkey_get_id(struct flexio_mkey *mkey);
 
 // Errors
@@ -98,23 +98,23 @@ flexio_status flexio_process_call(
     struct flexio_process *process, KERNEL flexio_func_t *host_func, OUT uint64_t *func_ret, ...);
 flexio_status flexio_process_create(
     struct ibv_context *ibv_ctx, struct flexio_app *app,
-    ATTR const struct flexio_process_attr *process_attr, OUT struct flexio_process **process_ptr);
-flexio_status flexio_process_destroy(struct flexio_process *process);
+    ATTR const struct flexio_process_attr *process_attr, NEW struct flexio_process **process_ptr);
+flexio_status flexio_process_destroy(RELEASED struct flexio_process *process);
 struct ibv_pd *flexio_process_get_pd(struct flexio_process *process);
 uint32_t flexio_process_get_dumem_id(struct flexio_process *process);
 uint64_t flexio_process_udbg_token_get(struct flexio_process *process);
 
 // Windows
 flexio_status flexio_window_create(
-    struct flexio_process *process, struct ibv_pd *pd, OUT struct flexio_window **window);
-flexio_status flexio_window_destroy(struct flexio_window *window);
+    struct flexio_process *process, struct ibv_pd *pd, NEW struct flexio_window **window);
+flexio_status flexio_window_destroy(RELEASED struct flexio_window *window);
 uint32_t flexio_window_get_id(struct flexio_window *window);
 
 // Event handlers
 flexio_status flexio_event_handler_create(
     struct flexio_process *process, ATTR struct flexio_event_handler_attr *fattr,
-    OUT struct flexio_event_handler **event_handler_ptr);
-flexio_status flexio_event_handler_destroy(struct flexio_event_handler *event_handler);
+    NEW struct flexio_event_handler **event_handler_ptr);
+flexio_status flexio_event_handler_destroy(RELEASED struct flexio_event_handler *event_handler);
 flexio_status flexio_event_handler_run(
     struct flexio_event_handler *event_handler, uint64_t user_arg);
 uint32_t flexio_event_handler_get_activation_id(struct flexio_event_handler *event_handler);
@@ -124,18 +124,18 @@ uint32_t flexio_event_handler_get_id(struct flexio_event_handler *event_handler)
 // Command queues
 flexio_status flexio_cmdq_create(
     struct flexio_process *process, ATTR struct flexio_cmdq_attr *fattr,
-    OUT struct flexio_cmdq **cmdq);
+    NEW struct flexio_cmdq **cmdq);
 flexio_status flexio_cmdq_task_add(
     struct flexio_cmdq *cmdq, KERNEL flexio_func_t *host_func, uint64_t arg);
 flexio_status flexio_cmdq_state_running(struct flexio_cmdq *cmdq);
 int flexio_cmdq_is_empty(struct flexio_cmdq *cmdq);
-flexio_status flexio_cmdq_destroy(struct flexio_cmdq *cmdq);
+flexio_status flexio_cmdq_destroy(RELEASED struct flexio_cmdq *cmdq);
 
 // Message streams
 flexio_status flexio_msg_stream_create(
     struct flexio_process *process, ATTR flexio_msg_stream_attr_t *stream_fattr, FILE *out,
-    pthread_t *ppthread, OUT struct flexio_msg_stream **stream);
-flexio_status flexio_msg_stream_destroy(struct flexio_msg_stream *stream);
+    pthread_t *ppthread, NEW struct flexio_msg_stream **stream);
+flexio_status flexio_msg_stream_destroy(RELEASED struct flexio_msg_stream *stream);
 flexio_status flexio_msg_stream_flush(struct flexio_msg_stream *stream);
 int flexio_msg_stream_get_id(struct flexio_msg_stream *stream);
 flexio_status flexio_msg_stream_level_set(

@@ -16,15 +16,15 @@ doca_error_t doca_rdma_task_receive_set_dst_buf_list_len(
     struct doca_rdma *rdma, uint32_t buf_list_len);
 
 // Life cycle and connections
-struct doca_ctx *doca_rdma_as_ctx(struct doca_rdma *rdma);
+ALIAS struct doca_ctx *doca_rdma_as_ctx(struct doca_rdma *rdma);
 doca_error_t doca_rdma_connect(
     struct doca_rdma *rdma, BLOB const void *remote_rdma_conn_details,
     LENGTH(remote_rdma_conn_details) size_t remote_rdma_conn_details_size,
     struct doca_rdma_connection *rdma_connection);
 doca_error_t doca_rdma_connection_get_id(
     const struct doca_rdma_connection *rdma_connection, OUT uint32_t *connection_id);
-doca_error_t doca_rdma_create(struct doca_dev *dev, OUT struct doca_rdma **rdma);
-doca_error_t doca_rdma_destroy(struct doca_rdma *rdma);
+doca_error_t doca_rdma_create(struct doca_dev *dev, NEW struct doca_rdma **rdma);
+doca_error_t doca_rdma_destroy(RELEASED struct doca_rdma *rdma);
 doca_error_t doca_rdma_dpa_completion_attach(
     struct doca_rdma *rdma, struct doca_dpa_completion *dpa_comp);
 doca_error_t doca_rdma_export(

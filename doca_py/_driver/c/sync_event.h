@@ -19,8 +19,8 @@ doca_error_t doca_sync_event_export_to_remote_net(
     struct doca_sync_event *event, EXPORT const uint8_t **data, LENGTH(data) size_t *sz);
 doca_error_t doca_sync_event_remote_net_create_from_export(
     struct doca_dev *dev, BLOB const uint8_t *data, LENGTH(data) size_t sz,
-    OUT struct doca_sync_event_remote_net **event);
-doca_error_t doca_sync_event_remote_net_destroy(struct doca_sync_event_remote_net *event);
+    NEW struct doca_sync_event_remote_net **event);
+doca_error_t doca_sync_event_remote_net_destroy(RELEASED struct doca_sync_event_remote_net *event);
 doca_error_t doca_sync_event_remote_net_get_dpa_handle(
     struct doca_sync_event_remote_net *event, struct doca_dpa *dpa,
     OUT doca_dpa_dev_sync_event_remote_net_t *dpa_remote_event);
@@ -50,9 +50,9 @@ doca_error_t doca_sync_event_add_subscriber_location_cpu(
     struct doca_sync_event *event, struct doca_dev *dev);
 doca_error_t doca_sync_event_add_subscriber_location_dpa(
     struct doca_sync_event *event, struct doca_dpa *dpa);
-struct doca_ctx *doca_sync_event_as_ctx(struct doca_sync_event *event);
-doca_error_t doca_sync_event_create(OUT struct doca_sync_event **event);
-doca_error_t doca_sync_event_destroy(struct doca_sync_event *event);
+ALIAS struct doca_ctx *doca_sync_event_as_ctx(struct doca_sync_event *event);
+doca_error_t doca_sync_event_create(NEW struct doca_sync_event **event);
+doca_error_t doca_sync_event_destroy(RELEASED struct doca_sync_event *event);
 doca_error_t doca_sync_event_get_dpa_handle(
     struct doca_sync_event *event, struct doca_dpa *dpa,
     OUT doca_dpa_dev_sync_event_t *dpa_dev_se_handle);

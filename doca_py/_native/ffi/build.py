@@ -58,11 +58,9 @@ def find_packages() -> dict[str, sdk.Package]:
 def _compile(packages: dict[str, sdk.Package], scratch: Path, without: Collection[str]) -> Path:
     python_headers = _python_headers()
     compiler = Compiler(packages.values(), scratch)
-    topics = [
-        topic
-        for topic in declarations.topics()
-        if topic.package in packages and _headers_compile(topic, compiler)
-    ]
+    topics = [topic for topic in declarations.topics() if topic.package in packages]
+    if compiler.complaints(includes(header for topic in topics for header in topic.headers)):
+        topics = [topic for topic in topics if _headers_compile(topic, compiler)]
     binding = probe(topics, compiler, without)
     if lacking := _ESSENTIAL - {function.name for function in binding.functions}:
         raise BuildError(f"the binding cannot do without {', '.join(sorted(lacking))}")
@@ -75,7 +73,7 @@ def _compile(packages: dict[str, sdk.Package], scratch: Path, without: Collectio
 
 def _headers_compile(topic: declarations.Topic, compiler: Compiler) -> bool:
     complaints = compiler.complaints(includes(topic.headers))
-    if complaints and topic.package in REQUIRED_PACKAGES:
+    if complaints and topic.package in REQUIRED_PACKAGES and not topic.optional:
         raise BuildError(
             f"the headers of {topic.package} do not compile:\n{complaints}", output=complaints
         )

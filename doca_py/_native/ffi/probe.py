@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.declarations import Function, Parameter, Topic
+from doca_py._driver.declarations import Function, Parameter, Topic, callbacks
 from doca_py._errors import BuildError
 from doca_py._native.ffi.compiler import Compiler
 
@@ -41,13 +41,15 @@ def probe(topics: Sequence[Topic], compiler: Compiler, without: Collection[str])
     valid = _valid(compiler, headers, list(_questions(types, structs, forms)))
 
     functions, assertions, mismatched = _choose_forms(forms, valid)
+    optional = {name for topic in topics if topic.optional for name in topic.structs}
     members: dict[str, list[Parameter]] = {}
     for struct, listed in structs.items():
         for member in (each for each in listed if _has_member(struct, each) in valid):
-            members.setdefault(struct, []).append(member)
-            assertions.append(_member_agrees(struct, member))
-            if assertions[-1] not in valid:
-                mismatched.append(f"{struct} {{ {member.type} {member.name}; }}")
+            if _member_agrees(struct, member) in valid:
+                members.setdefault(struct, []).append(member)
+                assertions.append(_member_agrees(struct, member))
+            elif struct not in optional:
+                mismatched.append(f"{struct} {{ {member.spelled}; }}")
     if mismatched:
         raise _mismatch(mismatched)
 
@@ -76,6 +78,7 @@ def _questions(
     for name, each in forms.items():
         yield from (_is_declared(name), _is_macro(name))
         yield from map(_prototype_agrees, each)
+        yield _macro_agrees(each[0])
 
 
 def _choose_forms(
@@ -86,15 +89,17 @@ def _choose_forms(
     assertions: list[str] = []
     mismatched = []
     for name, candidates in forms.items():
-        if _is_declared(name) in valid:
-            agreeing = [form for form in candidates if _prototype_agrees(form) in valid]
-            functions += agreeing[:1]
-            assertions += map(_prototype_agrees, agreeing[:1])
-            if not agreeing:
-                mismatched.append(candidates[0].spelled(name))
-        elif _is_macro(name) in valid:
-            functions.append(candidates[0])
-            assertions.append(_macro_agrees(candidates[0]))
+        usual = candidates[0]
+        checks = [(form, _prototype_agrees(form)) for form in candidates]
+        if _is_macro(name) in valid:
+            checks.append((usual, _macro_agrees(usual)))
+        if agreeing := [(form, check) for form, check in checks if check in valid]:
+            functions.append(agreeing[0][0])
+            assertions.append(agreeing[0][1])
+        elif "OPTIONAL" not in usual.marks and (
+            _is_declared(name) in valid or _is_macro(name) in valid
+        ):
+            mismatched.append(usual.spelled(name))
     return functions, assertions, mismatched
 
 
@@ -125,7 +130,7 @@ def _has_constant(name: str) -> str:
 
 
 def _has_member(struct: str, member: Parameter) -> str:
-    return f"(void)sizeof((({struct} *)0)->{member.name});"
+    return f"(void)sizeof(&(({struct} *)0)->{member.name});"
 
 
 def _is_declared(name: str) -> str:
@@ -143,7 +148,13 @@ def _member_agrees(struct: str, member: Parameter) -> str:
 
 def _prototype_agrees(function: Function) -> str:
     # Without a parenthesis after it, the name is the function even where a macro shadows it.
-    return _same_type(function.name, function.spelled(""), function.name)
+    checks = [_same_type(function.name, function.spelled(""), function.name)]
+    taken = (callbacks().get(each.type) for each in function.parameters)
+    return " ".join(checks + [_callback_agrees(each) for each in taken if each])
+
+
+def _callback_agrees(callback: Function) -> str:
+    return _same_type(callback.name, callback.spelled("(*)"), callback.name)
 
 
 def _macro_agrees(function: Function) -> str:

@@ -65,8 +65,8 @@ def folders() -> list[Path]:
 
 
 def installed_versions() -> dict[str, str | None]:
-    # Verbs keeps its ABI, so an update of the distribution's package needs no new module.
-    names = {topic.package for topic in declarations.topics()} - {"libibverbs"}
+    # rdma-core keeps its ABI, so an update of the distribution's package needs no new module.
+    names = {topic.package for topic in declarations.topics()} - {"libibverbs", "libmlx5"}
     return {name: sdk.package_version(name) for name in sorted(names)}
 
 

@@ -22,11 +22,20 @@ struct call {
     int error;
 };
 
+struct callback {
+    rig_invoker *invoke;
+    void *function;
+    const uint64_t *words;
+};
+
 struct flexio_app *rig_apps;
 int rig_instant;
 static void (*bridge)(struct call *);
 
+/* What the main thread and the serving thread ask of each other. NULL means "I have finished". */
 static struct call *handed_over;
+static struct callback *handed_back;
+static __thread int is_serving;
 static sem_t asked, answered;
 static pid_t served_process;
 
@@ -64,6 +73,19 @@ static void start_bridge(void)
     PYTHON(void, PyGILState_Release, int)(state);
 }
 
+static void serve_calls(void)
+{
+    for (;;) {
+        while (sem_wait(&asked))
+            ;
+        if (!handed_over)
+            return;
+        bridge(handed_over);
+        handed_back = NULL;
+        sem_post(&answered);
+    }
+}
+
 static void *serve(void *unused)
 {
     sigset_t all;
@@ -73,12 +95,8 @@ static void *serve(void *unused)
     /* Keeps one Python thread state, which every call would otherwise make anew. */
     PYTHON(int, PyGILState_Ensure, void)();
     PYTHON(void *, PyEval_SaveThread, void)();
-    for (;;) {
-        while (sem_wait(&asked))
-            ;
-        bridge(handed_over);
-        sem_post(&answered);
-    }
+    is_serving = 1;
+    serve_calls();
     return unused;
 }
 
@@ -95,10 +113,27 @@ static void hand_over(struct call *call)
             rig_abort("the serving thread", "did not start");
         served_process = getpid();
     }
-    handed_over = call;
-    sem_post(&asked);
-    while (sem_wait(&answered))
-        ;
+    for (handed_over = call;; handed_over = NULL) {
+        sem_post(&asked);
+        while (sem_wait(&answered))
+            ;
+        if (!handed_back)
+            return;
+        handed_back->invoke(handed_back->function, handed_back->words);
+    }
+}
+
+void rig_call_back(rig_invoker *invoke, void *function, const uint64_t *words)
+{
+    struct callback callback = {invoke, function, words};
+
+    if (!is_serving) {
+        invoke(function, words);
+        return;
+    }
+    handed_back = &callback;
+    sem_post(&answered);
+    serve_calls();
 }
 
 uint64_t rig_forward(const char *function, const uint64_t *words)

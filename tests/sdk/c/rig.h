@@ -38,6 +38,12 @@ extern int rig_instant;
 /* Carry out a call in Python. Each argument is one word. Sets errno. */
 uint64_t rig_forward(const char *function, const uint64_t *words);
 
+/* Calls a callback of one type, with one word for each argument. */
+typedef void rig_invoker(void *function, const uint64_t *words);
+
+/* Run a callback on the thread that entered the library. It may enter the library again. */
+void rig_call_back(rig_invoker *invoke, void *function, const uint64_t *words);
+
 /* The kernel with this host stub, in one app or (given NULL) in any. */
 struct rig_kernel *rig_find_kernel(const struct flexio_app *app, void (*stub)(void));
 
