@@ -634,6 +634,75 @@ class Driver(DriverBase):
     def flexio_msg_stream_level_set(self, stream: Handle, level: int) -> None:
         raise self._lacks("flexio_msg_stream_level_set")
 
+    def flexio_uar_create(self, process: Handle) -> Handle:
+        raise self._lacks("flexio_uar_create")
+
+    def flexio_uar_destroy(self, uar: Handle) -> None:
+        raise self._lacks("flexio_uar_destroy")
+
+    def flexio_process_get_uar(self, process: Handle) -> Handle:
+        raise self._lacks("flexio_process_get_uar")
+
+    def flexio_uar_extend(self, in_uar: Handle, to_extend: Handle) -> Handle:
+        raise self._lacks("flexio_uar_extend")
+
+    def flexio_uar_get_extended_id(self, uar: Handle) -> int:
+        raise self._lacks("flexio_uar_get_extended_id")
+
+    def flexio_uar_get_id(self, uar: Handle) -> int:
+        raise self._lacks("flexio_uar_get_id")
+
+    def flexio_outbox_create(self, process: Handle, fattr: Attributes | None) -> Handle:
+        raise self._lacks("flexio_outbox_create")
+
+    def flexio_outbox_destroy(self, outbox: Handle) -> None:
+        raise self._lacks("flexio_outbox_destroy")
+
+    def flexio_outbox_get_uar(self, outbox: Handle) -> Handle:
+        raise self._lacks("flexio_outbox_get_uar")
+
+    def flexio_outbox_get_id(self, outbox: Handle) -> int:
+        raise self._lacks("flexio_outbox_get_id")
+
+    def flexio_cq_create(
+        self, process: Handle, ibv_ctx: Handle, fattr: Attributes | None
+    ) -> Handle:
+        raise self._lacks("flexio_cq_create")
+
+    def flexio_cq_destroy(self, cq: Handle) -> None:
+        raise self._lacks("flexio_cq_destroy")
+
+    def flexio_cq_get_cq_num(self, cq: Handle) -> int:
+        raise self._lacks("flexio_cq_get_cq_num")
+
+    def flexio_rq_create(
+        self, process: Handle, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
+    ) -> Handle:
+        raise self._lacks("flexio_rq_create")
+
+    def flexio_rq_destroy(self, flexio_rq: Handle) -> None:
+        raise self._lacks("flexio_rq_destroy")
+
+    def flexio_rq_get_wq_num(self, rq: Handle) -> int:
+        raise self._lacks("flexio_rq_get_wq_num")
+
+    def flexio_rq_get_tir(self, rq: Handle) -> Handle:
+        raise self._lacks("flexio_rq_get_tir")
+
+    def flexio_rq_set_err_state(self, rq: Handle) -> None:
+        raise self._lacks("flexio_rq_set_err_state")
+
+    def flexio_sq_create(
+        self, process: Handle, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
+    ) -> Handle:
+        raise self._lacks("flexio_sq_create")
+
+    def flexio_sq_destroy(self, flexio_sq: Handle) -> None:
+        raise self._lacks("flexio_sq_destroy")
+
+    def flexio_sq_get_wq_num(self, sq: Handle) -> int:
+        raise self._lacks("flexio_sq_get_wq_num")
+
     def ibv_get_device_list(self) -> Sequence[Handle]:
         raise self._lacks("ibv_get_device_list")
 
@@ -932,6 +1001,58 @@ class Driver(DriverBase):
 
     def doca_rdma_get_dpa_handle(self, rdma: Handle) -> int:
         raise self._lacks("doca_rdma_get_dpa_handle")
+
+    def mlx5dv_dr_domain_create(self, ctx: Handle, type: int) -> Handle:
+        raise self._lacks("mlx5dv_dr_domain_create")
+
+    def mlx5dv_dr_domain_destroy(self, domain: Handle) -> None:
+        raise self._lacks("mlx5dv_dr_domain_destroy")
+
+    def mlx5dv_dr_domain_sync(self, domain: Handle, flags: int) -> None:
+        raise self._lacks("mlx5dv_dr_domain_sync")
+
+    def mlx5dv_dr_table_create(self, domain: Handle, level: int) -> Handle:
+        raise self._lacks("mlx5dv_dr_table_create")
+
+    def mlx5dv_dr_table_destroy(self, table: Handle) -> None:
+        raise self._lacks("mlx5dv_dr_table_destroy")
+
+    def mlx5dv_dr_matcher_create(
+        self, table: Handle, priority: int, match_criteria_enable: int, mask: bytes
+    ) -> Handle:
+        raise self._lacks("mlx5dv_dr_matcher_create")
+
+    def mlx5dv_dr_matcher_destroy(self, matcher: Handle) -> None:
+        raise self._lacks("mlx5dv_dr_matcher_destroy")
+
+    def mlx5dv_dr_rule_create(
+        self, matcher: Handle, value: bytes, actions: Sequence[Handle]
+    ) -> Handle:
+        raise self._lacks("mlx5dv_dr_rule_create")
+
+    def mlx5dv_dr_rule_destroy(self, rule: Handle) -> None:
+        raise self._lacks("mlx5dv_dr_rule_destroy")
+
+    def mlx5dv_dr_action_create_dest_devx_tir(self, devx_obj: Handle) -> Handle:
+        raise self._lacks("mlx5dv_dr_action_create_dest_devx_tir")
+
+    def mlx5dv_dr_action_create_dest_table(self, table: Handle) -> Handle:
+        raise self._lacks("mlx5dv_dr_action_create_dest_table")
+
+    def mlx5dv_dr_action_create_dest_vport(self, domain: Handle, vport: int) -> Handle:
+        raise self._lacks("mlx5dv_dr_action_create_dest_vport")
+
+    def mlx5dv_dr_action_create_drop(self) -> Handle:
+        raise self._lacks("mlx5dv_dr_action_create_drop")
+
+    def mlx5dv_dr_action_create_default_miss(self) -> Handle:
+        raise self._lacks("mlx5dv_dr_action_create_default_miss")
+
+    def mlx5dv_dr_action_create_tag(self, tag_value: int) -> Handle:
+        raise self._lacks("mlx5dv_dr_action_create_tag")
+
+    def mlx5dv_dr_action_destroy(self, action: Handle) -> None:
+        raise self._lacks("mlx5dv_dr_action_destroy")
 
     def doca_sync_event_cap_is_export_to_dpa_supported(self, devinfo: Handle) -> None:
         raise self._lacks("doca_sync_event_cap_is_export_to_dpa_supported")
