@@ -41,12 +41,334 @@ SINCE: Mapping[str, tuple[int, int]] = {
     "doca_dpa_eu_group_affinity_get": (3, 1),
     "doca_dpa_eu_group_affinity_set": (3, 1),
     "doca_dpa_completion_get_id": (3, 1),
+    "doca_uar_destroy": (3, 0),
+    "doca_uar_dpa_create": (3, 0),
+    "doca_umem_destroy": (3, 0),
+    "doca_umem_dpa_create": (3, 0),
+    "doca_verbs_context_create": (3, 1),
+    "doca_verbs_context_destroy": (3, 1),
+    "doca_verbs_pd_as_doca_dev": (3, 1),
+    "doca_verbs_pd_create": (3, 1),
+    "doca_verbs_pd_destroy": (3, 1),
+    "doca_verbs_bridge_get_ibv_ctx": (3, 1),
+    "doca_verbs_bridge_verbs_context_import": (3, 1),
+    "doca_verbs_bridge_verbs_pd_get_ibv_pd": (3, 1),
+    "doca_verbs_bridge_verbs_pd_import": (3, 1),
+    "doca_verbs_query_device": (3, 1),
+    "doca_verbs_device_attr_free": (3, 1),
+    "doca_verbs_device_attr_get_atomic_cap": (3, 1),
+    "doca_verbs_device_attr_get_is_dpa_external_datapath_supported": (3, 1),
+    "doca_verbs_device_attr_get_is_qp_type_supported": (3, 1),
+    "doca_verbs_device_attr_get_max_cqe": (3, 1),
+    "doca_verbs_device_attr_get_max_qp": (3, 1),
+    "doca_verbs_device_attr_get_max_qp_init_rd_atom": (3, 1),
+    "doca_verbs_device_attr_get_max_qp_rd_atom": (3, 1),
+    "doca_verbs_device_attr_get_max_qp_wr": (3, 1),
+    "doca_verbs_device_attr_get_max_sge": (3, 1),
+    "doca_verbs_device_attr_get_max_srq": (3, 1),
+    "doca_verbs_device_attr_get_max_srq_sge": (3, 1),
+    "doca_verbs_device_attr_get_max_srq_wr": (3, 1),
+    "doca_verbs_ah_attr_create": (3, 1),
+    "doca_verbs_ah_attr_destroy": (3, 1),
+    "doca_verbs_ah_attr_set_addr_type": (3, 1),
+    "doca_verbs_ah_attr_set_dlid": (3, 1),
+    "doca_verbs_ah_attr_set_gid": (3, 1),
+    "doca_verbs_ah_attr_set_hop_limit": (3, 1),
+    "doca_verbs_ah_attr_set_sgid_index": (3, 1),
+    "doca_verbs_ah_attr_set_sl": (3, 1),
+    "doca_verbs_ah_attr_set_static_rate": (3, 1),
+    "doca_verbs_ah_attr_set_traffic_class": (3, 1),
+    "doca_verbs_ah_attr_set_udp_sport": (3, 1),
+    "doca_verbs_qp_init_attr_create": (3, 1),
+    "doca_verbs_qp_init_attr_destroy": (3, 1),
+    "doca_verbs_qp_init_attr_get_rq_wr": (3, 1),
+    "doca_verbs_qp_init_attr_get_sq_wr": (3, 1),
+    "doca_verbs_qp_init_attr_set_dpa": (3, 1),
+    "doca_verbs_qp_init_attr_set_external_datapath_en": (3, 1),
+    "doca_verbs_qp_init_attr_set_external_dbr_umem": (3, 1),
+    "doca_verbs_qp_init_attr_set_external_uar": (3, 1),
+    "doca_verbs_qp_init_attr_set_external_umem": (3, 1),
+    "doca_verbs_qp_init_attr_set_max_inline_data": (3, 1),
+    "doca_verbs_qp_init_attr_set_pd": (3, 1),
+    "doca_verbs_qp_init_attr_set_qp_type": (3, 1),
+    "doca_verbs_qp_init_attr_set_receive_dpa_completion": (3, 1),
+    "doca_verbs_qp_init_attr_set_receive_max_sges": (3, 1),
+    "doca_verbs_qp_init_attr_set_rq_wr": (3, 1),
+    "doca_verbs_qp_init_attr_set_send_dpa_completion": (3, 1),
+    "doca_verbs_qp_init_attr_set_send_max_sges": (3, 1),
+    "doca_verbs_qp_init_attr_set_sq_sig_all": (3, 1),
+    "doca_verbs_qp_init_attr_set_sq_wr": (3, 1),
+    "doca_verbs_qp_init_attr_set_srq": (3, 1),
+    "doca_verbs_qp_init_attr_set_user_index": (3, 1),
+    "doca_verbs_qp_attr_create": (3, 1),
+    "doca_verbs_qp_attr_destroy": (3, 1),
+    "doca_verbs_qp_attr_get_current_state": (3, 1),
+    "doca_verbs_qp_attr_set_ack_timeout": (3, 1),
+    "doca_verbs_qp_attr_set_ah_attr": (3, 1),
+    "doca_verbs_qp_attr_set_allow_remote_read": (3, 1),
+    "doca_verbs_qp_attr_set_allow_remote_write": (3, 1),
+    "doca_verbs_qp_attr_set_atomic_mode": (3, 1),
+    "doca_verbs_qp_attr_set_current_state": (3, 1),
+    "doca_verbs_qp_attr_set_dest_qp_num": (3, 1),
+    "doca_verbs_qp_attr_set_max_dest_rd_atomic": (3, 1),
+    "doca_verbs_qp_attr_set_max_rd_atomic": (3, 1),
+    "doca_verbs_qp_attr_set_min_rnr_timer": (3, 1),
+    "doca_verbs_qp_attr_set_next_state": (3, 1),
+    "doca_verbs_qp_attr_set_path_mtu": (3, 1),
+    "doca_verbs_qp_attr_set_pkey_index": (3, 1),
+    "doca_verbs_qp_attr_set_port_num": (3, 1),
+    "doca_verbs_qp_attr_set_retry_cnt": (3, 1),
+    "doca_verbs_qp_attr_set_rnr_retry": (3, 1),
+    "doca_verbs_qp_attr_set_rq_psn": (3, 1),
+    "doca_verbs_qp_attr_set_sq_psn": (3, 1),
+    "doca_verbs_qp_create": (3, 1),
+    "doca_verbs_qp_destroy": (3, 1),
+    "doca_verbs_qp_get_dpa_handle": (3, 1),
+    "doca_verbs_qp_get_qpn": (3, 1),
+    "doca_verbs_qp_modify": (3, 1),
+    "doca_verbs_qp_query": (3, 1),
+    "doca_verbs_srq_init_attr_create": (3, 1),
+    "doca_verbs_srq_init_attr_destroy": (3, 1),
+    "doca_verbs_srq_init_attr_set_dpa": (3, 1),
+    "doca_verbs_srq_init_attr_set_external_datapath_en": (3, 1),
+    "doca_verbs_srq_init_attr_set_external_dbr_umem": (3, 1),
+    "doca_verbs_srq_init_attr_set_external_umem": (3, 1),
+    "doca_verbs_srq_init_attr_set_pd": (3, 1),
+    "doca_verbs_srq_init_attr_set_receive_max_sges": (3, 1),
+    "doca_verbs_srq_init_attr_set_srq_wr": (3, 1),
+    "doca_verbs_srq_init_attr_set_type": (3, 1),
+    "doca_verbs_srq_create": (3, 1),
+    "doca_verbs_srq_destroy": (3, 1),
+    "doca_verbs_srq_get_dpa_handle": (3, 1),
+    "doca_verbs_srq_get_srqn": (3, 1),
+    "doca_verbs_srq_query": (3, 1),
 }
 """The functions that older DOCA releases lack, each with the first release that may have it."""
 
 
 class Driver(DriverBase):
     """The C calls of a backend. Out-parameters are returned, and a bad status raises DocaError."""
+
+    def doca_comch_consumer_cap_get_max_buf_list_len(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_cap_get_max_buf_list_len")
+
+    def doca_comch_consumer_cap_get_max_buf_size(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_cap_get_max_buf_size")
+
+    def doca_comch_consumer_cap_get_max_consumers(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_cap_get_max_consumers")
+
+    def doca_comch_consumer_cap_get_max_imm_data_len(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_cap_get_max_imm_data_len")
+
+    def doca_comch_consumer_cap_get_max_num_tasks(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_cap_get_max_num_tasks")
+
+    def doca_comch_consumer_cap_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_comch_consumer_cap_is_supported")
+
+    def doca_comch_producer_cap_get_max_buf_list_len(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_producer_cap_get_max_buf_list_len")
+
+    def doca_comch_producer_cap_get_max_buf_size(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_producer_cap_get_max_buf_size")
+
+    def doca_comch_producer_cap_get_max_num_tasks(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_producer_cap_get_max_num_tasks")
+
+    def doca_comch_producer_cap_get_max_producers(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_comch_producer_cap_get_max_producers")
+
+    def doca_comch_producer_cap_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_comch_producer_cap_is_supported")
+
+    def doca_comch_msgq_consumer_create(self, msgq: Handle) -> Handle:
+        raise self._lacks("doca_comch_msgq_consumer_create")
+
+    def doca_comch_msgq_create(self, dev: Handle) -> Handle:
+        raise self._lacks("doca_comch_msgq_create")
+
+    def doca_comch_msgq_destroy(self, msgq: Handle) -> None:
+        raise self._lacks("doca_comch_msgq_destroy")
+
+    def doca_comch_msgq_producer_create(self, msgq: Handle) -> Handle:
+        raise self._lacks("doca_comch_msgq_producer_create")
+
+    def doca_comch_msgq_set_dpa_consumer(self, msgq: Handle, dpa: Handle) -> None:
+        raise self._lacks("doca_comch_msgq_set_dpa_consumer")
+
+    def doca_comch_msgq_set_dpa_producer(self, msgq: Handle, dpa: Handle) -> None:
+        raise self._lacks("doca_comch_msgq_set_dpa_producer")
+
+    def doca_comch_msgq_set_max_num_consumers(self, msgq: Handle, max_num_consumers: int) -> None:
+        raise self._lacks("doca_comch_msgq_set_max_num_consumers")
+
+    def doca_comch_msgq_set_max_num_producers(self, msgq: Handle, max_num_producers: int) -> None:
+        raise self._lacks("doca_comch_msgq_set_max_num_producers")
+
+    def doca_comch_msgq_start(self, msgq: Handle) -> None:
+        raise self._lacks("doca_comch_msgq_start")
+
+    def doca_comch_msgq_stop(self, msgq: Handle) -> None:
+        raise self._lacks("doca_comch_msgq_stop")
+
+    def doca_comch_consumer_completion_create(self) -> Handle:
+        raise self._lacks("doca_comch_consumer_completion_create")
+
+    def doca_comch_consumer_completion_destroy(self, consumer_comp: Handle) -> None:
+        raise self._lacks("doca_comch_consumer_completion_destroy")
+
+    def doca_comch_consumer_completion_get_dpa_handle(self, consumer_comp: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_completion_get_dpa_handle")
+
+    def doca_comch_consumer_completion_get_imm_data_len(self, consumer_comp: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_completion_get_imm_data_len")
+
+    def doca_comch_consumer_completion_get_max_num_consumers(self, consumer_comp: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_completion_get_max_num_consumers")
+
+    def doca_comch_consumer_completion_get_max_num_recv(self, consumer_comp: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_completion_get_max_num_recv")
+
+    def doca_comch_consumer_completion_set_dpa_thread(
+        self, consumer_comp: Handle, dpa_thread: Handle
+    ) -> None:
+        raise self._lacks("doca_comch_consumer_completion_set_dpa_thread")
+
+    def doca_comch_consumer_completion_set_imm_data_len(
+        self, consumer_comp: Handle, imm_data_len: int
+    ) -> None:
+        raise self._lacks("doca_comch_consumer_completion_set_imm_data_len")
+
+    def doca_comch_consumer_completion_set_max_num_consumers(
+        self, consumer_comp: Handle, max_num_consumers: int
+    ) -> None:
+        raise self._lacks("doca_comch_consumer_completion_set_max_num_consumers")
+
+    def doca_comch_consumer_completion_set_max_num_recv(
+        self, consumer_comp: Handle, max_num_recv: int
+    ) -> None:
+        raise self._lacks("doca_comch_consumer_completion_set_max_num_recv")
+
+    def doca_comch_consumer_completion_start(self, consumer_comp: Handle) -> None:
+        raise self._lacks("doca_comch_consumer_completion_start")
+
+    def doca_comch_consumer_completion_stop(self, consumer_comp: Handle) -> None:
+        raise self._lacks("doca_comch_consumer_completion_stop")
+
+    def doca_comch_consumer_as_ctx(self, consumer: Handle) -> Handle:
+        raise self._lacks("doca_comch_consumer_as_ctx")
+
+    def doca_comch_consumer_destroy(self, consumer: Handle) -> None:
+        raise self._lacks("doca_comch_consumer_destroy")
+
+    def doca_comch_consumer_get_dpa_handle(self, consumer: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_get_dpa_handle")
+
+    def doca_comch_consumer_get_id(self, consumer: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_get_id")
+
+    def doca_comch_consumer_get_imm_data_len(self, consumer: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_get_imm_data_len")
+
+    def doca_comch_consumer_set_completion(
+        self, consumer: Handle, consumer_comp: Handle, user_data: int
+    ) -> None:
+        raise self._lacks("doca_comch_consumer_set_completion")
+
+    def doca_comch_consumer_set_dev_max_num_recv(self, consumer: Handle, dev_num_recv: int) -> None:
+        raise self._lacks("doca_comch_consumer_set_dev_max_num_recv")
+
+    def doca_comch_consumer_set_imm_data_len(self, consumer: Handle, imm_data_len: int) -> None:
+        raise self._lacks("doca_comch_consumer_set_imm_data_len")
+
+    def doca_comch_consumer_task_post_recv_alloc_init(
+        self, consumer: Handle, buf: Handle
+    ) -> Handle:
+        raise self._lacks("doca_comch_consumer_task_post_recv_alloc_init")
+
+    def doca_comch_consumer_task_post_recv_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_comch_consumer_task_post_recv_as_task")
+
+    def doca_comch_consumer_task_post_recv_get_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_comch_consumer_task_post_recv_get_buf")
+
+    def doca_comch_consumer_task_post_recv_get_imm_data(self, task: Handle) -> bytes:
+        raise self._lacks("doca_comch_consumer_task_post_recv_get_imm_data")
+
+    def doca_comch_consumer_task_post_recv_get_imm_data_len(self, task: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_task_post_recv_get_imm_data_len")
+
+    def doca_comch_consumer_task_post_recv_get_producer_id(self, task: Handle) -> int:
+        raise self._lacks("doca_comch_consumer_task_post_recv_get_producer_id")
+
+    def doca_comch_consumer_task_post_recv_set_buf(self, task: Handle, buf: Handle) -> None:
+        raise self._lacks("doca_comch_consumer_task_post_recv_set_buf")
+
+    def doca_comch_consumer_task_post_recv_set_conf(
+        self,
+        consumer: Handle,
+        task_completion_cb: Callable[[Handle, int, int], object] | None,
+        task_error_cb: Callable[[Handle, int, int], object] | None,
+        num_post_recv_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_comch_consumer_task_post_recv_set_conf")
+
+    def doca_comch_producer_as_ctx(self, producer: Handle) -> Handle:
+        raise self._lacks("doca_comch_producer_as_ctx")
+
+    def doca_comch_producer_destroy(self, producer: Handle) -> None:
+        raise self._lacks("doca_comch_producer_destroy")
+
+    def doca_comch_producer_dpa_completion_attach(self, producer: Handle, dpa_comp: Handle) -> None:
+        raise self._lacks("doca_comch_producer_dpa_completion_attach")
+
+    def doca_comch_producer_get_dpa_handle(self, producer: Handle) -> int:
+        raise self._lacks("doca_comch_producer_get_dpa_handle")
+
+    def doca_comch_producer_get_id(self, producer: Handle) -> int:
+        raise self._lacks("doca_comch_producer_get_id")
+
+    def doca_comch_producer_set_dev_max_num_send(self, producer: Handle, dev_num_send: int) -> None:
+        raise self._lacks("doca_comch_producer_set_dev_max_num_send")
+
+    def doca_comch_producer_task_send_alloc_init(
+        self, producer: Handle, buf: Handle, imm_data: bytes, consumer_id: int
+    ) -> Handle:
+        raise self._lacks("doca_comch_producer_task_send_alloc_init")
+
+    def doca_comch_producer_task_send_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_comch_producer_task_send_as_task")
+
+    def doca_comch_producer_task_send_get_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_comch_producer_task_send_get_buf")
+
+    def doca_comch_producer_task_send_get_consumer_id(self, task: Handle) -> int:
+        raise self._lacks("doca_comch_producer_task_send_get_consumer_id")
+
+    def doca_comch_producer_task_send_get_imm_data(self, task: Handle) -> bytes:
+        raise self._lacks("doca_comch_producer_task_send_get_imm_data")
+
+    def doca_comch_producer_task_send_get_imm_data_len(self, task: Handle) -> int:
+        raise self._lacks("doca_comch_producer_task_send_get_imm_data_len")
+
+    def doca_comch_producer_task_send_set_buf(self, task: Handle, buf: Handle) -> None:
+        raise self._lacks("doca_comch_producer_task_send_set_buf")
+
+    def doca_comch_producer_task_send_set_conf(
+        self,
+        producer: Handle,
+        task_completion_cb: Callable[[Handle, int, int], object] | None,
+        task_error_cb: Callable[[Handle, int, int], object] | None,
+        num_send_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_comch_producer_task_send_set_conf")
+
+    def doca_comch_producer_task_send_set_consumer_id(self, task: Handle, consumer_id: int) -> None:
+        raise self._lacks("doca_comch_producer_task_send_set_consumer_id")
+
+    def doca_comch_producer_task_send_set_imm_data(self, task: Handle, imm_data: bytes) -> None:
+        raise self._lacks("doca_comch_producer_task_send_set_imm_data")
 
     def doca_error_get_descr(self, error: int) -> str:
         raise self._lacks("doca_error_get_descr")
@@ -1002,6 +1324,15 @@ class Driver(DriverBase):
     def doca_rdma_get_dpa_handle(self, rdma: Handle) -> int:
         raise self._lacks("doca_rdma_get_dpa_handle")
 
+    def doca_rdma_bridge_get_dev_pd(self, dev: Handle) -> Handle:
+        raise self._lacks("doca_rdma_bridge_get_dev_pd")
+
+    def doca_rdma_bridge_open_dev_from_pd(self, pd: Handle) -> Handle:
+        raise self._lacks("doca_rdma_bridge_open_dev_from_pd")
+
+    def doca_rdma_bridge_get_buf_mkey(self, buf: Handle, dev: Handle) -> int:
+        raise self._lacks("doca_rdma_bridge_get_buf_mkey")
+
     def mlx5dv_dr_domain_create(self, ctx: Handle, type: int) -> Handle:
         raise self._lacks("mlx5dv_dr_domain_create")
 
@@ -1142,3 +1473,360 @@ class Driver(DriverBase):
 
     def doca_sync_event_stop(self, event: Handle) -> None:
         raise self._lacks("doca_sync_event_stop")
+
+    def doca_uar_destroy(self, uar: Handle) -> None:
+        raise self._lacks("doca_uar_destroy")
+
+    def doca_uar_dpa_create(self, dpa: Handle) -> Handle:
+        raise self._lacks("doca_uar_dpa_create")
+
+    def doca_umem_destroy(self, umem_obj: Handle) -> None:
+        raise self._lacks("doca_umem_destroy")
+
+    def doca_umem_dpa_create(
+        self, dpa: Handle, address: int, size: int, access_flags: int
+    ) -> Handle:
+        raise self._lacks("doca_umem_dpa_create")
+
+    def doca_verbs_context_create(self, devinfo: Handle, flags: int) -> Handle:
+        raise self._lacks("doca_verbs_context_create")
+
+    def doca_verbs_context_destroy(self, verbs_context: Handle) -> None:
+        raise self._lacks("doca_verbs_context_destroy")
+
+    def doca_verbs_pd_as_doca_dev(self, verbs_pd: Handle) -> Handle:
+        raise self._lacks("doca_verbs_pd_as_doca_dev")
+
+    def doca_verbs_pd_create(self, verbs_context: Handle) -> Handle:
+        raise self._lacks("doca_verbs_pd_create")
+
+    def doca_verbs_pd_destroy(self, verbs_pd: Handle) -> None:
+        raise self._lacks("doca_verbs_pd_destroy")
+
+    def doca_verbs_bridge_get_ibv_ctx(self, verbs_context: Handle) -> Handle:
+        raise self._lacks("doca_verbs_bridge_get_ibv_ctx")
+
+    def doca_verbs_bridge_verbs_context_import(self, ibv_ctx: Handle, flags: int) -> Handle:
+        raise self._lacks("doca_verbs_bridge_verbs_context_import")
+
+    def doca_verbs_bridge_verbs_pd_get_ibv_pd(self, verbs_pd: Handle) -> Handle:
+        raise self._lacks("doca_verbs_bridge_verbs_pd_get_ibv_pd")
+
+    def doca_verbs_bridge_verbs_pd_import(self, pd: Handle) -> Handle:
+        raise self._lacks("doca_verbs_bridge_verbs_pd_import")
+
+    def doca_verbs_query_device(self, context: Handle) -> Handle:
+        raise self._lacks("doca_verbs_query_device")
+
+    def doca_verbs_device_attr_free(self, verbs_device_attr: Handle) -> None:
+        raise self._lacks("doca_verbs_device_attr_free")
+
+    def doca_verbs_device_attr_get_atomic_cap(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_atomic_cap")
+
+    def doca_verbs_device_attr_get_is_dpa_external_datapath_supported(
+        self, verbs_device_attr: Handle
+    ) -> None:
+        raise self._lacks("doca_verbs_device_attr_get_is_dpa_external_datapath_supported")
+
+    def doca_verbs_device_attr_get_is_qp_type_supported(
+        self, verbs_device_attr: Handle, qp_type: int
+    ) -> None:
+        raise self._lacks("doca_verbs_device_attr_get_is_qp_type_supported")
+
+    def doca_verbs_device_attr_get_max_cqe(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_cqe")
+
+    def doca_verbs_device_attr_get_max_qp(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_qp")
+
+    def doca_verbs_device_attr_get_max_qp_init_rd_atom(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_qp_init_rd_atom")
+
+    def doca_verbs_device_attr_get_max_qp_rd_atom(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_qp_rd_atom")
+
+    def doca_verbs_device_attr_get_max_qp_wr(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_qp_wr")
+
+    def doca_verbs_device_attr_get_max_sge(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_sge")
+
+    def doca_verbs_device_attr_get_max_srq(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_srq")
+
+    def doca_verbs_device_attr_get_max_srq_sge(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_srq_sge")
+
+    def doca_verbs_device_attr_get_max_srq_wr(self, verbs_device_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_device_attr_get_max_srq_wr")
+
+    def doca_verbs_ah_attr_create(self, verbs_context: Handle) -> Handle:
+        raise self._lacks("doca_verbs_ah_attr_create")
+
+    def doca_verbs_ah_attr_destroy(self, verbs_ah_attr: Handle) -> None:
+        raise self._lacks("doca_verbs_ah_attr_destroy")
+
+    def doca_verbs_ah_attr_set_addr_type(self, verbs_ah_attr: Handle, addr_type: int) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_addr_type")
+
+    def doca_verbs_ah_attr_set_dlid(self, verbs_ah_attr: Handle, dlid: int) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_dlid")
+
+    def doca_verbs_ah_attr_set_gid(self, verbs_ah_attr: Handle, gid: bytes) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_gid")
+
+    def doca_verbs_ah_attr_set_hop_limit(self, verbs_ah_attr: Handle, hop_limit: int) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_hop_limit")
+
+    def doca_verbs_ah_attr_set_sgid_index(self, verbs_ah_attr: Handle, sgid_index: int) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_sgid_index")
+
+    def doca_verbs_ah_attr_set_sl(self, verbs_ah_attr: Handle, sl: int) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_sl")
+
+    def doca_verbs_ah_attr_set_static_rate(self, verbs_ah_attr: Handle, static_rate: int) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_static_rate")
+
+    def doca_verbs_ah_attr_set_traffic_class(
+        self, verbs_ah_attr: Handle, traffic_class: int
+    ) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_traffic_class")
+
+    def doca_verbs_ah_attr_set_udp_sport(self, verbs_ah_attr: Handle, udp_sport: int) -> None:
+        raise self._lacks("doca_verbs_ah_attr_set_udp_sport")
+
+    def doca_verbs_qp_init_attr_create(self) -> Handle:
+        raise self._lacks("doca_verbs_qp_init_attr_create")
+
+    def doca_verbs_qp_init_attr_destroy(self, verbs_qp_init_attr: Handle) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_destroy")
+
+    def doca_verbs_qp_init_attr_get_rq_wr(self, verbs_qp_init_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_qp_init_attr_get_rq_wr")
+
+    def doca_verbs_qp_init_attr_get_sq_wr(self, verbs_qp_init_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_qp_init_attr_get_sq_wr")
+
+    def doca_verbs_qp_init_attr_set_dpa(self, verbs_qp_init_attr: Handle, dpa_ctx: Handle) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_dpa")
+
+    def doca_verbs_qp_init_attr_set_external_datapath_en(
+        self, verbs_qp_init_attr: Handle, external_datapath_en: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_external_datapath_en")
+
+    def doca_verbs_qp_init_attr_set_external_dbr_umem(
+        self, verbs_qp_init_attr: Handle, external_dbr_umem: Handle, external_dbr_umem_offset: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_external_dbr_umem")
+
+    def doca_verbs_qp_init_attr_set_external_uar(
+        self, verbs_qp_init_attr: Handle, external_uar: Handle
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_external_uar")
+
+    def doca_verbs_qp_init_attr_set_external_umem(
+        self, verbs_qp_init_attr: Handle, external_umem: Handle, external_umem_offset: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_external_umem")
+
+    def doca_verbs_qp_init_attr_set_max_inline_data(
+        self, verbs_qp_init_attr: Handle, max_inline_data: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_max_inline_data")
+
+    def doca_verbs_qp_init_attr_set_pd(self, verbs_qp_init_attr: Handle, pd: Handle) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_pd")
+
+    def doca_verbs_qp_init_attr_set_qp_type(self, verbs_qp_init_attr: Handle, qp_type: int) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_qp_type")
+
+    def doca_verbs_qp_init_attr_set_receive_dpa_completion(
+        self, verbs_qp_init_attr: Handle, receive_dpa_completion: Handle
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_receive_dpa_completion")
+
+    def doca_verbs_qp_init_attr_set_receive_max_sges(
+        self, verbs_qp_init_attr: Handle, receive_max_sges: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_receive_max_sges")
+
+    def doca_verbs_qp_init_attr_set_rq_wr(self, verbs_qp_init_attr: Handle, rq_wr: int) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_rq_wr")
+
+    def doca_verbs_qp_init_attr_set_send_dpa_completion(
+        self, verbs_qp_init_attr: Handle, send_dpa_completion: Handle
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_send_dpa_completion")
+
+    def doca_verbs_qp_init_attr_set_send_max_sges(
+        self, verbs_qp_init_attr: Handle, send_max_sges: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_send_max_sges")
+
+    def doca_verbs_qp_init_attr_set_sq_sig_all(
+        self, verbs_qp_init_attr: Handle, sq_sig_all: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_sq_sig_all")
+
+    def doca_verbs_qp_init_attr_set_sq_wr(self, verbs_qp_init_attr: Handle, sq_wr: int) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_sq_wr")
+
+    def doca_verbs_qp_init_attr_set_srq(self, verbs_qp_init_attr: Handle, srq: Handle) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_srq")
+
+    def doca_verbs_qp_init_attr_set_user_index(
+        self, verbs_qp_init_attr: Handle, user_index: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_init_attr_set_user_index")
+
+    def doca_verbs_qp_attr_create(self) -> Handle:
+        raise self._lacks("doca_verbs_qp_attr_create")
+
+    def doca_verbs_qp_attr_destroy(self, verbs_qp_attr: Handle) -> None:
+        raise self._lacks("doca_verbs_qp_attr_destroy")
+
+    def doca_verbs_qp_attr_get_current_state(self, verbs_qp_attr: Handle) -> int:
+        raise self._lacks("doca_verbs_qp_attr_get_current_state")
+
+    def doca_verbs_qp_attr_set_ack_timeout(self, verbs_qp_attr: Handle, ack_timeout: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_ack_timeout")
+
+    def doca_verbs_qp_attr_set_ah_attr(self, verbs_qp_attr: Handle, ah_attr: Handle) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_ah_attr")
+
+    def doca_verbs_qp_attr_set_allow_remote_read(
+        self, verbs_qp_attr: Handle, allow_remote_read: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_allow_remote_read")
+
+    def doca_verbs_qp_attr_set_allow_remote_write(
+        self, verbs_qp_attr: Handle, allow_remote_write: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_allow_remote_write")
+
+    def doca_verbs_qp_attr_set_atomic_mode(self, verbs_qp_attr: Handle, atomic_mode: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_atomic_mode")
+
+    def doca_verbs_qp_attr_set_current_state(
+        self, verbs_qp_attr: Handle, current_state: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_current_state")
+
+    def doca_verbs_qp_attr_set_dest_qp_num(self, verbs_qp_attr: Handle, dest_qp_num: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_dest_qp_num")
+
+    def doca_verbs_qp_attr_set_max_dest_rd_atomic(
+        self, verbs_qp_attr: Handle, max_dest_rd_atomic: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_max_dest_rd_atomic")
+
+    def doca_verbs_qp_attr_set_max_rd_atomic(
+        self, verbs_qp_attr: Handle, max_rd_atomic: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_max_rd_atomic")
+
+    def doca_verbs_qp_attr_set_min_rnr_timer(
+        self, verbs_qp_attr: Handle, min_rnr_timer: int
+    ) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_min_rnr_timer")
+
+    def doca_verbs_qp_attr_set_next_state(self, verbs_qp_attr: Handle, next_state: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_next_state")
+
+    def doca_verbs_qp_attr_set_path_mtu(self, verbs_qp_attr: Handle, path_mtu: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_path_mtu")
+
+    def doca_verbs_qp_attr_set_pkey_index(self, verbs_qp_attr: Handle, pkey_index: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_pkey_index")
+
+    def doca_verbs_qp_attr_set_port_num(self, verbs_qp_attr: Handle, port_num: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_port_num")
+
+    def doca_verbs_qp_attr_set_retry_cnt(self, verbs_qp_attr: Handle, retry_cnt: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_retry_cnt")
+
+    def doca_verbs_qp_attr_set_rnr_retry(self, verbs_qp_attr: Handle, rnr_retry: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_rnr_retry")
+
+    def doca_verbs_qp_attr_set_rq_psn(self, verbs_qp_attr: Handle, rq_psn: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_rq_psn")
+
+    def doca_verbs_qp_attr_set_sq_psn(self, verbs_qp_attr: Handle, sq_psn: int) -> None:
+        raise self._lacks("doca_verbs_qp_attr_set_sq_psn")
+
+    def doca_verbs_qp_create(self, verbs_context: Handle, verbs_qp_init_attr: Handle) -> Handle:
+        raise self._lacks("doca_verbs_qp_create")
+
+    def doca_verbs_qp_destroy(self, verbs_qp: Handle) -> None:
+        raise self._lacks("doca_verbs_qp_destroy")
+
+    def doca_verbs_qp_get_dpa_handle(self, verbs_qp: Handle, dpa_ctx: Handle) -> int:
+        raise self._lacks("doca_verbs_qp_get_dpa_handle")
+
+    def doca_verbs_qp_get_qpn(self, verbs_qp: Handle) -> int:
+        raise self._lacks("doca_verbs_qp_get_qpn")
+
+    def doca_verbs_qp_modify(self, verbs_qp: Handle, verbs_qp_attr: Handle, attr_mask: int) -> None:
+        raise self._lacks("doca_verbs_qp_modify")
+
+    def doca_verbs_qp_query(
+        self, verbs_qp: Handle, verbs_qp_attr: Handle, verbs_qp_init_attr: Handle
+    ) -> int:
+        raise self._lacks("doca_verbs_qp_query")
+
+    def doca_verbs_srq_init_attr_create(self) -> Handle:
+        raise self._lacks("doca_verbs_srq_init_attr_create")
+
+    def doca_verbs_srq_init_attr_destroy(self, verbs_srq_init_attr: Handle) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_destroy")
+
+    def doca_verbs_srq_init_attr_set_dpa(
+        self, verbs_srq_init_attr: Handle, dpa_ctx: Handle
+    ) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_dpa")
+
+    def doca_verbs_srq_init_attr_set_external_datapath_en(
+        self, verbs_srq_init_attr: Handle, external_datapath_en: int
+    ) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_external_datapath_en")
+
+    def doca_verbs_srq_init_attr_set_external_dbr_umem(
+        self, verbs_srq_init_attr: Handle, external_dbr_umem: Handle, external_dbr_umem_offset: int
+    ) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_external_dbr_umem")
+
+    def doca_verbs_srq_init_attr_set_external_umem(
+        self, verbs_srq_init_attr: Handle, external_umem: Handle, external_umem_offset: int
+    ) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_external_umem")
+
+    def doca_verbs_srq_init_attr_set_pd(self, verbs_srq_init_attr: Handle, pd: Handle) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_pd")
+
+    def doca_verbs_srq_init_attr_set_receive_max_sges(
+        self, verbs_srq_init_attr: Handle, receive_max_sges: int
+    ) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_receive_max_sges")
+
+    def doca_verbs_srq_init_attr_set_srq_wr(self, verbs_srq_init_attr: Handle, srq_wr: int) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_srq_wr")
+
+    def doca_verbs_srq_init_attr_set_type(self, verbs_srq_init_attr: Handle, srq_type: int) -> None:
+        raise self._lacks("doca_verbs_srq_init_attr_set_type")
+
+    def doca_verbs_srq_create(self, verbs_context: Handle, verbs_srq_init_attr: Handle) -> Handle:
+        raise self._lacks("doca_verbs_srq_create")
+
+    def doca_verbs_srq_destroy(self, verbs_srq: Handle) -> None:
+        raise self._lacks("doca_verbs_srq_destroy")
+
+    def doca_verbs_srq_get_dpa_handle(self, verbs_srq: Handle, dpa_ctx: Handle) -> int:
+        raise self._lacks("doca_verbs_srq_get_dpa_handle")
+
+    def doca_verbs_srq_get_srqn(self, verbs_srq: Handle) -> int:
+        raise self._lacks("doca_verbs_srq_get_srqn")
+
+    def doca_verbs_srq_query(self, verbs_srq: Handle, verbs_srq_init_attr: Handle) -> None:
+        raise self._lacks("doca_verbs_srq_query")

@@ -62,7 +62,7 @@ def is_plain(abi, function):
 def test_handles_and_integers_cross_whole_and_in_order(device, control):
     abi = control.sdk.abi
     plain = [abi.functions[n] for n in declarations.functions() if is_plain(abi, abi.functions[n])]
-    assert len(plain) > 150
+    assert len(plain) > 250
     for function in plain:
         sample, seen = Sample(control, function), []
 

@@ -3,10 +3,10 @@
 The fake uses these values. The native backend takes the names, and asks the installed headers.
 """
 
-from doca_py._driver.constants import doca, flexio, ibverbs, packets
+from doca_py._driver.constants import doca, flexio, ibverbs, packets, verbs
 
 CONSTANTS: dict[str, int] = {
     name: value
-    for library in (doca, flexio, ibverbs, packets)
+    for library in (doca, flexio, ibverbs, packets, verbs)
     for name, value in library.CONSTANTS.items()
 }
