@@ -459,6 +459,56 @@ class Driver(DriverBase):
     def doca_ctx_set_user_data(self, ctx: Handle, user_data: int) -> None:
         raise self._lacks("doca_ctx_set_user_data")
 
+    def doca_dma_cap_task_memcpy_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_dma_cap_task_memcpy_is_supported")
+
+    def doca_dma_cap_get_max_num_tasks(self, dma: Handle) -> int:
+        raise self._lacks("doca_dma_cap_get_max_num_tasks")
+
+    def doca_dma_cap_task_memcpy_get_max_buf_list_len(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_dma_cap_task_memcpy_get_max_buf_list_len")
+
+    def doca_dma_cap_task_memcpy_get_max_buf_size(self, devinfo: Handle) -> int:
+        raise self._lacks("doca_dma_cap_task_memcpy_get_max_buf_size")
+
+    def doca_dma_create(self, dev: Handle) -> Handle:
+        raise self._lacks("doca_dma_create")
+
+    def doca_dma_destroy(self, dma: Handle) -> None:
+        raise self._lacks("doca_dma_destroy")
+
+    def doca_dma_as_ctx(self, dma: Handle) -> Handle:
+        raise self._lacks("doca_dma_as_ctx")
+
+    def doca_dma_task_memcpy_set_conf(
+        self,
+        dma: Handle,
+        task_completion_cb: Callable[[Handle, int, int], object] | None,
+        task_error_cb: Callable[[Handle, int, int], object] | None,
+        num_memcpy_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_dma_task_memcpy_set_conf")
+
+    def doca_dma_task_memcpy_alloc_init(
+        self, dma: Handle, src: Handle, dst: Handle, user_data: int
+    ) -> Handle:
+        raise self._lacks("doca_dma_task_memcpy_alloc_init")
+
+    def doca_dma_task_memcpy_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_dma_task_memcpy_as_task")
+
+    def doca_dma_task_memcpy_set_src(self, task: Handle, src: Handle) -> None:
+        raise self._lacks("doca_dma_task_memcpy_set_src")
+
+    def doca_dma_task_memcpy_get_src(self, task: Handle) -> Handle:
+        raise self._lacks("doca_dma_task_memcpy_get_src")
+
+    def doca_dma_task_memcpy_set_dst(self, task: Handle, dst: Handle) -> None:
+        raise self._lacks("doca_dma_task_memcpy_set_dst")
+
+    def doca_dma_task_memcpy_get_dst(self, task: Handle) -> Handle:
+        raise self._lacks("doca_dma_task_memcpy_get_dst")
+
     def doca_dpa_cap_event_channel_is_supported(self, devinfo: Handle) -> None:
         raise self._lacks("doca_dpa_cap_event_channel_is_supported")
 
@@ -1332,6 +1382,204 @@ class Driver(DriverBase):
 
     def doca_rdma_bridge_get_buf_mkey(self, buf: Handle, dev: Handle) -> int:
         raise self._lacks("doca_rdma_bridge_get_buf_mkey")
+
+    def doca_rdma_connection_disconnect(self, rdma_connection: Handle) -> None:
+        raise self._lacks("doca_rdma_connection_disconnect")
+
+    def doca_rdma_set_send_queue_size(self, rdma: Handle, send_queue_size: int) -> None:
+        raise self._lacks("doca_rdma_set_send_queue_size")
+
+    def doca_rdma_set_max_send_buf_list_len(self, rdma: Handle, max_send_buf_list_len: int) -> None:
+        raise self._lacks("doca_rdma_set_max_send_buf_list_len")
+
+    def doca_rdma_set_transport_type(self, rdma: Handle, transport_type: int) -> None:
+        raise self._lacks("doca_rdma_set_transport_type")
+
+    def doca_rdma_set_mtu(self, rdma: Handle, mtu: int) -> None:
+        raise self._lacks("doca_rdma_set_mtu")
+
+    def doca_rdma_set_rnr_retry_count(self, rdma: Handle, rnr_retry_count: int) -> None:
+        raise self._lacks("doca_rdma_set_rnr_retry_count")
+
+    def doca_rdma_cap_task_receive_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_rdma_cap_task_receive_is_supported")
+
+    def doca_rdma_task_receive_set_conf(
+        self,
+        rdma: Handle,
+        successful_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        error_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        num_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_rdma_task_receive_set_conf")
+
+    def doca_rdma_task_receive_allocate_init(
+        self, rdma: Handle, dst_buf: Handle, user_data: int
+    ) -> Handle:
+        raise self._lacks("doca_rdma_task_receive_allocate_init")
+
+    def doca_rdma_task_receive_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_receive_as_task")
+
+    def doca_rdma_task_receive_get_dst_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_receive_get_dst_buf")
+
+    def doca_rdma_task_receive_get_result_opcode(self, task: Handle) -> int:
+        raise self._lacks("doca_rdma_task_receive_get_result_opcode")
+
+    def doca_rdma_task_receive_get_result_len(self, task: Handle) -> int:
+        raise self._lacks("doca_rdma_task_receive_get_result_len")
+
+    def doca_rdma_task_receive_get_result_immediate_data(self, task: Handle) -> int:
+        raise self._lacks("doca_rdma_task_receive_get_result_immediate_data")
+
+    def doca_rdma_task_receive_get_result_rdma_connection(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_receive_get_result_rdma_connection")
+
+    def doca_rdma_task_send_set_conf(
+        self,
+        rdma: Handle,
+        successful_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        error_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        num_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_rdma_task_send_set_conf")
+
+    def doca_rdma_task_send_allocate_init(
+        self, rdma: Handle, rdma_connection: Handle, src_buf: Handle, user_data: int
+    ) -> Handle:
+        raise self._lacks("doca_rdma_task_send_allocate_init")
+
+    def doca_rdma_task_send_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_send_as_task")
+
+    def doca_rdma_task_send_get_src_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_send_get_src_buf")
+
+    def doca_rdma_cap_task_send_imm_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_rdma_cap_task_send_imm_is_supported")
+
+    def doca_rdma_task_send_imm_set_conf(
+        self,
+        rdma: Handle,
+        successful_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        error_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        num_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_rdma_task_send_imm_set_conf")
+
+    def doca_rdma_task_send_imm_allocate_init(
+        self,
+        rdma: Handle,
+        rdma_connection: Handle,
+        src_buf: Handle,
+        immediate_data: int,
+        user_data: int,
+    ) -> Handle:
+        raise self._lacks("doca_rdma_task_send_imm_allocate_init")
+
+    def doca_rdma_task_send_imm_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_send_imm_as_task")
+
+    def doca_rdma_task_send_imm_get_src_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_send_imm_get_src_buf")
+
+    def doca_rdma_cap_task_read_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_rdma_cap_task_read_is_supported")
+
+    def doca_rdma_task_read_set_conf(
+        self,
+        rdma: Handle,
+        successful_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        error_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        num_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_rdma_task_read_set_conf")
+
+    def doca_rdma_task_read_allocate_init(
+        self,
+        rdma: Handle,
+        rdma_connection: Handle,
+        src_buf: Handle,
+        dst_buf: Handle,
+        user_data: int,
+    ) -> Handle:
+        raise self._lacks("doca_rdma_task_read_allocate_init")
+
+    def doca_rdma_task_read_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_read_as_task")
+
+    def doca_rdma_task_read_get_src_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_read_get_src_buf")
+
+    def doca_rdma_task_read_get_dst_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_read_get_dst_buf")
+
+    def doca_rdma_task_read_get_result_len(self, task: Handle) -> int:
+        raise self._lacks("doca_rdma_task_read_get_result_len")
+
+    def doca_rdma_cap_task_write_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_rdma_cap_task_write_is_supported")
+
+    def doca_rdma_task_write_set_conf(
+        self,
+        rdma: Handle,
+        successful_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        error_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        num_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_rdma_task_write_set_conf")
+
+    def doca_rdma_task_write_allocate_init(
+        self,
+        rdma: Handle,
+        rdma_connection: Handle,
+        src_buf: Handle,
+        dst_buf: Handle,
+        user_data: int,
+    ) -> Handle:
+        raise self._lacks("doca_rdma_task_write_allocate_init")
+
+    def doca_rdma_task_write_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_write_as_task")
+
+    def doca_rdma_task_write_get_src_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_write_get_src_buf")
+
+    def doca_rdma_task_write_get_dst_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_write_get_dst_buf")
+
+    def doca_rdma_cap_task_write_imm_is_supported(self, devinfo: Handle) -> None:
+        raise self._lacks("doca_rdma_cap_task_write_imm_is_supported")
+
+    def doca_rdma_task_write_imm_set_conf(
+        self,
+        rdma: Handle,
+        successful_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        error_task_completion_cb: Callable[[Handle, int, int], object] | None,
+        num_tasks: int,
+    ) -> None:
+        raise self._lacks("doca_rdma_task_write_imm_set_conf")
+
+    def doca_rdma_task_write_imm_allocate_init(
+        self,
+        rdma: Handle,
+        rdma_connection: Handle,
+        src_buf: Handle,
+        dst_buf: Handle,
+        immediate_data: int,
+        user_data: int,
+    ) -> Handle:
+        raise self._lacks("doca_rdma_task_write_imm_allocate_init")
+
+    def doca_rdma_task_write_imm_as_task(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_write_imm_as_task")
+
+    def doca_rdma_task_write_imm_get_src_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_write_imm_get_src_buf")
+
+    def doca_rdma_task_write_imm_get_dst_buf(self, task: Handle) -> Handle:
+        raise self._lacks("doca_rdma_task_write_imm_get_dst_buf")
 
     def mlx5dv_dr_domain_create(self, ctx: Handle, type: int) -> Handle:
         raise self._lacks("mlx5dv_dr_domain_create")
