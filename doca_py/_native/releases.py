@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from doca_py._errors import BackendError
-from doca_py._program.dpacc.sdk import package_version, version_numbers
+from doca_py._program.dpacc.sdk import declared_version, package_version, version_numbers
 from doca_py._releases import COMPANIONS, OLDEST
 
 
 def doca_version() -> str | None:
     # Before 2.10 there may be one package for all of DOCA.
-    return package_version("doca-common") or package_version("doca")
+    versions = (
+        find(name)
+        for find in (package_version, declared_version)
+        for name in ("doca-common", "doca")
+    )
+    return next(filter(None, versions), None)
 
 
 def dpacc_version() -> str | None:

@@ -101,6 +101,17 @@ def test_attributes_are_blamed_only_if_their_tool_is_missing(
     assert doctor()[1]["attributes"]["status"] == status
 
 
+@pytest.mark.parametrize("field", ["Requires", "Requires.private"])
+def test_doca_2_5_is_too_old_although_a_requirement_is_missing(monkeypatch, tmp_path, field):
+    """That release has one package, doca, which requires DPDK and more."""
+    pretend(monkeypatch, tmp_path, BLUEFIELD_3)
+    folder = tmp_path / "doca" / "lib64" / "pkgconfig"
+    folder.mkdir(parents=True)
+    (folder / "doca.pc").write_text(f"Name: x\nDescription: x\nVersion: 2.5.0108\n{field}: dpdk\n")
+    for command in ("doctor", "build-ffi", "info"):
+        assert "DOCA 2.5.0108 is too old" in CliRunner().invoke(main, [command]).output
+
+
 def test_permissions_are_checked(monkeypatch, tmp_path):
     pretend(monkeypatch, tmp_path, BLUEFIELD_3)
     (tmp_path / "infiniband").mkdir()
