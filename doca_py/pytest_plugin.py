@@ -27,6 +27,7 @@ _SETTINGS = {
     "release": "The DOCA release that the fake stands for, such as 2.10.",
     "timeout": "The default of every wait, in seconds.",
     "cov_file": "Where --dpa-cov writes LCOV (default: dpa-coverage.lcov).",
+    "cov_fail_under": "Fail the run if less than this percentage of the kernels' lines ran.",
 }
 _SWITCHES = {"cov": "Report the line coverage of C kernels on the fake."}
 _MARKERS = (
@@ -34,7 +35,8 @@ _MARKERS = (
     "dpa_fake(**options): the test needs the fake, opened with these options of dp.open.",
     "dpa_expect(*codes, strict=True): the fake may report these findings, and if strict it must.",
 )
-_SESSION = "doca_py-session"
+_DEVICE_FIXTURES = {"dpa_device", "dpa_class_device", "dpa_module_device", "dpa_session_device"}
+_SESSION, _HOOKS = "doca_py-session", "doca_py-hooks"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -70,23 +72,42 @@ def pytest_configure(config: pytest.Config) -> None:
     names = [f"dpa_{name}" for name in (*_SETTINGS, *_SWITCHES)]
     if any(config.getoption(name) or config.getini(name) for name in names):
         _session(config)
-    config.pluginmanager.register(_ReportCollector(config))
+    config.pluginmanager.register(_RunHooks(config), _HOOKS)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "dpa_device" in metafunc.fixturenames:
-        _session(metafunc.config).parametrize(metafunc)
+    if _DEVICE_FIXTURES.intersection(metafunc.fixturenames):
+        _session(metafunc.config).targets.parametrize(metafunc)
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    if any(item.get_closest_marker(name) for name in ("dpa_hardware", "dpa_fake", "dpa_expect")):
-        _session(item.config).apply_markers(item)
+    marked = any(map(item.get_closest_marker, ("dpa_hardware", "dpa_fake", "dpa_expect")))
+    if marked or _DEVICE_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+        _session(item.config).set_up(item)
 
 
 @pytest.fixture
 def dpa_device(request: pytest.FixtureRequest) -> Iterator[Device]:
     """An open device for this test alone. A finding that the test does not expect fails it."""
-    yield from _session(request.config).provide_device(request)
+    yield from _session(request.config).own_device(request)
+
+
+@pytest.fixture(scope="class")
+def dpa_class_device(request: pytest.FixtureRequest) -> Iterator[Device]:
+    """An open device that a class's tests share. A finding fails the test in which it occurs."""
+    yield from _shared_device(request)
+
+
+@pytest.fixture(scope="module")
+def dpa_module_device(request: pytest.FixtureRequest) -> Iterator[Device]:
+    """An open device that a module's tests share. A finding fails the test in which it occurs."""
+    yield from _shared_device(request)
+
+
+@pytest.fixture(scope="session")
+def dpa_session_device(request: pytest.FixtureRequest) -> Iterator[Device]:
+    """An open device that all tests share. A finding fails the test in which it occurs."""
+    yield from _shared_device(request)
 
 
 @pytest.fixture
@@ -120,15 +141,27 @@ class _NoRewriteFinder:
         return PathFinder.find_spec(name, path) if name.startswith("doca_py.") else None
 
 
-class _ReportCollector:
-    """Passes reports to the session. On xdist's controller, the first one creates it."""
+class _RunHooks:
+    """The hooks that are needed before the session exists."""
+
+    current_test: pytest.Item
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> None:
+        self.current_test = item
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        # xdist's controller collects nothing, so a worker's first report creates its session.
         if hasattr(report, "dpa"):
             _session(self._config).add_report(report)
+
+
+def _shared_device(request: pytest.FixtureRequest) -> Iterator[Device]:
+    hooks: Any = request.config.pluginmanager.get_plugin(_HOOKS)
+    return _session(request.config).shared_device(request, lambda: hooks.current_test)
 
 
 def _session(config: pytest.Config) -> Session:

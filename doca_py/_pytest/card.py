@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,13 +26,23 @@ class Card:
         self._pci_address = info.pci_address
         # A file, so that every xdist worker of the run learns of the loss.
         self._lost_marker = Path(tempfile.gettempdir(), f"doca_py-{run_id}.lost")
+        self._reservations = 0
+        self._lock = ExitStack()
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
-        with card_lock(self._pci_address):
+        """Hold the card's lock. A shared device's reservation overlaps those of its tests."""
+        if not self._reservations:
+            self._lock.enter_context(card_lock(self._pci_address))
+        self._reservations += 1
+        try:
             if self._lost_marker.exists():
                 pytest.fail(self._lost_marker.read_text(encoding="utf-8"), pytrace=False)
             yield
+        finally:
+            self._reservations -= 1
+            if not self._reservations:
+                self._lock.close()
 
     def report_lost(self, test: str, error: Error) -> str:
         message = f"the card {self._name} was lost at {test}, and is not tried again: {error}"

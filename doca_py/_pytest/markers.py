@@ -9,6 +9,7 @@ import pytest
 from doca_py._errors import ArgumentValueError
 from doca_py._fake.report.catalogue import rule_of
 
+SHARED_FIXTURES = ("dpa_session_device", "dpa_module_device", "dpa_class_device")
 _NEEDS = {"dpa_hardware": "native", "dpa_fake": "fake"}
 
 
@@ -27,17 +28,21 @@ class Expected(NamedTuple):
 
 def target_of(item: pytest.Item) -> Target | None:
     """The target in the test's name, if the run has several."""
-    target = getattr(getattr(item, "callspec", None), "params", {}).get("dpa_device")
-    return target if isinstance(target, Target) else None
+    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    return next((each for each in parameters.values() if isinstance(each, Target)), None)
+
+
+def shared_fixtures(item: pytest.Item) -> list[str]:
+    return [name for name in SHARED_FIXTURES if name in getattr(item, "fixturenames", ())]
 
 
 def needed_backends(item: pytest.Item) -> set[str]:
     return {backend for marker, backend in _NEEDS.items() if item.get_closest_marker(marker)}
 
 
-def fake_options(item: pytest.Item) -> dict[str, Any]:
+def fake_options(node: pytest.Item | pytest.Collector) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    for marker in reversed(list(item.iter_markers("dpa_fake"))):
+    for marker in reversed(list(node.iter_markers("dpa_fake"))):
         options.update(marker.kwargs)
     return options
 
@@ -55,6 +60,8 @@ def marker_error(item: pytest.Item) -> str | None:
     """A message if the test's markers are invalid; pytest itself would ignore the mistake."""
     if len(needed_backends(item)) > 1:
         return "dpa_hardware and dpa_fake exclude each other, so this test could never run"
+    if len(shared := shared_fixtures(item)) > 1:
+        return f"a test can use one shared device, and this uses {' and '.join(shared)}"
     if any(marker.args for marker in item.iter_markers("dpa_fake")):
         return 'dpa_fake takes only keywords, as in dpa_fake(checks="all")'
     for marker in item.iter_markers("dpa_expect"):

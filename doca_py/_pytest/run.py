@@ -1,26 +1,25 @@
-"""One test's use of one device: what it expected, and what to show if it fails."""
+"""One run of one test: the findings that it caused, and what to show if it fails."""
 
 from __future__ import annotations
 
 import logging
 import os
 import re
-import shlex
 import warnings
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from doca_py._errors import DpaWarning
-from doca_py._pytest.markers import expected_findings, fake_options, target_of
-from doca_py._pytest.settings import FAKE_OPTIONS, Settings
+from doca_py._pytest.markers import Target, expected_findings, target_of
 from doca_py._runtime.interface import DEVICE_LOGGER
 
 if TYPE_CHECKING:
-    from doca_py._device import Device
+    from doca_py._finding import Finding
+    from doca_py._pytest.watched import WatchedDevice
 
 _LOG_LINES = 200
 _CLOSING_HINT = "(To expect one that comes with closing, close its context within the test.)"
@@ -36,22 +35,25 @@ class _LogTail(logging.Handler):
 
 
 class TestRun:
-    def __init__(
-        self, item: pytest.Item, device: Device, options: dict[str, Any], settings: Settings
-    ) -> None:
-        self.device = device
-        self.counts_lines = bool(options.get("coverage"))
-        self._item = item
-        self._options = options | {"rdma_device": settings.rdma_device_on(device.backend)}
+    def __init__(self, item: pytest.Item) -> None:
+        self.item = item
+        self.target: Target | None = None
+        """None until the test has a device, or a marker that names a backend."""
+        self.devices: list[WatchedDevice] = []
+        self.failed = False
         self._log = _LogTail()
-        self._judged = 0
-        self._last_state = ""
-        self._allowed, self._required = expected_findings(item)
+        self._seen: dict[tuple[WatchedDevice, int], Finding] = {}
+        self._excused = 0
+        self._verdict: BaseException | None = None
+
+    def watch(self, device: WatchedDevice) -> None:
+        if device not in self.devices:
+            self.devices.append(device)
 
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Keep the device log, and keep expected findings out of pytest's warnings."""
-        for code in self._allowed:
+        for code in expected_findings(self.item).allowed:
             warnings.filterwarnings("ignore", rf"(?s).*\[{re.escape(code)}\]", DpaWarning)
         logger = logging.getLogger(DEVICE_LOGGER)
         level = logger.level
@@ -64,64 +66,70 @@ class TestRun:
             logger.removeHandler(self._log)
             logger.setLevel(level)
 
-    def close(self) -> None:
-        """Close the device, and keep its state for any finding that this brings out."""
-        with ExitStack() as cleanup:
-            cleanup.callback(self.device.close)
-            self._last_state = self._state()
+    def check_findings(self, *, demand_expected: bool) -> None:
+        """Fail the test on an unexpected finding, and if asked on a missing one."""
+        problems = [f"unexpected finding: {finding}" for finding in self._unexpected()]
+        if demand_expected and self.target and self.target.backend == "fake":
+            missing = expected_findings(self.item).required - {f.code for f in self._findings()}
+            problems += [f"the expected finding {code} did not occur" for code in sorted(missing)]
+            problems += [_CLOSING_HINT] if missing else []
+        if problems:
+            self._verdict = pytest.fail.Exception("\n".join(problems), pytrace=False)
+            raise self._verdict
 
     def excuse_findings(self) -> None:
         """The test has failed or was expected to, so the findings until now need not fail it."""
-        self._judged = len(self.device.findings)
-
-    def verdict(self, *, demand_expected: bool) -> str:
-        """Why the findings that are not yet excused fail the test. Empty if they do not."""
-        findings = self.device.findings
-        fresh = findings[self._judged :]
-        problems = [f"unexpected finding: {f}" for f in fresh if f.code not in self._allowed]
-        missing = self._required - {finding.code for finding in findings}
-        if missing and demand_expected and self.device.backend == "fake":
-            problems += [f"the expected finding {code} did not occur" for code in sorted(missing)]
-            problems.append(_CLOSING_HINT)
-        return "\n".join(problems)
+        self._excused = len(self._findings())
 
     def explain(self, report: pytest.TestReport) -> None:
         """Add to a failure's report whatever it does not show already."""
         shown = report.longreprtext
-        findings = [text for text in map(str, self.device.findings) if _headline(text) not in shown]
         logged = any(DEVICE_LOGGER in text for _, text in report.sections)
+        parametrized = target_of(self.item) is not None
         sections = {
-            "DPA findings": "\n".join(findings),
-            "DPA device log": "" if logged else "\n".join(self._log.lines),
-            "DPA device state": self._state(),
-            "DPA replay": self._replay(),
+            "DPA findings": [str(f) for f in self._findings() if _headline(f) not in shown],
+            "DPA device log": [] if logged else self._log.lines,
+            "DPA device state": [each.state() for each in self.devices],
+            "DPA replay": [each.replay(parametrized=parametrized) for each in self.devices],
         }
-        report.sections += [(title, text) for title, text in sections.items() if text]
+        report.sections += [(title, "\n".join(text)) for title, text in sections.items() if text]
 
-    def _state(self) -> str:
-        return self._last_state if self.device.closed else self.device.describe()
+    def describe_failure(self, error: pytest.ExceptionInfo[BaseException] | None) -> dict[str, Any]:
+        """What `repeats.py` compares failures by, in plain values that xdist can send."""
+        causes = [f"{f.code}{_at(f.file, f.line)}" for f in self._unexpected()]
+        if error is None:
+            causes.append("a failure with no exception")
+        elif not (causes and (error.value is self._verdict or _is_finding(error.value))):
+            frames = [each for each in error.traceback if each.path == self.item.path]
+            place = _at(str(self.item.path), frames[-1].lineno + 1) if frames else ""
+            causes.append(error.typename + place)
+        target = target_of(self.item)
+        before, _, after = self.item.nodeid.rpartition(str(target))
+        return {
+            "test": f"{before}fake{after}",
+            "seed": target and target.seed,
+            "causes": list(dict.fromkeys(causes)),
+            "headlines": [_headline(finding) for finding in self._findings()],
+        }
 
-    def _replay(self) -> str:
-        item, backend = self._item, self.device.backend
-        file = os.path.relpath(item.path, item.config.invocation_params.dir)
-        test = f"{file}::{item.nodeid.partition('::')[2]}"
-        flags = [f"--dpa-backend={backend}"]
-        for name in ("device", "rdma_device", *FAKE_OPTIONS, "timeout"):
-            # A marker's options apply again by themselves.
-            if self._options.get(name) is not None and name not in fake_options(item):
-                flags.append(f"--dpa-{name.replace('_', '-')}={self._options[name]}")
-        target = target_of(item)
-        seed = target.seed if target else self._options.get("seed")
-        if seed is not None:
-            flags += [f"--dpa-seed={seed}", *(["--dpa-seeds=1"] if target else [])]
-            return shlex.join(["pytest", test, *flags])
-        if backend == "native":
-            # A count of seeds keeps the backend in the test's name, and changes nothing on a card.
-            return shlex.join(["pytest", test, *flags, *(["--dpa-seeds=1"] if target else [])])
-        search = shlex.join(["pytest", test.partition("[")[0], *flags, "--dpa-seeds=50"])
-        return f"This run had no seed. To look for one that repeats the failure:\n{search}"
+    def _findings(self) -> list[Finding]:
+        for device in self.devices:
+            self._seen |= {(device, key): each for key, each in device.take_findings().items()}
+        return list(self._seen.values())
+
+    def _unexpected(self) -> list[Finding]:
+        findings = self._findings()[self._excused :]
+        return [each for each in findings if each.code not in expected_findings(self.item).allowed]
 
 
-def _headline(finding: str) -> str:
+def _is_finding(error: BaseException) -> bool:
+    return bool(getattr(error, "findings", None) or getattr(error, "finding", None))
+
+
+def _at(file: str | None, line: int | None) -> str:
+    return f" at {os.path.basename(file)}:{line}" if file else ""
+
+
+def _headline(finding: Finding) -> str:
     """Its first line, less the count, which may have grown since it was shown."""
-    return finding.partition("\n")[0].rpartition("]")[0]
+    return str(finding).partition("\n")[0].rpartition("]")[0]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pytest
+
+from doca_py._errors import ArgumentValueError
+from doca_py._fake.options import parse_seed
 
 _BACKENDS = ("auto", "fake", "native", "both")
 FAKE_OPTIONS = ("checks", "release")
@@ -23,6 +27,7 @@ class Settings(NamedTuple):
     timeout: float | None
     coverage_file: str | None
     """None unless coverage was asked for."""
+    least_coverage: float | None
 
     @property
     def needs_card(self) -> bool:
@@ -50,18 +55,20 @@ def read_settings(config: pytest.Config) -> Settings:
     # One seed on the command line means that seed alone, whatever count the ini file has.
     one_seed = config.getoption("dpa_seed") and not config.getoption("dpa_seeds")
     coverage = config.getoption("dpa_cov") or config.getoption("dpa_cov_file")
-    coverage = coverage or config.getini("dpa_cov")
+    least_coverage = _number(config, "cov_fail_under", float, 0, 100)
+    coverage = coverage or config.getini("dpa_cov") or least_coverage is not None
     given = {name: _text(config, name) or _variable(name) for name in FAKE_OPTIONS}
     given["checks"] = ",".join((given["checks"] or "").replace(",", " ").split())
     return Settings(
         backend,
         _text(config, "device"),
         _text(config, "rdma_device") or _variable("rdma_device"),
-        _number(config, "seed", int, 0),
+        _seed(config),
         None if one_seed else _number(config, "seeds", int, 1),
         {name: value for name, value in given.items() if value},
         _number(config, "timeout", float, 0),
         (_text(config, "cov_file") or "dpa-coverage.lcov") if coverage else None,
+        least_coverage,
     )
 
 
@@ -74,14 +81,31 @@ def _variable(name: str) -> str | None:
     return os.environ.get(f"DOCA_PY_{name.upper()}", "").strip() or None
 
 
-def _number(config: pytest.Config, name: str, parse: Callable[[str], Any], least: int) -> Any:
+def _seed(config: pytest.Config) -> int | None:
+    option = _text(config, "seed")
+    source, text = ("--dpa-seed", option) if option else ("DOCA_PY_SEED", _variable("seed") or "")
+    try:
+        return parse_seed(text, source)
+    except ArgumentValueError:
+        raise pytest.UsageError(f"{source} must be a whole number, not {text!r}") from None
+
+
+def _number(
+    config: pytest.Config,
+    name: str,
+    parse: Callable[[str], Any],
+    least: int,
+    most: float = math.inf,
+) -> Any:
     text = _text(config, name)
     if text is None:
         return None
     try:
-        if (number := parse(text)) >= least:
+        if least <= (number := parse(text)) <= most:
             return number
     except ValueError:
         pass
     kind = "a whole number" if parse is int else "a number"
-    raise pytest.UsageError(f"--dpa-{name} must be {kind}, {least} or more, not {text!r}")
+    bounds = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+    option = f"--dpa-{name.replace('_', '-')}"
+    raise pytest.UsageError(f"{option} must be {kind}, {bounds}, not {text!r}")

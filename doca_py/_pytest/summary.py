@@ -45,8 +45,13 @@ class Summary:
             self.devices[device["backend"]] = device
             if report.when == "call" and not report.skipped:
                 self.backends_used.add(device["backend"])
-        for file, lines in data.get("coverage", {}).items():
+        for file, lines in data.get("coverage", ()):
             self._hits[file].update(dict(lines))
+
+    def covered_lines(self) -> tuple[int, int]:
+        """How many lines ran, and how many there are."""
+        files = self._hits.values()
+        return sum(len(+hits) for hits in files), sum(map(len, files))
 
     def properties(self) -> dict[str, str]:
         """For JUnit XML. With both backends, each value lists the fake's and then the card's."""
@@ -69,7 +74,8 @@ class Summary:
             (_shortened(file, root), len(hits), len(+hits), _missed(hits))
             for file, hits in sorted(self._hits.items())
         ]
-        rows.append(("TOTAL", sum(row[1] for row in rows), sum(row[2] for row in rows), ""))
+        hit, lines = self.covered_lines()
+        rows.append(("TOTAL", lines, hit, ""))
         width = max(len(row[0]) for row in rows)
         table = [f"{'File':{width}}  Lines    Hit  Cover  Missed"]
         for name, lines, hit, missed in rows:

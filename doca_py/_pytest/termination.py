@@ -21,9 +21,9 @@ class Termination:
         self._local_workers: dict[object, int] = {}
 
     def note_worker(self, report: pytest.TestReport) -> None:
-        node = getattr(report, "node", None)
-        if node and node.gateway.spec.popen and not node.gateway.spec.via:
-            self._local_workers[node] = report.dpa["pid"]
+        node, pid = getattr(report, "node", None), report.dpa.get("pid")
+        if node and pid and node.gateway.spec.popen and not node.gateway.spec.via:
+            self._local_workers[node] = pid
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

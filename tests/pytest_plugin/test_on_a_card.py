@@ -254,6 +254,21 @@ def test_xdist_workers_take_turns_on_the_card_and_share_the_fake(run, tmp_path):
     assert properties(result)["dpa_backend"] == "fake; native"
 
 
+def test_a_shared_device_holds_the_card_until_it_closes(run):
+    text = """
+    from filelock import FileLock, Timeout
+    lock = FileLock("doca_py-0000-03-00.lock", blocking=False)
+    class TestShared:
+        def test_beside_its_own(self, dpa_class_device, dpa_device):
+            assert dpa_class_device.backend == dpa_device.backend
+            use(dpa_class_device)
+        def test_between(self): pytest.raises(Timeout, lock.acquire)
+    def test_after(): lock.acquire()
+    """
+    result = run(text, "--dpa-backend=both")
+    assert (result.returncode, len(result.tests)) == (0, 4), result.stdout
+
+
 def test_a_killed_holder_leaves_no_lock(run):
     killed = "def test_it(dpa_device): os.kill(os.getpid(), signal.SIGKILL)"
     assert run(killed, "--dpa-backend=native").returncode == -9

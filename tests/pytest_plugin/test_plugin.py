@@ -1,7 +1,5 @@
 """The pytest plugin on the fake, and with no card. test_on_a_card.py has the rest."""
 
-import importlib
-import pkgutil
 import re
 import shlex
 import subprocess
@@ -9,59 +7,6 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-
-import doca_py
-
-KERNELS = """\
-#include <doca_dpa_dev.h>
-__dpa_rpc__ uint64_t pick(volatile uint64_t *cell, uint64_t odd)
-{
-	if (odd)
-		cell[0] = 1;
-	else
-		doca_dpa_dev_log(DOCA_DPA_DEV_LOG_LEVEL_INFO, "even %d\\n", 2 + 2);
-	return odd;
-}
-__dpa_global__ void count(volatile uint64_t *n) { for (int i = 0; i < 3; i++) *n = *n + 1; }
-"""
-
-PREAMBLE = """
-import pytest
-import doca_py as dp
-
-PROGRAM = dp.Program({kernels!r})
-
-def count(ctx):
-    counter = ctx.to_device(bytes(8))
-    ctx.launch("count", counter, threads=2).result()
-    return counter.read("u8")[0]
-"""
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _whole_package():
-    """pytester forgets the modules that a run imports, which would leave us two of each class."""
-    for module in pkgutil.walk_packages(doca_py.__path__, "doca_py."):
-        if not module.name.endswith("__main__"):
-            importlib.import_module(module.name)
-
-
-@pytest.fixture(scope="module")
-def kernels(tmp_path_factory):
-    path = tmp_path_factory.mktemp("kernels") / "kernels.c"
-    path.write_text(KERNELS)
-    return path
-
-
-@pytest.fixture
-def project(pytester, kernels, monkeypatch):
-    """Writes a test file. The machine it describes has no card and no SDK."""
-    for name in ("BACKEND", "DEVICE", "RDMA_DEVICE", "SEED", "CHECKS", "RELEASE"):
-        monkeypatch.delenv(f"DOCA_PY_{name}", raising=False)
-    for name in ("SYSFS", "SDK_PREFIX", "FFI_DIR"):
-        monkeypatch.setenv(f"DOCA_PY_{name}", str(pytester.mkdir(name)))
-    preamble = PREAMBLE.format(kernels=str(kernels))
-    return lambda text: pytester.makepyfile(test_it=preamble + re.sub(r"(?m)^    ", "", text))
 
 
 def test_each_test_gets_a_clean_device_also_after_a_fault(pytester, project):
@@ -269,6 +214,10 @@ def test_markers_choose_the_backend(pytester, project):
         ("--dpa-backend=card", "must be auto, fake, native, both"),
         ("--dpa-seeds=0", "1 or more"),
         ("--dpa-seed=x", "whole number"),
+        ("--dpa-seeds=x", "whole number"),
+        ("--dpa-release=2.1", "must be one of 2.10, "),
+        ("--dpa-cov-fail-under=101", "--dpa-cov-fail-under must be a number, from 0 to 100"),
+        ("--dpa-cov-fail-under=nan", "from 0 to 100"),
         ("--dpa-checks=data-rice", "data-rice"),
     ],
 )
@@ -303,6 +252,54 @@ def test_lcov_needs_no_summary_and_outlives_a_mere_collection(pytester, project)
     for option in ("--no-summary", "--collect-only"):
         pytester.runpytest("--dpa-cov-file=out/k.lcov", option)
         assert "DA:7,1" in (pytester.path / "out/k.lcov").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("body", "least", "words"),
+    [
+        ("ctx.rpc('pick', 0, 0)", "1", None),
+        ("ctx.rpc('pick', 0, 0)", "100", "--dpa-cov-fail-under=100 fails: ? of ? lines ran."),
+        ("[ctx.rpc('pick', ctx.alloc(8), odd) for odd in (0, 1)], count(ctx)", "100", None),
+    ],
+)
+def test_too_little_coverage_fails_the_run(pytester, project, body, least, words):
+    project(f"def test_it(dpa_context): ctx = dpa_context(PROGRAM); {body}")
+    result = pytester.runpytest(f"--dpa-cov-fail-under={least}")
+    result.assert_outcomes(passed=1)
+    assert result.ret == (1 if words else 0)
+    result.stdout.fnmatch_lines(["TOTAL*", *filter(None, [words])])
+
+
+def test_no_coverage_at_all_is_too_little(pytester, project):
+    project("def test_it(): pass")
+    pytester.makeini("[pytest]\ndpa_cov_fail_under = 0.5")
+    result = pytester.runpytest()
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*=0.5 fails: no C kernel ran on the fake."])
+
+
+@pytest.mark.parametrize(("text", "seed"), [("-2", -2), (" +7\n", 7), ("1_000", 1000)])
+def test_the_seed_variable_is_read_as_the_fake_reads_it(pytester, project, monkeypatch, text, seed):
+    project("def test_it(dpa_device): print(dpa_device.describe()); assert False")
+    monkeypatch.setenv("DOCA_PY_SEED", text)
+    lines = [f"Fake device (seed {seed})*", f"pytest * --dpa-seed={seed}"]
+    pytester.runpytest().stdout.fnmatch_lines(lines)
+    names = pytester.runpytest("--dpa-seeds=2", "--collect-only", "-q").stdout
+    names.fnmatch_lines([f"*fake-seed{seed}]", f"*fake-seed{seed + 1}]"])
+    monkeypatch.setenv("DOCA_PY_SEED", "none")
+    assert "DOCA_PY_SEED must be" in pytester.runpytest(f"--dpa-seeds={abs(seed)}").stderr.str()
+    pytester.runpytest(f"--dpa-seed={seed}").stdout.fnmatch_lines(lines)
+
+
+def test_the_release_reaches_every_device_and_the_replay(pytester, project):
+    project("""
+    def test_it(dpa_device):
+        with dp.open() as own:
+            pytest.fail(f"{dpa_device.info.doca_version[:5]} {own.info.doca_version[:5]}")
+    """)
+    pytester.makeini("[pytest]\ndpa_release = 2.10")
+    lines = ["dpa: *DOCA 2.10*", "E *Failed: 2.10. 2.10.", "pytest * --dpa-release=2.10 *"]
+    pytester.runpytest().stdout.fnmatch_lines(lines)
 
 
 def test_a_project_that_does_not_use_it_loads_next_to_nothing(pytester):

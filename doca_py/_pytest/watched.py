@@ -1,0 +1,78 @@
+"""A fixture's device, which serves one test or several."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from doca_py._pytest.markers import Target, fake_options
+from doca_py._pytest.settings import FAKE_OPTIONS
+
+if TYPE_CHECKING:
+    from doca_py._device import Device
+    from doca_py._finding import Finding
+
+
+class WatchedDevice:
+    def __init__(
+        self,
+        device: Device,
+        target: Target,
+        options: dict[str, Any],
+        request: pytest.FixtureRequest,
+        rdma_device: str | None,
+    ) -> None:
+        self.device = device
+        self.target = target
+        self.options = options
+        self._scope: pytest.Item | pytest.Collector = request.node
+        self._rdma_device = rdma_device
+        self._counts: dict[int, int] = {}
+        self._last_state = ""
+
+    def take_findings(self) -> dict[int, Finding]:
+        """The findings that occurred since the last call, by position. A repeat occurs too."""
+        new = {}
+        for index, finding in enumerate(self.device.findings):
+            if (count := finding.count) > self._counts.get(index, 0):
+                self._counts[index] = count
+                new[index] = finding
+        return new
+
+    def close(self) -> None:
+        """Close the device, and keep its state for any finding that closing causes."""
+        with ExitStack() as cleanup:
+            cleanup.callback(self.device.close)
+            self._last_state = self.state()
+
+    def state(self) -> str:
+        return self._last_state if self.device.closed else self.device.describe()
+
+    def replay(self, *, parametrized: bool) -> str:
+        """The command that runs this device's tests again, since each may affect the next."""
+        flags = [f"--dpa-backend={self.target.backend}"]
+        options = self.options | {"rdma_device": self._rdma_device}
+        for name in ("device", "rdma_device", *FAKE_OPTIONS, "timeout"):
+            # A marker's options apply again by themselves.
+            if options.get(name) is not None and name not in fake_options(self._scope):
+                flags.append(f"--dpa-{name.replace('_', '-')}={options[name]}")
+        tests = self._tests()
+        if self.target.seed is not None:
+            flags.append(f"--dpa-seed={self.target.seed}")
+        elif self.target.backend == "fake":
+            tests = [test.partition("[")[0] for test in tests]
+            search = shlex.join(["pytest", *tests, *flags, "--dpa-seeds=50"])
+            return f"This run had no seed. To look for one that repeats the failure:\n{search}"
+        # A count of seeds keeps the target in the test's name, and changes nothing on a card.
+        return shlex.join(["pytest", *tests, *flags, *(["--dpa-seeds=1"] if parametrized else [])])
+
+    def _tests(self) -> list[str]:
+        node = self._scope
+        if isinstance(node, pytest.Session):
+            return node.config.args
+        file = os.path.relpath(node.path, node.config.invocation_params.dir)
+        return [file + "".join(node.nodeid.partition("::")[1:])]
