@@ -34,6 +34,8 @@ class Event(Child):
         self._reached = 0
         self._recorders: dict[int, StreamQueue | None] = {}
         """For each round past `_reached`, the queue that holds its record, or None after that."""
+        self._blocked: dict[int, list[StreamQueue]] = {}
+        """For each round, the queues that are not polled until it is reached."""
         self._failures: dict[int, Failure] = {}
         self._waits: WeakKeyDictionary[object, int] = WeakKeyDictionary()
         self._last_recorded: WeakKeyDictionary[waiting.Caller, int] = WeakKeyDictionary()
@@ -74,6 +76,13 @@ class Event(Child):
 
     def _summary(self) -> str:
         return f"at round {self._reached}"
+
+    def _quiesce(self, problems: list[str]) -> bool:
+        # Waits for rounds that were never recorded now fail.
+        with self._scheduler.queue_lock:
+            while self._blocked:
+                self._scheduler.resume(self._blocked.popitem()[1])
+        return super()._quiesce(problems)
 
     def _target(self, waiter: object, round: int | None) -> int:
         if round is not None:
@@ -128,6 +137,7 @@ class Record(Operation):
         while event._recorders.get(event._reached + 1, self.queue) is None:
             event._reached += 1
             del event._recorders[event._reached]
+            event._scheduler.resume(event._blocked.pop(event._reached, []))
         super().end()
 
 
@@ -146,6 +156,8 @@ class Wait(Operation):
 
     def advance(self) -> bool:
         if not self._event._has_reached(self._target):
+            self._event._blocked.setdefault(self._target, []).append(self.queue)
+            self.queue.scheduler.runnable.pop(self.queue, None)
             return False
         self.failure = self._event._failures.get(self._target)
         return True

@@ -130,7 +130,8 @@ class StreamQueue:
 
     def append(self, operation: Operation) -> None:
         operation.on_enqueue()
-        self.scheduler.busy[self] = None
+        if not self.operations:
+            self.scheduler.busy[self] = self.scheduler.runnable[self] = None
         self.operations.append(operation)
 
     def advance(self, fault: BaseException | None = None) -> bool:
@@ -149,6 +150,7 @@ class StreamQueue:
             head.end()
             moved = True
         self.scheduler.busy.pop(self, None)
+        self.scheduler.runnable.pop(self, None)
         return moved
 
     def abort(self, error: BaseException) -> int:

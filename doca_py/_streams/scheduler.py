@@ -33,6 +33,9 @@ class StreamScheduler(Child):
         self.queue_lock = threading.RLock()
         """Guards the queues and the events. Nothing waits while it holds this."""
         self.busy: dict[StreamQueue, None] = {}
+        """The queues that hold operations."""
+        self.runnable: dict[StreamQueue, None] = {}
+        """Those of them that are polled. One that waits for an event is left out meanwhile."""
         self.stream_count = 0
         self._polling = False
         self._testing = FairLock(threading.RLock(), self._runtime, "a self-test")
@@ -64,6 +67,10 @@ class StreamScheduler(Child):
         self.cache.deferred.append(thread.release)
         self.cache.run_deferred()
 
+    def resume(self, queues: list[StreamQueue]) -> None:
+        """Poll these queues again. The caller holds `queue_lock`."""
+        self.runnable.update((queue, None) for queue in queues if queue in self.busy)
+
     def wake(self) -> None:
         """Start the operations that can start now, and have the runtime poll for the rest."""
         if self._poll():
@@ -80,8 +87,8 @@ class StreamScheduler(Child):
                 return True
             try:
                 self._polling = True
-                # Repeat, since a record can unblock a stream that this pass has already visited.
-                while sum(queue.advance() for queue in list(self.busy)):
+                # Repeat, since a record can make another stream runnable.
+                while sum(queue.advance() for queue in list(self.runnable)):
                     pass
                 if self.busy and self.context._is_dead():
                     for queue in list(self.busy):

@@ -1,8 +1,11 @@
 import asyncio
+import cProfile
 import gc
+import pstats
 import runpy
 import sys
 import threading
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +97,20 @@ def test_a_long_run_needs_no_more_memory_rpcs_or_events(scale):
     assert list(values) == [pow(3, 400 + operations // 5, 2**32)] * 4
     assert calls["doca_dpa_rpc"] == calls["doca_sync_event_create"] == 0
     assert after - before < 500  # Less than one object for each round of the short run.
+
+
+def test_streams_that_wait_for_events_cost_nothing_meanwhile():
+    def python_calls(count):
+        """Each stream waits for the one that was made after it."""
+        with dp.open("fake", seed=0) as device, device.context() as ctx:
+            events = [ctx.event() for _ in range(count + 1)]
+            streams = [ctx.stream(method="blocking") for _ in range(count + 1)]
+            with cProfile.Profile() as profile:
+                for stream, (signalled, awaited) in zip(streams, pairwise(events), strict=False):
+                    stream.wait(awaited)
+                    stream.record(signalled)
+                streams[-1].record(events[-1])
+                events[0].wait()
+        return pstats.Stats(profile).total_calls
+
+    assert python_calls(300) <= 12 * python_calls(30)
