@@ -11,6 +11,9 @@ from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
 from doca_py._program.building import cache, inputs
 from doca_py._program.building.attributes import AttributesFile, check_attributes
 from doca_py._program.building.inputs import Attributes, PathLike
+from doca_py._program.building.paths import PROGRAM_DIR, is_inside, kernels_dir
+from doca_py._program.building.reuse import Digests, changed_files
+from doca_py._program.building.warn import show_warning
 
 T = TypeVar("T")
 
@@ -72,7 +75,7 @@ class Program:
             attributes_file=attributes_file,
             signatures=inputs.check_signatures(signatures),
         )
-        self._builds: dict[object, Any] = {}
+        self._builds: dict[object, tuple[Any, Digests]] = {}
         self._locks: dict[int, threading.RLock] = {}
 
     @classmethod
@@ -116,12 +119,30 @@ class Program:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (), {"_recipe": self._recipe}
 
-    def _build(self, build: Callable[..., T], *options: Hashable) -> T:
+    def _build(self, build: Callable[..., tuple[T, Digests]], *options: Hashable) -> T:
         """Call `build(recipe, *options)` once, so that all users of this Program run one code."""
         key = build, options
         # One for each process, since a forked child lacks the thread that holds its parent's.
         with self._locks.setdefault(os.getpid(), threading.RLock()):
             if key not in self._builds:
-                self._builds[key] = build(self._recipe, *options)
-            result: T = self._builds[key]
-            return result
+                built, digests = build(self._recipe, *options)
+                self._builds[key] = built, self._own_files(digests)
+            result: T = self._builds[key][0]
+        if changed := ", ".join(changed_files(self._builds[key][1])):
+            show_warning(
+                f"{self!r} still runs its old code: {changed} changed after it was built. "
+                "Make a new Program to build it again"
+            )
+        return result
+
+    def _own_files(self, digests: Digests) -> Digests:
+        """The user's files among a build's inputs."""
+        ours = PROGRAM_DIR, kernels_dir(), cache.directory()
+        files: Digests = {
+            path: digest
+            for path, digest in digests.items()
+            if digest and not any(is_inside(path, folder) for folder in ours)
+        }
+        if file := self._recipe.attributes_file:
+            files[file.path] = cache.key_of(file.content)
+        return files

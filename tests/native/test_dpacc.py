@@ -26,6 +26,11 @@ class TestBuilding:
         ctx = device.context(dp.Program.from_source(NEEDS_THE_SDK))
         assert ctx.rpc("total", {"queue": 2**40, "count": 2}) == 2**40 + 2
 
+    def test_a_define_is_a_constant(self, device):
+        source = f"{NEEDS_THE_SDK}#define BYTES (DEPTH * sizeof(struct job))\n"
+        ctx = device.context(dp.Program.from_source(source, defines={"DEPTH": 3}))
+        assert ctx.constant("BYTES") == 48
+
     def test_a_further_device_library_brings_its_host_library(self, device):
         program = dp.Program.from_source(TWICE, cflags=["-ldoca_pcc_dev"])
         assert device.context(program).rpc("twice", 4) == 8

@@ -13,6 +13,8 @@ from doca_py._program.building import cache
 from doca_py._program.building.paths import PROGRAM_DIR, python_files
 
 T = TypeVar("T")
+Digests = dict[str, str | None]
+"""A hash of each file's content, or None if there is no such file."""
 
 
 def reuse(identity: object, build: Callable[[set[str]], T]) -> T:
@@ -20,12 +22,17 @@ def reuse(identity: object, build: Callable[[set[str]], T]) -> T:
 
     `build` adds to its argument each path whose content matters, and each whose absence does.
     """
+    return reuse_with_digests(identity, build)[0]
+
+
+def reuse_with_digests(identity: object, build: Callable[[set[str]], T]) -> tuple[T, Digests]:
+    """As `reuse`, with the state of the files that the result was built from."""
     key = cache.key_of(code_version(), identity)
     result: T
     if stored := cache.get(key):
         digests, result = pickle.loads(stored)
-        if all(_digest(path) == digest for path, digest in digests.items()):
-            return result
+        if not changed_files(digests):
+            return result, digests
     started = time.time_ns()
     watched: set[str] = set()
     result = build(watched)
@@ -33,7 +40,11 @@ def reuse(identity: object, build: Callable[[set[str]], T]) -> T:
     # If a file was saved during the build, there is no telling which version the compiler read.
     if not any(_changed_since(path, started) for path, digest in digests.items() if digest):
         cache.put(key, pickle.dumps((digests, result), protocol=5))
-    return result
+    return result, digests
+
+
+def changed_files(digests: Digests) -> list[str]:
+    return sorted(path for path, digest in digests.items() if _digest(path) != digest)
 
 
 def file_identity(path: str) -> tuple[str, int, int]:

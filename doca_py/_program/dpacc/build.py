@@ -16,7 +16,7 @@ from doca_py._program.building.attributes import as_yaml, changed_features
 from doca_py._program.building.diagnostics import compile_error, warnings_in
 from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.paths import bundled_sources, without_bundled
-from doca_py._program.building.reuse import file_identity, reuse
+from doca_py._program.building.reuse import Digests, file_identity, reuse_with_digests
 from doca_py._program.building.tools import Outcome, run, work_directory
 from doca_py._program.building.warn import show_tool_warnings, show_warning
 from doca_py._program.dpacc import sdk
@@ -60,6 +60,7 @@ class _Built(NamedTuple):
     library: bytes
     app_name: str
     interface: ProgramInterface
+    device_elf: bytes | None
     warnings: list[str]
 
 
@@ -68,13 +69,13 @@ def build_library(program: Program) -> HostLibrary:
     return program._build(_build)
 
 
-def _build(recipe: Recipe) -> HostLibrary:
+def _build(recipe: Recipe) -> tuple[HostLibrary, Digests]:
     toolchain = _find_toolchain(needs_dpacc=not recipe.archive)
     sources = without_bundled(recipe.sources())
     if toolchain.dpacc and not toolchain.dpacc.attributes_tool:
         _warn_of_lost_attributes(recipe)
     identity = "library", toolchain.identity(), recipe._replace(text=None), sources
-    built = reuse(
+    built, digests = reuse_with_digests(
         (identity, bundled_sources()), lambda watched: _make(toolchain, recipe, sources, watched)
     )
     show_tool_warnings(built.warnings)
@@ -88,7 +89,9 @@ def _build(recipe: Recipe) -> HostLibrary:
             f"{built.app_name}; give each archive its own --app-name, or restart Python"
         )
     path = first_path if os.path.exists(first_path) else path
-    return HostLibrary(path, built.app_name, built.interface, recipe.attributes)
+    return HostLibrary(
+        path, built.app_name, built.interface, recipe.attributes, built.device_elf
+    ), digests
 
 
 def _find_toolchain(*, needs_dpacc: bool) -> _Toolchain:
@@ -139,7 +142,7 @@ def _make(toolchain: _Toolchain, recipe: Recipe, sources: list[str], watched: se
         further = (sdk.find_package(name) for name in app.packages if name not in _PACKAGES)
         packages = [*toolchain.packages, *filter(None, further)]
         library = link_library(work, archive, app_name, interface, packages)
-    return _Built(library, app_name, interface, warnings)
+    return _Built(library, app_name, interface, app.device_elf, warnings)
 
 
 def _archive(

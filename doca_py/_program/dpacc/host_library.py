@@ -52,6 +52,8 @@ class HostLibrary(NamedTuple):
     app_name: str
     interface: ProgramInterface
     attributes: Attributes
+    device_elf: bytes | None
+    """The DPA executable of the first target, unless dpacc has stored it in an unknown form."""
 
 
 def link_library(

@@ -18,8 +18,9 @@ from doca_py._program.dwarf.interface import read_interface
 from doca_py._program.program import Recipe
 from doca_py._program.rv64.clang import bundled_interface
 from doca_py._program.rv64.compiler import find_compiler
-from doca_py._program.rv64.compiling import compile_objects
+from doca_py._program.rv64.compiling import compile_objects, read_macros
 from doca_py._program.rv64.linking import link
+from doca_py._program.rv64.macros import LENIENT
 from doca_py._program.types.interface import ProgramInterface, is_bundled
 from doca_py._program.types.signature import Signature
 
@@ -46,10 +47,10 @@ def find_interface(
     """The interface of the kernels that `app` has stubs for."""
     found = _from_dpacc(app)
     reason = "it has no debug information for them"
+    flags = [*recipe.flags(), *sdk_flags]
     as_written = _without_rewritten(found)
     if sources and _missing(app, as_written):
         try:
-            flags = [*recipe.flags(), *sdk_flags]
             from_clang = _from_clang(sources, flags, recipe.directory, (), watched)
             found = as_written.merged(from_clang).merged(found)
         except BuildError as error:
@@ -65,7 +66,9 @@ def find_interface(
         )
     if any(is_bundled(name) and name not in found.kernels for name in app.kernels):
         found = found.merged(bundled_interface())
-    return found._replace(kernels={n: found.kernels[n] for n in app.kernels if n in found.kernels})
+    macros = read_macros(find_compiler(), sources, flags, recipe.directory) or found.macros
+    kernels = {name: found.kernels[name] for name in app.kernels if name in found.kernels}
+    return found._replace(kernels=kernels, macros=macros)
 
 
 def _missing(app: App, found: ProgramInterface) -> list[str]:
@@ -95,10 +98,8 @@ def _from_clang(
     sources: list[str], flags: list[str], directory: str, names: Container[str], watched: set[str]
 ) -> ProgramInterface:
     compiler = find_compiler()
-    # Only the declarations matter here, and dpacc has already checked the code.
-    lenient = [*flags, "-w", "-Wno-error=implicit-function-declaration", "-Wno-int-conversion"]
     c_files = [source for source in sources if source.endswith(".c")]
-    objects = compile_objects(compiler, c_files, lenient, directory, watched, [])
+    objects = compile_objects(compiler, c_files, [*flags, *LENIENT], directory, watched, [])
     elf = ELFFile(BytesIO(link(compiler, objects, [], runnable=False)))
     return read_interface(elf, kernel_names=names)[0]
 
@@ -120,7 +121,7 @@ def _from_prototypes(
         raise BuildError(
             f"signatures= declares none of the program's kernels, which are {_own(app)}"
         )
-    return stated
+    return stated._replace(macros=read_macros(find_compiler(), [source], flags, recipe.directory))
 
 
 def _as_definitions(text: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from doca_py._errors import BackendError
 from doca_py._program.building.attributes import changed_features
 from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.paths import bundled_sources, without_bundled
-from doca_py._program.building.reuse import reuse
+from doca_py._program.building.reuse import Digests, reuse, reuse_with_digests
 from doca_py._program.building.warn import show_tool_warnings, show_warning
 from doca_py._program.program import Program, Recipe
 from doca_py._program.rv64.compiler import find_compiler
@@ -52,7 +52,7 @@ def compile_elf(sources: Iterable[str | os.PathLike[str]], flags: Iterable[str] 
     return elf
 
 
-def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> Image:
+def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> tuple[Image, Digests]:
     if recipe.archive:
         raise BackendError(
             f"{recipe.archive} was built by dpacc and runs only on a card; "
@@ -68,11 +68,11 @@ def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> Imag
         return build_contents(compiler, sources, flags, recipe.directory, watched)
 
     identity = "image", compiler.identity(), sources, flags, recipe.directory, bundled_sources()
-    contents, warnings = reuse(identity, build)
+    (contents, warnings), digests = reuse_with_digests(identity, build)
     show_tool_warnings(warnings)
     file = recipe.attributes_file
     if release <= _LAST_WITHOUT_ATTRIBUTES:
         if lost := ", ".join(changed_features(recipe.attributes, file)):
             show_warning(f"DOCA {release} has no dpa-app-attributes2blob, so it cannot set {lost}")
-        return Image(contents, {})
-    return Image(contents, recipe.attributes, file.path if file else None)
+        return Image(contents, {}), digests
+    return Image(contents, recipe.attributes, file.path if file else None), digests

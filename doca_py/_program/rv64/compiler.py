@@ -12,10 +12,19 @@ from doca_py._releases import NEWEST, RELEASES, Release
 
 _PRELUDE = os.path.join(INCLUDE_DIR, "doca_py_prelude.h")
 
-_DEFAULTS = (
-    "-O2",
+_TARGET = ("--target=riscv64-unknown-none-elf", "-march=rv64ima_zbb_zbs", "-mabi=lp64")
+_LANGUAGE = (
     "-ffreestanding",
     "-Wno-error=incompatible-pointer-types",  # Only a warning in dpacc's older clang.
+)
+_NO_FALSE_WARNINGS = (
+    "-Wno-ignored-attributes",  # __dpa_global__ also marks structs and typedefs
+    "-Wno-typedef-redefinition",
+)
+
+_DEFAULTS = (
+    "-O2",
+    *_LANGUAGE,
     # Undefined behaviour must fault where it is, not vanish and run on into the next function.
     "-fno-delete-null-pointer-checks",
     *("-mllvm", "-trap-unreachable"),
@@ -27,9 +36,7 @@ _DEFAULTS = (
 
 # These follow the user's flags, since the fake cannot work without them.
 _REQUIRED = (
-    "--target=riscv64-unknown-none-elf",
-    "-march=rv64ima_zbb_zbs",
-    "-mabi=lp64",
+    *_TARGET,
     "-mcmodel=medany",
     "-fno-pic",
     "-fno-lto",
@@ -43,8 +50,7 @@ _REQUIRED = (
     "-fno-color-diagnostics",
     "-fno-crash-diagnostics",
     "-Qunused-arguments",
-    "-Wno-ignored-attributes",  # __dpa_global__ also marks structs and typedefs
-    "-Wno-typedef-redefinition",
+    *_NO_FALSE_WARNINGS,
 )
 
 # A relaxed atomic is an ordinary load or store, so the race check needs a list of them. The flag
@@ -68,6 +74,21 @@ class Compiler(NamedTuple):
             system += ["-nobuiltininc", "-isystem", self.builtin_headers]
             system.append(_LIST_ATOMICS)
         return [*self.clang, *_predefines(self.release), *_DEFAULTS, *flags, *system, *_REQUIRED]
+
+
+def editor_flags(release: Release) -> list[str]:
+    """The flags with which any clang, such as clangd's, reads a kernel as the fake's build does."""
+    flags = [
+        "-xc",
+        *_TARGET,
+        *_LANGUAGE,
+        *_NO_FALSE_WARNINGS,
+        *_predefines(release),
+        *_search_flags(release),
+    ]
+    if zig := _find_zig():  # for a clang that lacks its own <stdint.h>
+        flags.append(f"-idirafter{_zig_headers(zig)}")
+    return flags
 
 
 def include_dirs(release: Release) -> list[str]:
@@ -97,8 +118,7 @@ def find_compiler(release: Release = NEWEST) -> Compiler:
     if not chosen:
         if zig is None:
             raise BuildError("no C compiler: install the ziglang package, or set DOCA_PY_CC")
-        headers = os.path.join(os.path.dirname(zig), "lib", "include")
-        return Compiler((zig, "clang"), (zig, "ld.lld"), headers, release)
+        return Compiler((zig, "clang"), (zig, "ld.lld"), _zig_headers(zig), release)
     clang = _find_program(chosen, f"DOCA_PY_CC is {chosen!r}, which is not a program")
     if zig is not None:
         return Compiler((clang,), (zig, "ld.lld"), None, release)
@@ -113,6 +133,10 @@ def _find_zig() -> str | None:
         return None
     path = os.path.join(os.path.dirname(ziglang.__file__), "zig")
     return path if os.path.isfile(path) else None
+
+
+def _zig_headers(zig: str) -> str:
+    return os.path.join(os.path.dirname(zig), "lib", "include")
 
 
 def _find_program(name: str, problem: str) -> str:

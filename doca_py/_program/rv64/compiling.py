@@ -13,6 +13,7 @@ from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 from doca_py._program.building.tools import run, work_directory
 from doca_py._program.rv64.compiler import Compiler, find_compiler, include_dirs
 from doca_py._program.rv64.headers import hints_for
+from doca_py._program.rv64.macros import Macros
 
 _SEARCH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter")
 _NAMED_FILE = re.compile(
@@ -45,6 +46,19 @@ def compile_objects(
             read.update(_prerequisites(rule, directory))
     watched |= _dependencies(compiler, read, flags, directory)
     return objects
+
+
+def read_macros(
+    compiler: Compiler, sources: list[str], flags: list[str], directory: str
+) -> tuple[Macros, ...]:
+    """The macros of each C source. One that only dpacc can preprocess is left out."""
+    found = []
+    with work_directory() as work:
+        for source in (source for source in sources if source.endswith(".c")):
+            options = ["-w", "-E", "-dD", "-o", str(work / "unit.i"), source]
+            if not run([*compiler.command(flags), *options], directory).status:
+                found.append(Macros.from_preprocessed((work / "unit.i").read_bytes(), flags))
+    return tuple(found)
 
 
 def assembly_as_c(source: str, flags: list[str], directory: str) -> str:

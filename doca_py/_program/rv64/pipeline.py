@@ -9,7 +9,7 @@ from doca_py._program.building.paths import bundled_sources
 from doca_py._program.building.reuse import reuse
 from doca_py._program.rv64.card_limits import check_image
 from doca_py._program.rv64.compiler import Compiler
-from doca_py._program.rv64.compiling import compile_objects
+from doca_py._program.rv64.compiling import compile_objects, read_macros
 from doca_py._program.rv64.contents import Contents
 from doca_py._program.rv64.elf import read_contents
 from doca_py._program.rv64.image import Image
@@ -36,6 +36,8 @@ def build_contents(
     watched |= bundle.watched
     elf = link(compiler, {**objects, **bundle.objects}, warnings)
     contents = read_contents(elf, bundle.interface, skipped_units=bundle.objects)
+    macros = read_macros(compiler, sources, flags, directory)
+    contents = contents._replace(interface=contents.interface._replace(macros=macros))
     return contents, [*warnings, *bundle.warnings, *check_image(Image(contents))]
 
 

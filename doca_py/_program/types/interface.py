@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, UnknownNameError
 from doca_py._program.types.ctype import Record
@@ -18,6 +18,14 @@ def is_bundled(name: str) -> bool:
     return name.startswith(("doca_py_", "DOCA_PY_"))
 
 
+class SourceMacros(Protocol):
+    """The #defines of one source file."""
+
+    def own_names(self) -> list[str]: ...
+    def definition(self, name: str) -> str | None: ...
+    def value(self, name: str) -> int | None: ...
+
+
 class ProgramInterface(NamedTuple):
     """Source files may define one name in different ways, so a name has a list of meanings."""
 
@@ -27,6 +35,7 @@ class ProgramInterface(NamedTuple):
     constants: Mapping[str, list[int]]
     system_names: frozenset[str] = frozenset()
     """The records and constants that come from the SDK's headers. Errors do not list them."""
+    macros: tuple[SourceMacros, ...] = ()
 
     def kernel(self, name: str) -> Signature:
         try:
@@ -52,13 +61,25 @@ class ProgramInterface(NamedTuple):
 
     def constant(self, name: str) -> int:
         _require_text("constant", name)
-        values = self.constants.get(name)
+        values = self.constants.get(name) or self._macro_values(name)
         if not values:
-            hint = "Constants are enum values; a #define leaves no trace in a build."
-            raise self._unknown("constant", name, self.constants, hint)
+            known = [*self.constants, *(n for source in self.macros for n in source.own_names())]
+            hint = "Constants are enum values and integer #defines."
+            raise self._unknown("constant", name, known, hint)
         if len(values) > 1:
             raise _ambiguous(name, map(str, values))
         return values[0]
+
+    def _macro_values(self, name: str) -> list[int]:
+        values = []
+        for source in self.macros if name.isidentifier() else ():
+            if definition := source.definition(name):
+                if (value := source.value(name)) is None:
+                    raise UnknownNameError(
+                        f"the program's macro {name} is not an integer constant: {definition[:200]}"
+                    )
+                values.append(value)
+        return list(dict.fromkeys(values))
 
     def merged(self, other: ProgramInterface) -> ProgramInterface:
         """This interface, and the names that only `other` has."""
@@ -67,6 +88,7 @@ class ProgramInterface(NamedTuple):
             {**other.records, **self.records},
             {**other.constants, **self.constants},
             self.system_names | other.system_names,
+            self.macros + other.macros,
         )
 
     def only_bundled(self) -> ProgramInterface:

@@ -166,3 +166,26 @@ def test_an_archive_does_not_run_on_the_fake(write):
     program = dp.Program.from_archive(write("k.a", ""), app_name="app")
     with dp.open("fake") as device, pytest.raises(dp.BackendError, match="only on a card"):
         device.context(program)
+
+
+@pytest.mark.parametrize(
+    ("use", "header"),
+    [
+        ("doca_dpa_dev_sync_event_update_add(0, 1)", "doca_dpa_dev_sync_event.h"),
+        ("doca_dpa_dev_buf_get_len(0)", "doca_dpa_dev_buf.h"),
+        ("doca_dpa_dev_mmap_t m", "doca_dpa_dev_buf.h"),
+        ("x = DOCA_DPA_DEV_COMP_SEND", "doca_dpa_dev.h"),
+        ("__dpa_thread_window_writeback()", "dpaintrin.h"),
+        ('flexio_dev_print("a")', "libflexio-dev/flexio_dev.h"),
+        ("doca_dpa_dev_verbs_qp_commit_send(0)", "doca_dpa_dev_verbs.h"),
+        ("memset(&x, 0, 1)", "string.h"),
+    ],
+)
+def test_an_undeclared_name_gets_the_header_that_cures_it(write, use, header):
+    body = f"{use}; return 0;"
+    assert f"needs #include <{header}>" in str(failure(write("k.c", kernel(body))))
+    build_image(dp.Program(write("k.c", kernel(body, f"#include <{header}>"))))
+
+
+def test_a_parameters_name_in_our_headers_gets_no_header(write):
+    assert "#include" not in str(failure(write("k.c", kernel("return size + count;"))))

@@ -47,7 +47,7 @@ def compiled(monkeypatch):
     names, run = [], compiling.run
 
     def counting(command, directory):
-        names.append(Path(command[-1]).name)
+        names.extend([Path(command[-1]).name] if "-c" in command else [])
         return run(command, directory)
 
     monkeypatch.setattr(compiling, "run", counting)

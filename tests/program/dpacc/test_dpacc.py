@@ -156,7 +156,10 @@ def test_an_archive_without_it_takes_prototypes(load):
         dp.BuildError, match=r"(?s)signatures of (read, idle|idle, read).*signatures="
     ):
         load("plain")
-    interface = load("plain", signatures=[*PROTOTYPES, "__dpa_global__ void idle();"])
+    interface = load(
+        "plain", signatures=[*PROTOTYPES, "__dpa_global__ void idle();", "#define N 4"]
+    )
+    assert interface.constant("N") == 4
     assert sorted(map(str, interface.kernels.values())) == [READ, "void idle(void)"]
     assert dp.sizeof(interface.struct("pair")) == 16
     with pytest.raises(dp.BackendError, match="own --app-name"):
@@ -188,9 +191,10 @@ def test_wrong_archives(load, archives, write, tmp_path):
     assert load("debug", shutil.copy(archives["debug"], tmp_path / "-a b.a")).kernel("idle")
 
 
-def test_the_command_builds_the_bundled_kernels(install):
+def test_the_command_builds_the_bundled_kernels(install, tmp_path):
     install("3.6")
-    result = CliRunner().invoke(main, ["build", "--backend", "native"])
+    result = CliRunner().invoke(main, ["build", "--backend", "native", "-o", f"{tmp_path}/k.elf"])
+    assert (tmp_path / "k.elf").read_bytes().startswith(b"\x7fELF")
     assert (result.exit_code, "doca_py_notify(" in result.output) == (0, True)
 
 

@@ -61,8 +61,8 @@ def test_unknown_names_list_the_users_own(types):
         types.struct("shap")
     with pytest.raises(dp.Error, match="no struct 'undefined'"):
         types.struct("undefined")
-    with pytest.raises(dp.Error, match=r"it has BLACK, DEEP, GREEN, RED, WIDE\..*#define"):
-        types.constant("MACRO")
+    with pytest.raises(dp.Error, match=r"it has BLACK, DEEP, GREEN, MACRO, RED, WIDE\..*#define"):
+        types.constant("MISSING")
     with pytest.raises(TypeError, match="must be a str"):
         types.kernel([])
 
