@@ -1,17 +1,21 @@
-"""Polling for waits that the standard library makes, which a seeded fake would never see."""
+"""Makes the standard library's waits poll the runtime, or a seeded fake would never advance.
+
+`concurrent.futures` has no public hook for that. `Waiters` relies on its private protocol: `wait`
+and `as_completed` append an object to each future's `_waiters`, and then block on its `event`.
+"""
 
 from __future__ import annotations
 
+import math
 import sys
 import threading
-import time
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
 
-from doca_py._errors import WaitTimeout
-from doca_py._runtime.threaded import rest_after
+from doca_py._runtime import wall_clock
+from doca_py._runtime.wait import PollingWait, backoff
 
 if TYPE_CHECKING:
     import asyncio
@@ -49,15 +53,7 @@ class _PollingEvent(threading.Event):
             self._runtimes[future._owner._runtime] = None
 
     def wait(self, timeout: float | None = None) -> bool:
-        start = time.monotonic()
-        while not self.is_set():
-            busy = self._poll()
-            waited = time.monotonic() - start
-            if timeout is not None and waited >= timeout:
-                break
-            if not busy:
-                super().wait(rest_after(waited))
-        return self.is_set()
+        return PollingWait(math.inf if timeout is None else timeout, self._poll).until(self.is_set)
 
     def _poll(self) -> bool:
         futures = self._futures
@@ -65,9 +61,9 @@ class _PollingEvent(threading.Event):
             futures.popleft()
         if not futures:
             return False
-        obstacle = futures[0]._obstacle()
-        if obstacle and not self.is_set() and all(f._settled or f._obstacle() for f in futures):
-            raise obstacle
+        error = futures[0]._wait_error()
+        if error and not self.is_set() and all(f._settled or f._wait_error() for f in futures):
+            raise error
         return sum(runtime.poll() for runtime in self._runtimes) > 0
 
 
@@ -89,7 +85,7 @@ class LoopPoller:
     def __init__(self, loop: asyncio.AbstractEventLoop, runtime: Runtime) -> None:
         self._loop = loop
         self._runtime = runtime
-        self._gates: OrderedDict[asyncio.Future[None], float] = OrderedDict()
+        self._awaits: OrderedDict[asyncio.Future[None], float] = OrderedDict()
         """What each `await` is waiting on, and its deadline. The oldest comes first."""
         self._followed = 0
         self._due: deque[Callable[[], object]] = deque()
@@ -112,79 +108,56 @@ class LoopPoller:
         self._expect(future, ended)
 
     async def until_settled(self, future: DeviceFuture[Any]) -> None:
-        """Let other tasks run until the future has ended, or waiting longer is no use."""
-        gate: asyncio.Future[None] = self._loop.create_future()
-        self._gates[gate] = time.monotonic() + self._runtime.timeout
+        """Let other tasks run until the future has ended, or the device's timeout has passed."""
+        waiter: asyncio.Future[None] = self._loop.create_future()
+        self._awaits[waiter] = wall_clock.now() + self._runtime.timeout
         try:
-            self._expect(future, lambda: self._open(gate))
-            await gate
+            self._expect(future, lambda: self._resume(waiter))
+            await waiter
         finally:
-            self._gates.pop(gate, None)
+            self._awaits.pop(waiter, None)
 
     def _expect(self, future: DeviceFuture[Any], action: Callable[[], object]) -> None:
         future._when_settled(lambda: self._due.append(action))
         self._schedule(at_once=True)
 
-    def _open(self, gate: asyncio.Future[None]) -> None:
-        self._gates.pop(gate, None)
-        if not gate.done():
-            gate.set_result(None)
+    def _resume(self, waiter: asyncio.Future[None]) -> None:
+        self._awaits.pop(waiter, None)
+        if not waiter.done():
+            waiter.set_result(None)
 
     def _schedule(self, *, at_once: bool) -> None:
         if self._next_tick is not None:
             self._next_tick.cancel()
         if at_once:
-            self._active = time.monotonic()
+            self._active = wall_clock.now()
             self._next_tick = self._loop.call_soon(self._tick)
         else:
-            rest = rest_after(time.monotonic() - self._active)
-            self._next_tick = self._loop.call_later(rest, self._tick)
+            sleep = backoff(wall_clock.now() - self._active)
+            self._next_tick = self._loop.call_later(sleep, self._tick)
 
     def _tick(self) -> None:
         self._next_tick, busy = None, True
         try:
-            busy = bool(self._gates or self._followed) and self._advance()
+            busy = bool(self._awaits or self._followed) and self._advance()
             while self._due:
                 self._due.popleft()()
         except Exception as error:
             # Such as a finding, where warnings are errors.
-            gate = next((gate for gate in self._gates if not gate.done()), None)
-            if gate is None:
+            waiter = next((waiter for waiter in self._awaits if not waiter.done()), None)
+            if waiter is None:
                 raise
-            gate.set_exception(error)
+            waiter.set_exception(error)
         finally:
-            if self._gates or self._followed:
+            if self._awaits or self._followed:
                 self._schedule(at_once=busy)
 
     def _advance(self) -> bool:
         """Let things happen, and tell whether to look again at once."""
         busy = self._runtime.poll() or bool(self._due)
-        if not self._gates:
-            return busy
-        oldest, deadline = next(iter(self._gates.items()))
-        left = deadline - time.monotonic()
-        if left <= 0:
-            self._open(oldest)
-        elif busy or not _is_idle(self._loop):
-            return busy
-        else:
-            # The loop can spare its thread, and only a wait can tell that it is in vain.
-            try:
-                self._runtime.wait(lambda: self._due or not _is_idle(self._loop), "a future", left)
-            except WaitTimeout:
-                self._open(oldest)
-        return True
-
-
-def _is_idle(loop: Any) -> bool:
-    """Whether only another thread could give a loop work. Of an unknown kind, we cannot tell."""
-    try:
-        return not (
-            loop._ready
-            or loop._stopping
-            or loop._signal_handlers
-            or len(loop._selector.get_map()) > 1  # one is how other threads wake it
-            or any(not timer.cancelled() for timer in loop._scheduled)
-        )
-    except AttributeError:
-        return False
+        if self._awaits:
+            oldest, deadline = next(iter(self._awaits.items()))
+            if wall_clock.now() >= deadline:
+                self._resume(oldest)
+                return True
+        return busy

@@ -7,21 +7,81 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from doca_py._errors import WaitTimeout
 from doca_py._runtime.interface import Poller, Runtime, T
+from doca_py._runtime.wait import LONGEST_SLEEP, PollingWait, backoff
 
 THREAD_PREFIX = "doca_py-"
-"""Starts the name of every thread of ours, which tells them from the user's."""
+rest_after = backoff
 
-_SHORTEST_REST = 20e-6
-_LONGEST_REST = 2e-3
-_WORKER_LINGER = 1.0
+LINGER = 1.0
+"""Seconds for which an idle thread of ours stays, in case more work comes."""
 
 
-def rest_after(waited: float) -> float:
-    """How long to sleep between polls: short waits stay prompt, and long ones cost little."""
-    return min(max(waited / 8, _SHORTEST_REST), _LONGEST_REST)
+class BackgroundThread(threading.Thread):
+    """Every thread that the library starts is one of these. Any other is the user's."""
+
+    def __init__(self, name: str, target: Callable[[], object]) -> None:
+        super().__init__(target=target, name=f"doca_py-{name}", daemon=True)
+
+
+def on_background_thread() -> bool:
+    return isinstance(threading.current_thread(), BackgroundThread)
+
+
+class Repeater:
+    """Calls `step` again and again on a background thread, which exists only while needed.
+
+    `step` returns how long to sleep before the next call, or None if it has no more to do.
+    """
+
+    def __init__(self, name: str, step: Callable[[], float | None]) -> None:
+        self._name = name
+        self._step = step
+        self._thread: BackgroundThread | None = None
+        self._lock = threading.Lock()
+        self._alarm = threading.Lock()
+        self._alarm.acquire()
+        self._needed = self._closed = False
+
+    def start(self) -> None:
+        """See that `step` is called at least once more."""
+        with self._lock:
+            self._needed = True
+            if self._thread is None and not self._closed:
+                self._thread = BackgroundThread(self._name, self._run)
+                self._thread.start()
+
+    def wake(self) -> None:
+        """As `start`, and cut the thread's sleep short."""
+        if self._thread is not None:
+            with suppress(RuntimeError):
+                self._alarm.release()
+        self.start()
+
+    def close(self) -> None:
+        self._closed = True
+        self.wake()
+        thread = self._thread
+        if thread is not None and thread is not threading.current_thread():
+            thread.join(LINGER)
+
+    def _run(self) -> None:
+        sleep = None
+        try:
+            while True:
+                self._alarm.acquire(timeout=LONGEST_SLEEP / 8 if sleep is None else sleep)
+                self._needed = False
+                sleep = None if self._closed else self._step()
+                with self._lock:
+                    if self._closed or (sleep is None and not self._needed):
+                        self._thread = None
+                        return
+        except BaseException:
+            self._thread = None
+            raise
 
 
 class Pollers:
@@ -74,7 +134,7 @@ class Workers:
             if self._idle:
                 self._idle -= 1
                 return
-        threading.Thread(target=self._serve, name=f"{THREAD_PREFIX}worker", daemon=True).start()
+        BackgroundThread("worker", self._serve).start()
 
     def close(self) -> None:
         with self._lock:
@@ -95,7 +155,7 @@ class Workers:
     def _next_job(self) -> Callable[[], None] | None:
         while True:
             try:
-                return self._jobs.get(timeout=_WORKER_LINGER)
+                return self._jobs.get(timeout=LINGER)
             except queue.Empty:
                 with self._lock:
                     if self._idle:
@@ -110,23 +170,15 @@ class ThreadedRuntime(Runtime):
         super().__init__(timeout)
         self._pollers = Pollers()
         self._workers = Workers()
-        self._watcher: threading.Thread | None = None
-        self._watcher_lock = threading.Lock()
+        self._watcher = Repeater("watcher", self._poll_in_background)
         self._last_watch = 0.0
 
     def clock(self) -> float:
         return time.monotonic()
 
     def wait(self, done: Callable[[], object], what: str, timeout: float) -> None:
-        start = time.monotonic()
-        while True:
-            self._pollers.run()
-            if done():
-                return
-            waited = time.monotonic() - start
-            if waited >= timeout:
-                raise self._timed_out(what, timeout)
-            time.sleep(rest_after(waited))
+        if not PollingWait(timeout, self._pollers.run).until(done):
+            raise WaitTimeout(f"timed out after {timeout:g} s waiting for {what}")
 
     def poll(self) -> bool:
         self._pollers.run()
@@ -150,12 +202,7 @@ class ThreadedRuntime(Runtime):
     def watch(self, poller: Poller) -> None:
         self._pollers.add(poller)
         self._last_watch = time.monotonic()
-        with self._watcher_lock:
-            if self._watcher is None:
-                self._watcher = threading.Thread(
-                    target=self._keep_polling, name=f"{THREAD_PREFIX}watcher", daemon=True
-                )
-                self._watcher.start()
+        self._watcher.start()
 
     def spawn(self, function: Callable[[], None]) -> None:
         self._workers.run(function)
@@ -163,21 +210,10 @@ class ThreadedRuntime(Runtime):
     def close(self) -> None:
         self._pollers.clear()
         self._workers.close()
-        self._last_watch = 0.0
-        watcher = self._watcher
-        if watcher is not None and watcher is not threading.current_thread():
-            watcher.join(_WORKER_LINGER)
+        self._watcher.close()
 
-    def _timed_out(self, what: str, timeout: float) -> WaitTimeout:
-        return WaitTimeout(f"timed out after {timeout:g} s waiting for {what}")
-
-    def _keep_polling(self) -> None:
-        while True:
-            self._pollers.run()
-            quiet = time.monotonic() - self._last_watch
-            with self._watcher_lock:
-                if not self._pollers and quiet > _WORKER_LINGER:
-                    self._watcher = None
-                    return
-            # Waiting threads poll for themselves; this one only serves those who do not wait.
-            time.sleep(max(rest_after(quiet), _LONGEST_REST / 4))
+    def _poll_in_background(self) -> float | None:
+        """Waiting threads poll for themselves. This serves a program that does not wait."""
+        self._pollers.run()
+        idle = time.monotonic() - self._last_watch
+        return max(backoff(idle), LONGEST_SLEEP / 4) if self._pollers or idle < LINGER else None

@@ -47,7 +47,7 @@ def test_each_way_moves_the_device_and_one_seed_gives_one_run(wait):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"seed": 3, "timeout": 3600}, "nothing could still end it"),
+        ({"seed": 3, "timeout": 0.05}, "nothing could still end it"),
         ({"seed": None, "timeout": 0.05}, "timed out after 0.05 s"),
     ],
 )
