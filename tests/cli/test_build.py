@@ -1,4 +1,5 @@
 from click.testing import CliRunner
+from elftools.elf.elffile import ELFFile
 
 from doca_py._cli.main import main
 
@@ -88,3 +89,16 @@ def test_warnings_are_printed_each_time(tmp_path):
         result = build(source)
         assert result.exit_code == 0
         assert f"{source}:2:2: warning: [red] careful" in result.output
+
+
+def test_the_executable_is_kept_and_flags_reach_the_compiler(tmp_path):
+    (source := tmp_path / "k.c").write_text("__dpa_global__ void NAME(void) { int unused; }")
+    flags = "--cflags", "-O0 -DNAME=kept", "--cflags=-Wall"
+    result = build(source, *flags, "-o", tmp_path / "k.elf")
+    assert (result.exit_code, "unused variable" in result.output) == (0, True)
+    with open(tmp_path / "k.elf", "rb") as file:
+        elf = ELFFile(file)
+        assert (elf["e_machine"], elf.has_dwarf_info()) == ("EM_RISCV", True)
+        assert elf.get_section_by_name(".symtab").get_symbol_by_name("kept")
+    assert "cannot write" in build(source, "-o", tmp_path / "missing/k.elf").output
+    assert "is a source's" in build("-o", source).output
