@@ -136,7 +136,8 @@ def test_a_wait_that_runs_out_leaves_the_context_usable(dpa_device, ctx):
     assert ctx.rpc("add3", 1, 2, 3) == 6
 
 
-def test_another_thread_can_signal_an_rpc_that_is_blocked(ctx):
+def test_another_thread_can_signal_an_rpc_that_is_blocked(ctx, monkeypatch):
+    monkeypatch.setenv("TEST_SDK_ALLOW", "concurrent-rpcs")
     arrived, go = ctx.sync_event(), ctx.sync_event(publisher="cpu", subscriber="dpa")
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
         answer = pool.submit(ctx.rpc, "meet", arrived, go)

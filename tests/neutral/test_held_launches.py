@@ -107,7 +107,8 @@ def test_a_chain_runs_with_nobody_in_the_library(dpa_device, subscriber, monkeyp
         assert value_of(number) == 12
 
 
-def test_a_signal_reaches_an_rpc_that_waits_for_it(ctx):
+def test_a_signal_reaches_an_rpc_that_waits_for_it(ctx, monkeypatch):
+    monkeypatch.setenv("TEST_SDK_ALLOW", "concurrent-rpcs")
     arrived, go = ctx.sync_event(), ctx.sync_event(subscriber="dpa")
     ctx.launch("await_event", arrived, 1, signal=(go, 1))
     assert ctx.rpc("meet", arrived, go) == 42
