@@ -11,7 +11,7 @@ from tests.neutral.stress.ledger import Ledger, reopen
 
 # How often these are called depends on timing, and a failure of one means that the device is dead.
 POLLS = {"doca_dpa_peek_at_last_error", "flexio_err_status_get", "flexio_cmdq_is_empty"}
-CANNOT_FAIL = {"ibv_free_device_list"}
+CANNOT_FAIL = {"ibv_free_device_list", "doca_devinfo_destroy_list"}
 
 
 def threads(device):
