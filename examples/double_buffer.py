@@ -27,9 +27,9 @@ class Pipeline:
     def load(self, stream, i):
         stream.copy(self.buffers[i % 2], self.blocks[i])
 
-    def digest(self, stream, i):
+    def digest(self, target, i):
         result = self.sums[8 * i : 8 * i + 8]
-        stream.launch("digest", result, self.buffers[i % 2], self.words, STRIDE, CYCLES)
+        return target.launch("digest", result, self.buffers[i % 2], self.words, STRIDE, CYCLES)
 
     def copies_alone(self):
         for i in range(BLOCKS):
@@ -38,6 +38,12 @@ class Pipeline:
     def kernels_alone(self):
         for i in range(BLOCKS):
             self.digest(self.compute, i)
+
+    def blocking(self):
+        """No streams: the host waits for each copy and each kernel."""
+        for i in range(BLOCKS):
+            self.buffers[i % 2].write(self.blocks[i])
+            self.digest(self.ctx, i).result()
 
     def serial(self):
         for i in range(BLOCKS):
@@ -75,9 +81,10 @@ def run(device, trace=None, block_size=2**20):
         times = {
             "copies alone": pipeline.time(pipeline.copies_alone),
             "kernels alone": pipeline.time(pipeline.kernels_alone),
-            "serial": pipeline.time(pipeline.serial),
         }
-        pipeline.check_and_clear()
+        for form, queue_work in (("blocking", pipeline.blocking), ("serial", pipeline.serial)):
+            times[form] = pipeline.time(queue_work)
+            pipeline.check_and_clear()
         with device.trace(trace) if trace else contextlib.nullcontext():
             times["double-buffered"] = pipeline.time(pipeline.overlapped)
         pipeline.check_and_clear()

@@ -35,3 +35,15 @@ def test_no_ring_is_missed_wherever_the_thread_has_got_to(method, scale):
             assert buffer.read() == data.tobytes()
 
     dp.explore(check, seeds=scale(15, 500), checks="all")
+
+
+@pytest.mark.parametrize(("method", "rpcs"), [("auto", 0), ("rpc", 5)])
+def test_only_the_fallback_pays_for_rpcs(method, rpcs):
+    profile = dp.DeviceProfile(rpc_latency=0.1)
+    with dp.open("fake", seed=0, profile=profile) as device, device.context() as ctx:
+        stream, buffer = ctx.stream(method=method), ctx.alloc(4)
+        stream.copy(buffer, b"warm").result()
+        start = device.clock()
+        for _ in range(5):
+            stream.copy(buffer, b"data").result()
+        assert (device.clock() - start) / 0.1 == pytest.approx(rpcs, abs=0.5)

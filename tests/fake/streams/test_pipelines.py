@@ -33,6 +33,7 @@ def test_double_buffering_hides_the_shorter_side_on_every_seed():
         assert min(sides) >= 12 * 1e-3
         assert times["serial"] == pytest.approx(sum(sides), rel=0.05)
         assert 0.97 * max(sides) <= times["double-buffered"] <= 1.15 * max(sides)
+        assert times["blocking"] > times["double-buffered"]
 
     dp.explore(check, seeds=50, checks="all", profile=SLOW_COPIES)
 
