@@ -9,6 +9,9 @@ from doca_py._errors import BuildError
 from doca_py._program.building.tools import Outcome
 
 NO_FLOATING_POINT = "the card has no floating point; use integers or fixed point"
+NO_CONSTRUCTORS = (
+    "the fake runs no constructors, and a card is not known to; call the function from an RPC"
+)
 
 _MOST_LINES = 40
 _MOST_HINTS = 10
@@ -19,7 +22,9 @@ _LINK_PLACE = re.compile(r"^>>> (?:referenced by|defined at) (.+?):(\d+)(?: \((.
 _FLOAT_BUILTIN = re.compile(
     r"__(?:(?:add|sub|mul|div|neg|powi|cmp|unord|eq|ne|lt|le|gt|ge)[sdthx][fc][23]"
     r"|(?:fix|float|extend|trunc)\w*[sdthxb]f\w*)"
-    r"|(?:sqrt|fabs|floor|ceil|round|pow|exp|log|sin|cos|fma|fmod|fmin|fmax)[fl]?"
+    r"|__gnu_[fh]2[fh]_ieee"
+    r"|(?:sqrt|cbrt|hypot|fabs|floor|ceil|trunc|l{0,2}(?:round|rint)|nearbyint|pow|(?:ld|fr)exp"
+    r"|(?:exp|log)(?:2|10)?|a?(?:sin|cos|tan)h?|atan2|copysign|fma|fmod|fmin|fmax)[fl]?"
 )
 _UNKNOWN_SDK_NAME = re.compile(
     r"error: (?:use of undeclared identifier |call to undeclared function |unknown type name "

@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 import doca_py._program.dwarf.lines  # noqa: F401  (Image would import it outside NO_FORK)
 from doca_py._errors import BuildError
+from doca_py._program.building.diagnostics import NO_CONSTRUCTORS
 from doca_py._program.rv64.image import Image
 
 _LR_MASK, _LR = 0xF9F0_607F, 0x1000_202F  # lr.w and lr.d, with any ordering
@@ -25,8 +26,7 @@ def check_image(image: Image) -> list[str]:
     for pc in _listed(file, ".constructors"):
         place = image.place(pc)
         raise BuildError(
-            f"{_where(image, pc)}: error: the fake runs no constructors, and a card is not known "
-            "to; call this function from an RPC instead",
+            f"{_where(image, pc)}: error: {NO_CONSTRUCTORS}",
             file=place.file if place else None,
             line=place.line if place else None,
         )

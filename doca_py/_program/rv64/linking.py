@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 
 from doca_py._errors import BuildError
 from doca_py._program.building import limits
-from doca_py._program.building.diagnostics import link_error, warnings_in
+from doca_py._program.building.diagnostics import NO_CONSTRUCTORS, link_error, warnings_in
 from doca_py._program.building.inputs import is_identifier
 from doca_py._program.building.tools import run, work_directory
 from doca_py._program.rv64.compiler import Compiler
@@ -99,6 +99,9 @@ def _check_sections(files: Mapping[str, ELFFile]) -> None:
                     "local storage from the host instead",
                     file=source,
                 )
+            # The script discards the compiler's own, which is in a group, with this priority.
+            if section.name == ".init_array.2" and not flags & SH_FLAGS.SHF_GROUP:
+                raise BuildError(f"{source}: {NO_CONSTRUCTORS}", file=source)
             part = "code" if flags & SH_FLAGS.SHF_EXECINSTR else "static data"
             sizes[part] += section["sh_size"] if flags & SH_FLAGS.SHF_ALLOC else 0
             if sizes[part] > limits.MAX_IMAGE_PART_BYTES:

@@ -29,6 +29,7 @@ def kernel(body, before=""):
         (kernel("return x * 1.5;"), 3, "the card has no floating point"),
         (kernel("return (float)x > *(float *)x;"), 3, "the card has no floating point"),
         (kernel('asm("fadd.d f0, f1, f2");'), 3, "the card has no floating point"),
+        (kernel("return __builtin_lround(*(double *)x);"), 3, "the card has no floating point"),
         (kernel("", "#include <math.h>"), 1, "the card has no floating point"),
         (kernel("", "#include <doca_dpa_dev_buf_array.h>"), 1, "code for DOCA 2.5"),
         (kernel('asm("c.addi a0, 1");'), 3, "the fake runs no compressed"),

@@ -72,12 +72,14 @@ def test_compare_and_swap_is_named_with_its_line(write):
     assert all("compare-and-swap" in line for line in lines)
 
 
-@pytest.mark.parametrize("mark", ["constructor", "constructor(200)"])
-def test_a_constructor_is_refused(write, mark):
+@pytest.mark.parametrize(
+    ("mark", "line"), [("constructor", 2), ("constructor(200)", 2), ("constructor(2)", None)]
+)
+def test_a_constructor_is_refused(write, mark, line):
     path = write("k.c", f"volatile int a;\n__attribute__(({mark})) static void f(void) {{ a++; }}")
     with pytest.raises(dp.BuildError, match="runs no constructors") as caught:
         build_image(dp.Program(path))
-    assert (caught.value.file, caught.value.line) == (str(path), 2)
+    assert (caught.value.file, caught.value.line) == (str(path), line)
 
 
 def test_a_destructor_is_said_not_to_run():
