@@ -15,12 +15,12 @@ from xml.etree.ElementTree import Element
 from doca_py._trace.spans import Span, Trace, rows
 
 MAX_ROWS = 24
-"""For each group. The rest are counted in a note."""
+"""The most rows drawn for each group. A note counts the rest."""
 
 _WIDTH, _LEFT, _RIGHT, _TOP = 960, 190, 24, 62
 _ROW, _BAR, _HEADING = 22, 16, 26
-_CHARACTER = 6.3
-"""About the width of one at the font size used."""
+_CHAR_WIDTH = 6.3
+"""The approximate width of a character, in pixels."""
 _THINNEST = 1.0
 _INK, _MUTED, _RULE = "#1f2328", "#59636e", "#e1e5ea"
 
@@ -78,7 +78,7 @@ class _Picture:
         self._y += _HEADING - 4
         for track, spans in _selection(tracks):
             self._text(22, self._y + 12, _shorten(track, 26), fill=_MUTED)
-            for bar in sorted(self._bars(spans), key=_depth):
+            for bar in sorted(self._bars(spans), key=_z_order):
                 self._add_bar(bar)
             self._y += _ROW
         if len(tracks) > MAX_ROWS:
@@ -109,7 +109,7 @@ class _Picture:
         _add(self._front, "text", x=x, y=y, **style).text = text
 
     def _bars(self, spans: list[Span]) -> Iterator[_Bar]:
-        """Merging the thin ones keeps the file's size in step with its pixels."""
+        """Neighbouring spans under a pixel wide are merged, which bounds the file's size."""
         thin: dict[str, _Bar] = {}
         for span in spans:
             left, right, kind = self._x(span.start), self._x(span.end), _kind(span)
@@ -135,14 +135,14 @@ class _Picture:
         )  # fmt: skip
         about = _duration(span.end - span.start) if bar.merged == 1 else f"{bar.merged:,} spans"
         _add(box, "title").text = f"{_shorten(span.name, 200)} ({about})"
-        room = int((width - 6) / _CHARACTER)
+        room = int((width - 6) / _CHAR_WIDTH)
         if bar.merged == 1 and room >= 4:
             self._text(bar.left + 3, self._y + 12, _label(span.name, room))
 
     def _add_legend(self) -> None:
         x: float = _WIDTH - _RIGHT + 14
         for kind in reversed([kind for kind in _COLOURS if kind in self._kinds]):
-            x -= len(kind) * _CHARACTER + 28
+            x -= len(kind) * _CHAR_WIDTH + 28
             width = 2 if kind == "record" else 11
             _add(self._front, "rect", x=x + 11 - width, y=12, width=width, height=11,
                  fill=_COLOURS[kind])  # fmt: skip
@@ -162,7 +162,7 @@ class _Picture:
 
 
 def _selection(tracks: list[tuple[str, list[Span]]]) -> list[tuple[str, list[Span]]]:
-    """The rows to show. Many of one kind, such as "EU 1" to "EU 64", crowd out no other kind."""
+    """The rows to show, taken in turn from each kind of track, such as "EU 1" to "EU 64"."""
     counts: Counter[str] = Counter()
     ranks = []
     for index, (track, _) in enumerate(tracks):
@@ -180,7 +180,7 @@ def _add(parent: Element, tag: str, **attributes: object) -> Element:
     return element
 
 
-def _depth(bar: _Bar) -> tuple[bool, float]:
+def _z_order(bar: _Bar) -> tuple[bool, float]:
     """Records and thin bars go on top, where they can be seen."""
     return bar.kind == "record", bar.left - bar.right
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from doca_py._driver.intercept import function_names, intercept
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning, StateError
-from doca_py._runtime.threaded import THREAD_PREFIX
+from doca_py._runtime.threaded import on_background_thread
 from doca_py._trace import spans
 from doca_py._trace.spans import Span, Trace
 
@@ -28,11 +28,11 @@ _POLLING = frozenset(
         "flexio_err_status_get",
     }
 )
-"""Every wait makes these over and over, so they would bury the rest."""
+"""Waits call these in a loop, so they are left out of traces."""
 
 
 class Recorder:
-    """A runtime's tracer. Its times count from when it was made."""
+    """A runtime's tracer. Times are relative to its creation."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -59,8 +59,7 @@ class Recorder:
             details["error"] = getattr(error, "name", type(error).__name__)
             raise
         finally:
-            thread = threading.current_thread().name
-            track = "background" if thread.startswith(THREAD_PREFIX) else thread
+            track = "background" if on_background_thread() else threading.current_thread().name
             self.span("host", track, name, start, self._runtime.clock(), **details)
 
     def trace(self) -> Trace:
@@ -87,7 +86,7 @@ def recording(runtime: Runtime, path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def _open(path: str | os.PathLike[str]) -> TextIO:
-    """Opening comes first, so that a bad path does not cost the user a run."""
+    """The file is opened before the run, so that a bad path fails early."""
     if not isinstance(path, (str, os.PathLike)):
         raise ArgumentTypeError(f"the trace's path must be a string or a Path, not {path!r:.60}")
     try:
