@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -73,6 +74,8 @@ class Runtime(ABC):
     tracer: Tracer | None = None
     modelled_time = False
     """Whether `clock` is a model's time and not the wall's."""
+    exit_deadline = math.inf
+    """On `wall_clock`, when closing stops waiting for queued work because the script has failed."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
