@@ -45,7 +45,10 @@ def _run(function: Callable[[Device], T], seed: int, options: dict[str, Any]) ->
         for warning in caught:
             # Findings come out as the error below, so only other warnings are passed on.
             if not (isinstance(warning.message, DpaWarning) and warning.message.finding):
-                warnings.warn(warning.message, stacklevel=4)
+                # The filters have been applied to it already.
+                warnings.showwarning(
+                    warning.message, warning.category, warning.filename, warning.lineno
+                )
         if device.findings:
             raise FindingsError("the fake's checks found a mistake", device.findings)
     except (KeyboardInterrupt, SystemExit):
