@@ -29,7 +29,7 @@ class _Lines(mmap.mmap):
 def host_array(shape: int | Sequence[int], dtype: Any = "uint8") -> NDArray[Any]:
     """A zeroed NumPy array that has whole 64-byte lines to itself, as windows need.
 
-    `dtype` is a NumPy dtype or a struct type.
+    `dtype` is a NumPy dtype, or a struct type, whose instances can then be assigned to elements.
     """
     import numpy as np
 
@@ -44,6 +44,10 @@ def host_array(shape: int | Sequence[int], dtype: Any = "uint8") -> NDArray[Any]
     except OSError as error:
         raise ArgumentValueError(f"the host cannot spare {used:,} bytes: {error}") from None
     lines.used = used
+    if is_struct_type(dtype):
+        from doca_py._program.types.struct_array import StructArray
+
+        return StructArray(lengths, element, buffer=lines)
     return np.ndarray(lengths, element, buffer=lines)
 
 

@@ -90,7 +90,7 @@ class Owner(Resource):
         return self._loaded.interface.struct(arguments.instance(name, str, "the struct's name"))
 
     def constant(self, name: str) -> int:
-        """The value of an enum member of the C source."""
+        """The value of an enum member or an integer `#define` of the C source."""
         self._check_open()
         return self._loaded.interface.constant(arguments.instance(name, str, "the constant's name"))
 
