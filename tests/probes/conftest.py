@@ -30,6 +30,8 @@ def card(tmp_path):
         module = ["tests.probes.odd_card", quirks] if quirks else ["doca_py"]
         command = [sys.executable, "-m", *module, *map(str, arguments)]
         variables |= {"ODD_CARD_DEAD": tmp_path / "dead", "DOCA_PY_BACKEND": None}
+        # Probes do these on purpose.
+        variables["TEST_SDK_ALLOW"] = "event-add-unsupported,read-behind-launch,concurrent-rpcs"
         # The card's lock lives there, and must not be shared with this run's other tests.
         variables["TMPDIR"] = tmp_path
         return Sdk(variant).run(command, variables, capture_output=True, **OPTIONS)

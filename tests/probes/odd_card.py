@@ -35,12 +35,12 @@ def interrupted():
 
 def dying():
     """Freeing heap memory takes the card down, for later processes too."""
-    dead, create = Path(os.environ["ODD_CARD_DEAD"]), Card.doca_dpa_create
+    dead = Path(os.environ["ODD_CARD_DEAD"])
 
     def create_unless_dead(card, dev):
         if dead.exists():
             raise Status("DOCA_ERROR_DRIVER")
-        return create(card, dev)
+        return card.runtime.driver.doca_dpa_create(dev)
 
     Card.doca_dpa_mem_free = lambda *_: dead.touch()
     Card.doca_dpa_create = create_unless_dead
