@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
 from doca_py._program.building.limits import MAX_SOURCE_BYTES, mebibytes
 
-PathLike: TypeAlias = "str | os.PathLike[str]"
+PathLike: TypeAlias = str | os.PathLike[str]
 Attributes = Mapping[str, bool | int]
 
 _SUFFIXES = (".c", ".S", ".s")

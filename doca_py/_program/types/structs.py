@@ -16,6 +16,10 @@ from doca_py._values import byte_view
 if TYPE_CHECKING:
     import numpy as np
 
+    _DType = np.dtype[Any]
+else:
+    _DType = Any  # so that get_type_hints() works without importing NumPy
+
 S = TypeVar("S", bound="Struct")
 
 _FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
@@ -370,7 +374,7 @@ def sizeof(kind: type[Struct] | Struct) -> int:
     return len(kind.__view__) if isinstance(kind, Struct) else _codec_of(kind).record.size
 
 
-def dtype(kind: type[Struct]) -> np.dtype[Any]:
+def dtype(kind: type[Struct]) -> _DType:
     """A struct type as a NumPy dtype of the same size and offsets.
 
     NumPy has no bit-fields or flexible arrays, so those are left unnamed, like padding.
@@ -378,7 +382,7 @@ def dtype(kind: type[Struct]) -> np.dtype[Any]:
     return _record_dtype(_codec_of(kind).record)
 
 
-def _record_dtype(record: Record) -> np.dtype[Any]:
+def _record_dtype(record: Record) -> _DType:
     import numpy as np
 
     fields = [field for field in record.fields() if not field.bits and field.type.size]
