@@ -41,7 +41,7 @@ def test_a_program_that_merely_warns_runs_where_warnings_are_errors():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("error")
         program = dp.Program.from_source(SLOPPY)
-        assert [rpc(program, "k", 0) for _ in range(2)] == [7, 7]
+        assert dp.explore(lambda device: device.context(program).rpc("k", 0), 2) == [7, 7]
     assert len(caught) == 1
 
 
