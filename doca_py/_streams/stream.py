@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import sys
 import warnings
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
 from doca_py._driver.interrupts import uninterrupted
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, ClosedError, DpaWarning, Error
+from doca_py._runtime import wall_clock
 from doca_py._streams import waiting
 from doca_py._streams.callbacks import Call, DetachedCall
 from doca_py._streams.copy_thread import STOP_TIMEOUT, CopyThread
@@ -280,15 +282,17 @@ class Stream(Child):
         if not len(queue) or self._own_call() is not None:
             return
 
-        def wait(done: Callable[[], object], timeout: float | None) -> None:
-            waiting.wait(self._context, done, queue.front, queue.name, timeout)
+        def wait(done: Callable[[], object], timeout: float) -> None:
+            left = max(self._runtime.exit_deadline - wall_clock.now(), 0)
+            limit = min(timeout, self._runtime.timeout, left)
+            waiting.wait(self._context, done, queue.front, queue.name, limit)
 
         # If a wait for the head has timed out already, do not wait the whole timeout again.
         with suppress(Error):
             if (stuck := queue.timed_out_at) is not None:
-                limit = min(_RETRY_TIMEOUT, self._runtime.timeout)
-                wait(lambda: queue.head is not stuck or self._is_drained(), limit)
-            wait(self._is_drained, STOP_TIMEOUT if sys.exc_info()[0] is KeyboardInterrupt else None)
+                wait(lambda: queue.head is not stuck or self._is_drained(), _RETRY_TIMEOUT)
+            interrupted = sys.exc_info()[0] is KeyboardInterrupt
+            wait(self._is_drained, STOP_TIMEOUT if interrupted else math.inf)
 
     def _is_drained(self) -> bool:
         return not len(self._queue) or self._queue.is_deadlocked()
