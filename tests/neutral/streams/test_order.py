@@ -46,7 +46,7 @@ def test_launch_arguments_are_checked_when_queued(ctx, stream):
     stream.synchronize()
 
 
-def test_streams_go_on_while_an_rpc_holds_the_context(ctx, stream):
+def test_streams_go_on_while_an_rpc_holds_the_context(ctx, stream, monkeypatch):
     entered, gate = ctx.sync_event(), ctx.sync_event(publisher="cpu", subscriber="dpa")
     values, buffer = np.ones(4, np.uint32), ctx.alloc(16)
     start = Gate(ctx, stream)
@@ -57,6 +57,7 @@ def test_streams_go_on_while_an_rpc_holds_the_context(ctx, stream):
         entered.wait(1)
         start.open()
         copied.result()
+        monkeypatch.setenv("TEST_SDK_ALLOW", "concurrent-rpcs")  # only this call may overlap
         gate.set(1)
         rpc.result()
     stream.copy(values, buffer).result()
