@@ -106,7 +106,9 @@ else:
             return _import_module("importlib.metadata").version("doca-py")
         if name not in _HOMES:
             raise AttributeError(f"module 'doca_py' has no attribute {name!r}")
-        value = globals()[name] = getattr(_import_module(f"doca_py.{_HOMES[name]}"), name)
+        from doca_py._public import public
+
+        value = globals()[name] = public(getattr(_import_module(f"doca_py.{_HOMES[name]}"), name))
         return value
 
     def __dir__():

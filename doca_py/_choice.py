@@ -1,11 +1,11 @@
-"""Chooses a backend and opens its runtime. The choice never hides a card."""
+"""Chooses a backend and opens its runtime. A card that is unusable is an error, not a fake."""
 
 from __future__ import annotations
 
 import os
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, get_args
 
 from doca_py._errors import (
     ArgumentTypeError,
@@ -17,13 +17,14 @@ from doca_py._errors import (
 from doca_py._native.cards import Card, find_cards, without_dpa
 from doca_py._runtime.interface import Runtime
 
-_BACKENDS = ("native", "fake")
+Backend = Literal["native", "fake"]
+
 _USER_FRAME = 4
 """The stack level of whoever called `dp.open`, seen from a function that `open_runtime` calls."""
 
 
 def open_runtime(backend: str | None, timeout: float, fake_options: Mapping[str, Any]) -> Runtime:
-    """The runtime of `backend`, else that of DOCA_PY_BACKEND, else the one that suits."""
+    """The runtime of `backend`, else that of DOCA_PY_BACKEND, else of the card if there is one."""
     if backend == "native" and fake_options:
         raise ArgumentTypeError(f"the native backend does not take {_listed(fake_options)}")
     chosen = _named_backend(backend)
@@ -46,7 +47,7 @@ def _named_backend(backend: str | None) -> str | None:
     if backend is None:
         source = "DOCA_PY_BACKEND"
         backend = os.environ.get(source, "").strip().lower() or None
-    if backend is not None and backend not in _BACKENDS:
+    if backend is not None and backend not in get_args(Backend):
         raise ArgumentValueError(f"{source} must be 'native' or 'fake', not {backend!r}")
     return backend
 

@@ -6,26 +6,22 @@ import atexit
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar, cast
 
+import doca_py as dp
+from doca_py._choice import Backend
 from doca_py._core import arguments, discovery
 from doca_py._core.loaded import LoadedProgram
 from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource
 from doca_py._dpa.context import Context
 from doca_py._driver.devices import listing
+from doca_py._driver.interface import Driver
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentTypeError, BackendError, DocaError
 from doca_py._program.program import Program
-
-if TYPE_CHECKING:
-    from doca_py._core.info import DeviceInfo
-    from doca_py._driver.interface import Driver
-    from doca_py._fake.injection import Faults
-    from doca_py._finding import Finding
-    from doca_py._flexio.process import Process
-    from doca_py._runtime import interface
-    from doca_py._runtime.interface import Runtime
+from doca_py._runtime import interface
+from doca_py._runtime.interface import Runtime
 
 T = TypeVar("T")
 
@@ -38,7 +34,7 @@ class Device(Resource):
 
     def __init__(self, runtime: Runtime, wanted: str | None) -> None:
         super().__init__(runtime)
-        self._info: DeviceInfo | None = None
+        self._info: dp.DeviceInfo | None = None
         self._flexio_version_is_set = False
         driver = self._driver
         _open_devices[self] = None
@@ -52,9 +48,9 @@ class Device(Resource):
             raise
 
     @property
-    def backend(self) -> str:
+    def backend(self) -> Backend:
         """Either "native" or "fake"."""
-        return self._runtime.name
+        return cast(Backend, self._runtime.name)
 
     @property
     def driver(self) -> Driver:
@@ -63,7 +59,7 @@ class Device(Resource):
         return self._driver
 
     @property
-    def info(self) -> DeviceInfo:
+    def info(self) -> dp.DeviceInfo:
         """What the device is: its names, capabilities, limits and versions."""
         if self._info is None:
             with self._calling():
@@ -72,15 +68,15 @@ class Device(Resource):
         return self._info
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[dp.Finding]:
         """What the fake's checks have found. Empty on a card, and still there after closing."""
         return self._runtime.findings()
 
     @property
-    def faults(self) -> Faults:
+    def faults(self) -> dp.Faults:
         """Makes the fake fail on demand, to test a program's error paths."""
         self._check_open()
-        faults: Faults = self._runtime.control("faults")
+        faults: dp.Faults = self._runtime.control("faults")
         return faults
 
     def context(self, program: Program | None = None, *, log_level: int | None = None) -> Context:
@@ -93,7 +89,7 @@ class Device(Resource):
         self._flexio_version_is_set = True
         return context
 
-    def flexio(self, program: Program | None = None) -> Process:
+    def flexio(self, program: Program | None = None) -> dp.Process:
         """Start a FlexIO process."""
         from doca_py._flexio.process import Process
 
@@ -107,7 +103,7 @@ class Device(Resource):
         return LoadedProgram(self._load(program))
 
     def wait_until(self, predicate: Callable[[], T], *, timeout: float | None = None) -> T:
-        """Poll until `predicate()` is true, and return what it gave. It suits host memory."""
+        """Poll until `predicate()` is true, and return its result. Use it to watch host memory."""
         if not callable(predicate):
             raise ArgumentTypeError("wait_until takes a function, as in lambda: flag[0] == 1")
         outcomes: list[T] = []
@@ -123,7 +119,7 @@ class Device(Resource):
         return outcomes[0]
 
     def clock(self) -> float:
-        """Seconds since some fixed point: the wall's on a card, and the model's on the fake."""
+        """Seconds since some fixed point: real time on a card, and modelled time on the fake."""
         self._check_open()
         return self._runtime.clock()
 
@@ -133,7 +129,7 @@ class Device(Resource):
         return hits
 
     def describe(self) -> str:
-        """The state of each device thread and queue on the fake. A card shows only its health."""
+        """The state of each device thread and queue on the fake. A card shows only its errors."""
         self._check_open()
         health = [
             f"{type(owner).__name__}: "
@@ -188,7 +184,7 @@ class Device(Resource):
         owners = self._owners()
         dead = [owner for owner in owners if owner._is_dead()]
         for owner in dead:
-            # A death that the caller knows of must not end its waits for the living.
+            # A fault that was already raised must not end a wait that another context can meet.
             if len(dead) == len(owners) or not owner._base._fault_reported:
                 raise owner._report_fault()
 

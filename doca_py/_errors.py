@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from doca_py._finding import Finding
+from doca_py._finding import Finding
 
 
 class Error(Exception):
@@ -20,7 +19,7 @@ class Error(Exception):
             cls.__module__ = "doca_py"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Subclasses take other arguments than they store, which the default cannot unpickle.
+        # The default would call __init__ with `args`, and subclasses take other arguments.
         return _restore, (type(self), self.args), self.__dict__
 
 

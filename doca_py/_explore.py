@@ -4,40 +4,51 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
+import doca_py as dp
 from doca_py import _open
 from doca_py._core import arguments
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning, FindingsError
-
-if TYPE_CHECKING:
-    from doca_py._device import Device
 
 T = TypeVar("T")
 
 
 def explore(
-    function: Callable[[Device], T], seeds: int | Iterable[int] = 100, **options: Any
+    function: Callable[[dp.Device], T],
+    seeds: int | Iterable[int] = 100,
+    *,
+    device: str | None = None,
+    timeout: float | None = None,
+    checks: str | Iterable[str] | None = None,
+    watchdog: float | None = None,
+    profile: dp.DeviceProfile | None = None,
+    silence: str | Iterable[str] | None = None,
+    coverage: bool | None = None,
+    release: str | None = None,
+    **unknown: NoReturn,
 ) -> list[T]:
     """Call `function(device)` on a fresh fake for each seed, and return the results.
 
-    `seeds` is a count or the seeds themselves, and `options` go to `dp.open`. The first exception
+    `seeds` is a count or the seeds themselves, and the options go to `dp.open`. The first exception
     passes through, and the first finding raises FindingsError. Either way the error says how to
     replay the run, and has the seed in `.seed`.
     """
     if not callable(function):
         raise ArgumentTypeError("explore takes a function of one argument, the device")
-    if {"seed", "backend"} & options.keys():
+    if {"seed", "backend"} & unknown.keys():
         raise ArgumentTypeError("explore chooses the backend and the seed; pass seeds= instead")
     if not isinstance(seeds, Iterable):
         seeds = range(arguments.integer(seeds, "seeds", 1, arguments.UINT32_MAX))
-    results = [_run(function, seed, options) for seed in seeds]
+    options = _open.given(device=device, timeout=timeout, checks=checks, watchdog=watchdog)
+    options |= _open.given(profile=profile, silence=silence, coverage=coverage, release=release)
+    results = [_run(function, seed, options | unknown) for seed in seeds]
     if not results:
         raise ArgumentValueError("seeds is empty, so nothing was explored")
     return results
 
 
-def _run(function: Callable[[Device], T], seed: int, options: dict[str, Any]) -> T:
+def _run(function: Callable[[dp.Device], T], seed: int, options: dict[str, Any]) -> T:
     device = _open.open("fake", seed=seed, **options)
     try:
         with warnings.catch_warnings(record=True) as caught, device:

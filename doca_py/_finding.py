@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from doca_py._public import public
 
+
+@public
 @dataclass
 class Finding:
     """One mistake at one place in the C source.

@@ -44,7 +44,7 @@ def call(name, function):
     parameters = [
         parameter.replace(annotation=parameter.empty)
         for parameter in inspect.signature(function).parameters.values()
-        if parameter.name != "self"
+        if parameter.name not in ("self", "unknown")
     ]
     return f"`{name}{inspect.Signature(parameters)}`".replace("(/, ", "(")
 

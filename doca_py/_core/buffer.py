@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from doca_py._core import arguments
-from doca_py._core.host_memory import MAX_BYTES, element_type, is_struct_type
+from doca_py._core.host_memory import MAX_BYTES, Array, element_type, is_struct_type
 from doca_py._core.owner import Child, Owner
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._program.types.structs import Struct, from_bytes, has_flexible_array, sizeof
 from doca_py._values import DeviceValue, byte_view
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from numpy.typing import DTypeLike
+
+S = TypeVar("S", bound=Struct)
 
 
 class DeviceBuffer(Child, DeviceValue):
@@ -94,8 +96,23 @@ class DeviceBuffer(Child, DeviceValue):
 
     @overload
     def read(
-        self, type: Any, count: int | None = None, offset: int = 0, *, timeout: float | None = None
-    ) -> Any: ...
+        self, type: type[S], count: None = None, offset: int = 0, *, timeout: float | None = None
+    ) -> S: ...
+
+    @overload
+    def read(
+        self, type: type[S], count: int, offset: int = 0, *, timeout: float | None = None
+    ) -> list[S]: ...
+
+    @overload
+    def read(
+        self,
+        type: DTypeLike,
+        count: int | None = None,
+        offset: int = 0,
+        *,
+        timeout: float | None = None,
+    ) -> Array: ...
 
     def read(
         self,
@@ -183,7 +200,7 @@ class DeviceBuffer(Child, DeviceValue):
 
     def _read_array(
         self, kind: Any, count: int | None, offset: int, timeout: float | None
-    ) -> NDArray[Any]:
+    ) -> Array:
         import numpy as np
 
         dtype = element_type(kind)

@@ -1,4 +1,4 @@
-"""Taking turns at a context, whose lock a blocking call holds for as long as its kernel runs."""
+"""The lock of a context or a process, which a blocking call holds while its kernel runs."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _POLLERS = 0
-"""Stands in the queue for pollers that found the lock taken. No thread has this id."""
+"""The queue entry of pollers that found the lock taken. No thread has this id."""
 
 _RETRIES = 8
-"""Looks at the lock before joining the queue. Strict turns would cost every call a sleep."""
+"""Tries of the lock before a thread joins the queue. Strict order would cost each call a sleep."""
 
 
 class FairLock:
-    """A lock, and the queue for it.
+    """A reentrant lock with a first-come, first-served queue of waiting threads.
 
     A thread that makes one call after another lets go of the GIL only while it holds the lock, so
     without the queue no other thread would ever find the lock free.
@@ -75,18 +75,18 @@ class FairLock:
         """Return once the caller may take the lock, or `unless()` is true."""
         if (not self.queue and self.is_free()) or self.is_mine():
             return
-        me, looks = threading.get_ident(), itertools.count()
+        me, tries = threading.get_ident(), itertools.count()
 
-        def turn_has_come() -> bool:
+        def is_available() -> bool:
             if self.if_free(self._dequeue_pollers):
                 self._runtime.poll()
-            if next(looks) >= _RETRIES and me not in self.queue:
+            if next(tries) >= _RETRIES and me not in self.queue:
                 self.queue.append(me)
             return (self.queue[:1] in ([], [me]) and self.is_free()) or unless()
 
         # Waiting through the runtime keeps the time limit, and lets a seeded fake run the holder.
         try:
-            self._runtime.wait(turn_has_come, self._what, timeout)
+            self._runtime.wait(is_available, self._what, timeout)
         finally:
             if me in self.queue:
                 self.queue.remove(me)

@@ -7,18 +7,18 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from doca_py._core import arguments
+from doca_py._core.owner import Owner
 from doca_py._core.standard_waits import LoopPoller, Waiters, running_loop
 from doca_py._errors import Error, KernelFault, WaitTimeout
-
-if TYPE_CHECKING:
-    from doca_py._core.owner import Owner
+from doca_py._public import public
 
 T = TypeVar("T")
 
 
+@public
 class DeviceFuture(Future[T]):
     """A `concurrent.futures.Future` that can also be awaited.
 
@@ -64,6 +64,11 @@ class DeviceFuture(Future[T]):
             # This is how asyncio.wrap_future waits.
             LoopPoller.of(loop, self._owner._runtime).follow(self)
 
+    def __repr__(self) -> str:
+        failure = self._exception
+        state = "done" if failure is None else f"failed with {type(failure).__name__}"
+        return f"<DeviceFuture of {self._what}: {state if self._settled else 'pending'}>"
+
     def __await__(self) -> Generator[Any, None, T]:
         return self._awaited().__await__()
 
@@ -83,14 +88,8 @@ class DeviceFuture(Future[T]):
         return self.result()
 
     def _wait_error(self) -> Error | None:
-        """Why this thread would wait for it in vain."""
+        """The error to raise at once, if a wait on this thread could never end."""
         return self._owner._closed_error() if self._owner._forked else None
-
-    _obstacle = _wait_error
-
-    def __init_subclass__(cls) -> None:
-        for name in {"_obstacle", "_wait_error"} & vars(cls).keys():
-            cls._obstacle = cls._wait_error = vars(cls)[name]  # type: ignore[method-assign]
 
     def _check_process(self) -> None:
         if self._owner._forked:
@@ -114,7 +113,7 @@ class DeviceFuture(Future[T]):
             self._settled = True
         while self._listeners:
             self._listeners.pop()()
-        # Pollers settle futures and must not block, which a user's callback may.
+        # A user's callback may block, and the poller that settles the future must not.
         if self._callbacks:
             if self._owner._closed:
                 self._run_callbacks()
@@ -127,7 +126,7 @@ class DeviceFuture(Future[T]):
         if not self._settled:
             self._check_process()
         if not self._owner._forked:
-            # Even a wait that is over at once hands over the warnings of the work.
+            # Wait even if it has settled: the wait delivers the work's warnings.
             runtime.wait(lambda: self._settled, self._what, limit)
         if isinstance(self._exception, KernelFault):
             self._owner._base._fault_reported = True

@@ -17,5 +17,8 @@ class Handled(Child, DeviceValue):
         self._check_open()
         return self._handle
 
+    def _summary(self) -> str:
+        return f"with handle {self._handle:#x}"
+
     def _device_value(self) -> int:
         return self.handle

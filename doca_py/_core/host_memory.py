@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    Array = NDArray[Any]
+else:
+    Array = Any  # NumPy is slow to import, and typing.get_type_hints needs a value.
+
 LINE = 64
 MAX_BYTES = 2**40
 
@@ -26,7 +30,7 @@ class _Lines(mmap.mmap):
     used: int
 
 
-def host_array(shape: int | Sequence[int], dtype: Any = "uint8") -> NDArray[Any]:
+def host_array(shape: int | Sequence[int], dtype: Any = "uint8") -> Array:
     """A zeroed NumPy array that has whole 64-byte lines to itself, as windows need.
 
     `dtype` is a NumPy dtype, or a struct type, whose instances can then be assigned to elements.

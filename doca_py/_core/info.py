@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from doca_py._public import public
+
 if TYPE_CHECKING:
     from doca_py._driver.interface import Driver, Handle
 
 
+@public
 class Limits(NamedTuple):
     """The DPA's size and limits, as DOCA reports them."""
 
@@ -19,6 +22,7 @@ class Limits(NamedTuple):
     """Seconds for which one activation may run."""
 
 
+@public
 class DeviceInfo(NamedTuple):
     """One device. A field is None where the backend cannot tell."""
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from doca_py._core import arguments
+from doca_py._program.types.structs import Struct
+from doca_py._public import public
+from doca_py._runtime import interface
 
-if TYPE_CHECKING:
-    from doca_py._runtime import interface
 
-
+@public
 class LoadedProgram:
     """A program that is built for one device. It gives `device.driver` the app and the kernels."""
 
@@ -30,7 +31,7 @@ class LoadedProgram:
         """A kernel, for the calls that take a `doca_dpa_func_t *` or a `flexio_func_t *`."""
         return self._loaded.function(arguments.instance(name, str, "the kernel's name"))
 
-    def struct(self, name: str) -> Any:
+    def struct(self, name: str) -> type[Struct]:
         """A struct or union of the C source as a class. The C calls take `bytes()` of one."""
         return self._loaded.interface.struct(arguments.instance(name, str, "the struct's name"))
 

@@ -1,4 +1,4 @@
-"""What a DOCA context and a FlexIO process share: a program, a heap and a state of health."""
+"""What a DOCA context and a FlexIO process share: a program, a heap, a lock and a fatal error."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.fair_lock import FairLock
 from doca_py._core.resource import Resource, Stage
@@ -19,14 +20,13 @@ from doca_py._errors import (
     StateError,
     WaitTimeout,
 )
+from doca_py._program.types.signature import Signature
+from doca_py._program.types.structs import Struct
+from doca_py._runtime.interface import LoadedProgram
 from doca_py._values import DeviceValue
 
 if TYPE_CHECKING:
-    from doca_py._core.buffer import DeviceBuffer
-    from doca_py._device import Device
     from doca_py._driver.interface import Handle
-    from doca_py._program.types.signature import Signature
-    from doca_py._runtime.interface import LoadedProgram
 
 T = TypeVar("T")
 C = TypeVar("C", bound="Child")
@@ -37,7 +37,7 @@ class Owner(Resource):
 
     _stage = Stage.CONTEXT
 
-    def __init__(self, device: Device, loaded: LoadedProgram, base: Owner | None = None) -> None:
+    def __init__(self, device: dp.Device, loaded: LoadedProgram, base: Owner | None = None) -> None:
         super().__init__(device._runtime, base._lock if base else None)
         self._device = device
         self._loaded = loaded
@@ -52,20 +52,19 @@ class Owner(Resource):
         self._fair_lock: FairLock = (
             base._fair_lock if base else FairLock(self._lock, self._runtime, busy)
         )
-        self._turns = self._fair_lock
 
     @property
-    def device(self) -> Device:
+    def device(self) -> dp.Device:
         """The device that this runs on."""
         return self._device
 
-    def alloc(self, nbytes: int) -> DeviceBuffer:
+    def alloc(self, nbytes: int) -> dp.DeviceBuffer:
         """Allocate DPA heap memory. It is not zeroed."""
         from doca_py._core.buffer import DeviceBuffer
 
         return DeviceBuffer._allocate(self, nbytes)
 
-    def to_device(self, data: Any, *, timeout: float | None = None) -> DeviceBuffer:
+    def to_device(self, data: Any, *, timeout: float | None = None) -> dp.DeviceBuffer:
         """Copy data into a new heap buffer.
 
         `data` is an array, bytes, a struct, a list of structs, or a list of objects, which
@@ -84,7 +83,7 @@ class Owner(Resource):
             raise
         return buffer
 
-    def struct(self, name: str) -> Any:
+    def struct(self, name: str) -> type[Struct]:
         """A struct or union of the C source as a class, by its tag or typedef."""
         self._check_open()
         return self._loaded.interface.struct(arguments.instance(name, str, "the struct's name"))
@@ -93,6 +92,9 @@ class Owner(Resource):
         """The value of an enum member or an integer `#define` of the C source."""
         self._check_open()
         return self._loaded.interface.constant(arguments.instance(name, str, "the constant's name"))
+
+    def _summary(self) -> str:
+        return f"on {self._device._summary()}"
 
     # What each kind of owner supplies.
 
@@ -170,16 +172,16 @@ class Owner(Resource):
                 "build the program from its sources with dp.Program(...)"
             )
 
-    # Health.
+    # Fatal errors.
 
     def _is_dead(self) -> bool:
         """Whether device code has failed. It never blocks: a busy owner is asked next time."""
         base = self._base
         if base._fatal_error is None and not base._timed_out:
-            self._fair_lock.if_free(base._update_health)
+            self._fair_lock.if_free(base._poll_fatal_error)
         return base._fatal_error is not None
 
-    def _update_health(self) -> None:
+    def _poll_fatal_error(self) -> None:
         if self._undo and not self._forked:
             self._fatal_error = self._query_fatal_error()
 
@@ -187,7 +189,7 @@ class Owner(Resource):
         return self._runtime.fault(self._base._raw, self._base._fatal_error or "")
 
     def _report_fault(self) -> KernelFault:
-        """The fault, for a caller who tells the user of it. Closing then gives no warning."""
+        """The fault to raise. It counts as reported, so closing does not warn of it."""
         self._base._fault_reported = True
         return self._fault()
 
@@ -222,7 +224,7 @@ class Owner(Resource):
         self._runtime.wait(over, what, arguments.seconds(timeout, self._runtime.timeout))
 
     def _blocking(self, call: Callable[[], T], what: str, timeout: float | None) -> T:
-        """Make driver calls that block inside C. Only an explicit timeout moves them aside."""
+        """Make driver calls that block inside C. With a `timeout` they run on a worker thread."""
 
         def guarded() -> T:
             with self._lock:
@@ -240,18 +242,15 @@ class Owner(Resource):
         try:
             return guarded() if timeout is None else self._runtime.call(guarded, what, limit)
         except BaseException as error:
-            self._left_early(error, what)
+            # After a timeout or Ctrl-C, the call may still be running.
+            if isinstance(error, WaitTimeout):
+                self._mark_unusable(what)
+            elif not isinstance(error, Error):
+                self._base._interrupted = True
             raise
 
-    def _left_early(self, error: BaseException, what: str) -> None:
-        """Take note of a blocking call that may outlast its caller's wait for it."""
-        if isinstance(error, WaitTimeout):
-            self._mark_unusable(what)
-        elif not isinstance(error, Error):
-            self._base._interrupted = True
-
     def _is_left_running(self) -> bool:
-        """Whether a call that timed out, or that Ctrl-C left, may still be using its memory."""
+        """Whether a call that timed out or was interrupted may still be using its memory."""
         base = self._base
         if base._interrupted and self._lock_is_free():
             base._interrupted = self._runtime.has_unfinished_call(base._raw)
@@ -321,8 +320,6 @@ class Child(Resource):
 
     def _quiesce(self, problems: list[str]) -> bool:
         return not self._owner._is_left_running()
-
-    _come_to_rest = _quiesce
 
     def _may_retry(self) -> bool:
         return self._owner._may_retry()

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
 
+import doca_py as dp
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ClosedError, DocaError, DpaWarning, Error, StateError, WaitTimeout
+from doca_py._public import public
 
 if TYPE_CHECKING:
     from doca_py._driver.interface import Handle
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound="Resource")
 
-_kept: list[Resource] = []
+_leaked: list[Resource] = []
 """Objects that the device may still be using. Leaking them is safer than freeing them."""
 
 
@@ -33,9 +35,8 @@ class Resource:
     _stage: ClassVar[int] = Stage.MEMORY
 
     def __init_subclass__(cls) -> None:
-        for old, new in (("_come_to_rest", "_quiesce"), ("_wind_down", "_drain")):
-            if old in vars(cls):
-                setattr(cls, new, vars(cls)[old])
+        if cls.__name__ in dp._HOMES and cls.__module__.startswith("doca_py."):
+            public(cls)
 
     def __init__(self, runtime: Runtime, lock: threading.RLock | None = None) -> None:
         self._runtime = runtime
@@ -122,8 +123,8 @@ class Resource:
     def _calling(self) -> Iterator[None]:
         """Guard driver calls that do not block.
 
-        One Python thread makes them at a time, and only while the object is usable. Ctrl-C waits
-        until their outcome is on record, or closing would miss what they made.
+        One Python thread makes them at a time, and only while the object is usable. Ctrl-C is
+        deferred to the end of the block, so that `close` knows of all that the calls created.
         """
         self._check_usable()
         with self._ready_lock(), InterruptsHeld():
@@ -142,7 +143,7 @@ class Resource:
     @contextmanager
     def _creating(self, parent: Resource, *others: Resource) -> Iterator[None]:
         """Guard a constructor's driver calls, and undo them all if one fails."""
-        # A new context has its own lock, which keeps others from asking after its health too soon.
+        # Holding a new context's own lock stops other threads from polling it before it starts.
         with parent._calling(), self._lock:
             parent._check_alive()
             for other in others:
@@ -180,17 +181,17 @@ class Resource:
         for member in self._family():
             member._forked = True
             member._mark_closed()
-        _kept.append(self)
+        _leaked.append(self)
 
     def _drain(self, problems: list[str]) -> None:
-        """The first step of closing, while this object can still be used."""
+        """Finish queued work. This is the first step of closing, while the object is usable."""
 
     def _quiesce(self, problems: list[str]) -> bool:
         """Stop whatever uses this object. False means that it cannot be released yet."""
         return True
 
     def _may_retry(self) -> bool:
-        """Whether to repeat a failed teardown call, since one object left holds up its parents."""
+        """Whether to repeat a failed teardown call. An object that is left blocks its parents."""
         return True
 
     def _close(self, problems: list[str]) -> bool:
@@ -205,8 +206,8 @@ class Resource:
         # Its parent tries again when that closes.
         for member in self._family():
             member._mark_closed()
-        if not self._supports and self not in _kept:
-            _kept.append(self)
+        if not self._supports and self not in _leaked:
+            _leaked.append(self)
         return False
 
     def _release(self, problems: list[str]) -> bool:

@@ -1,10 +1,11 @@
-"""A DOCA DPA context: one program on the DPA, and the maker of all that it uses."""
+"""A DOCA DPA context: one program on the DPA, and the factory of its objects."""
 
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+import doca_py as dp
 from doca_py._core import arguments, discovery
 from doca_py._core.info import Limits, read_limits
 from doca_py._core.owner import Owner
@@ -20,16 +21,11 @@ from doca_py._dpa.tables import BufferArray, HashTable
 from doca_py._dpa.thread import Notification, Thread, ThreadGroup
 from doca_py._driver.devices import listing
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
-from doca_py._runtime.interface import DEVICE_LOGGER
+from doca_py._runtime.interface import DEVICE_LOGGER, LoadedProgram
 from doca_py._values import DeviceValue
 
 if TYPE_CHECKING:
-    from doca_py._core.future import DeviceFuture
-    from doca_py._device import Device
     from doca_py._driver.interface import Handle
-    from doca_py._runtime.interface import LoadedProgram
-    from doca_py._streams.event import Event
-    from doca_py._streams.stream import Stream
 
 _LOG_LEVELS = (
     (logging.DEBUG, "DEBUG"),
@@ -40,7 +36,7 @@ _LOG_LEVELS = (
 
 
 class Context(Owner, DeviceValue):
-    """A program on the DPA. What it makes comes back created, attached and started.
+    """A program on the DPA. The objects that it makes are already attached and started.
 
     As an argument it stands for its handle, which `doca_dpa_dev_device_set` takes.
     """
@@ -49,14 +45,16 @@ class Context(Owner, DeviceValue):
     _handle: int
     _limits: Limits
 
-    def __init__(self, device: Device, loaded: LoadedProgram, base: Context | None = None) -> None:
+    def __init__(
+        self, device: dp.Device, loaded: LoadedProgram, base: Context | None = None
+    ) -> None:
         super().__init__(device, loaded, base)
         self._dev: Handle = device._raw
         self._watcher: EventWatcher = base._watcher if base else EventWatcher(self._runtime)
         self._launcher = Launcher(self)
 
     @classmethod
-    def _start(cls, device: Device, loaded: LoadedProgram, log_level: int | None) -> Context:
+    def _start(cls, device: dp.Device, loaded: LoadedProgram, log_level: int | None) -> Context:
         context = cls(device, loaded)
         driver = context._driver
         level = driver.constant(f"DOCA_DPA_DEV_LOG_LEVEL_{_log_level_name(log_level)}")
@@ -110,7 +108,7 @@ class Context(Owner, DeviceValue):
         wait: tuple[SyncEvent, int] | None = None,
         signal: tuple[SyncEvent, int] | None = None,
         signal_op: Update = "set",
-    ) -> DeviceFuture[None]:
+    ) -> dp.DeviceFuture[None]:
         """Start a `__dpa_global__` kernel on `threads` threads, and return at once.
 
         With `wait=(event, n)` it starts once the event is at least n, for n up to 254. With
@@ -204,8 +202,8 @@ class Context(Owner, DeviceValue):
         name: str | None = None,
         chunk_size: int = 128 * 1024,
         depth: int = 1024,
-        method: str = "auto",
-    ) -> Stream:
+        method: Literal["auto", "rpc", "blocking"] = "auto",
+    ) -> dp.Stream:
         """Make a stream: a queue of copies, launches and callbacks that run in order.
 
         `name` labels it in traces and errors. Copies are cut into pieces of `chunk_size` bytes, and
@@ -216,13 +214,13 @@ class Context(Owner, DeviceValue):
 
         return Stream(self, name, chunk_size, depth, method)
 
-    def event(self) -> Event:
+    def event(self) -> dp.Event:
         """Make an event, which one stream records and others wait for."""
         from doca_py._streams.event import Event
 
         return Event(self)
 
-    def extend(self, device: Device | str) -> Context:
+    def extend(self, device: dp.Device | str) -> Context:
         """Extend this context to another function of the card, given as a Device or by name.
 
         The two share the heap and handles. Device code must then call `doca_dpa_dev_device_set`
@@ -298,7 +296,7 @@ class Context(Owner, DeviceValue):
             context._launcher.abandon()
 
     def _close_each(self, dependents: list[Resource], problems: list[str]) -> bool:
-        # A thread of an extension may use the memory of its base, so they close as one family.
+        # A thread of an extension may use the memory of its base, so their objects close together.
         for extension in self._extensions():
             extension._mark_closed()
             dependents = [*list(extension._dependents)[::-1], *dependents]

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import enum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.handled import Handled
 from doca_py._core.host_memory import registrable
 from doca_py._core.resource import Stage
+from doca_py._driver.interface import Driver
 from doca_py._errors import ArgumentValueError
+from doca_py._public import public
 from doca_py._values import address_of
 
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
-    from doca_py._driver.interface import Driver
 
-
+@public
 class Access(enum.IntFlag):
     """What the device and its peers may do with memory, after DOCA's `doca_access_flag`."""
 
@@ -52,7 +52,7 @@ class Mmap(Handled):
     _c_size = 4
     _stage = Stage.MAPPING
 
-    def __init__(self, context: Context, buffer: Any, access: Access | None) -> None:
+    def __init__(self, context: dp.Context, buffer: Any, access: Access | None) -> None:
         super().__init__(context)
         self._context = context
         memory, supports = None, []

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
 from doca_py._core.resource import Stage
 from doca_py._dpa.thread import Thread
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 MAX_QUEUE_SIZE = 2**22
 """The most entries that a queue or a table may be asked for. A device may allow fewer."""
@@ -24,7 +20,7 @@ class Completion(Handled):
     _c_type = "doca_dpa_dev_completion_t"
     _stage = Stage.COMPLETION
 
-    def __init__(self, context: Context, size: int, thread: Thread | None) -> None:
+    def __init__(self, context: dp.Context, size: int, thread: Thread | None) -> None:
         super().__init__(context)
         size = arguments.integer(size, "the size of a completion queue", 1, MAX_QUEUE_SIZE)
         woken = [] if thread is None else [self._sibling(thread, Thread, "thread")]
@@ -44,7 +40,9 @@ class AsyncOps(Handled):
     _c_type = "doca_dpa_dev_async_ops_t"
     _stage = Stage.QUEUE
 
-    def __init__(self, context: Context, size: int, completion: Completion, user_data: int) -> None:
+    def __init__(
+        self, context: dp.Context, size: int, completion: Completion, user_data: int
+    ) -> None:
         super().__init__(context)
         size = arguments.integer(size, "the size of an async ops queue", 1, MAX_QUEUE_SIZE)
         user_data = arguments.integer(user_data, "user_data", 0, _MAX_USER_DATA)

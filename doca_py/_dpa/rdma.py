@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
 from doca_py._core.resource import Stage
 from doca_py._dpa.mmap import FULL_ACCESS, Access, access_mask, checked_access
 from doca_py._dpa.queues import MAX_QUEUE_SIZE, Completion
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 
 class Rdma(Handled):
@@ -22,7 +18,7 @@ class Rdma(Handled):
 
     def __init__(
         self,
-        context: Context,
+        context: dp.Context,
         completion: Completion | None,
         access: Access | None,
         max_connections: int,

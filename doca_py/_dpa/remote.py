@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
 from doca_py._dpa.mmap import Access, Mmap
 from doca_py._errors import ArgumentValueError
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 
 class RemoteMmap(Mmap):
@@ -19,7 +15,7 @@ class RemoteMmap(Mmap):
     Its `access` is this side's, and says nothing of what the peer allows.
     """
 
-    def __init__(self, context: Context, exported: bytes) -> None:
+    def __init__(self, context: dp.Context, exported: bytes) -> None:
         Handled.__init__(self, context)
         exported = arguments.blob(exported, "the exported mmap")
         self._access = Access.LOCAL_READ_ONLY
@@ -40,7 +36,7 @@ class RemoteSyncEvent(Handled):
 
     _c_type = "doca_dpa_dev_sync_event_remote_net_t"
 
-    def __init__(self, context: Context, exported: bytes) -> None:
+    def __init__(self, context: dp.Context, exported: bytes) -> None:
         super().__init__(context)
         exported = arguments.blob(exported, "the exported sync event")
         driver = self._driver

@@ -7,15 +7,13 @@ import itertools
 import math
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import Any, Literal, cast
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentValueError, DocaError, Error
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 Publisher = Literal["dpa", "cpu", "remote"]
 Subscriber = Literal["cpu", "dpa"]
@@ -36,7 +34,7 @@ class SyncEvent(Handled):
 
     _c_type = "doca_dpa_dev_sync_event_t"
 
-    def __init__(self, context: Context, publisher: Publisher, subscriber: Subscriber) -> None:
+    def __init__(self, context: dp.Context, publisher: Publisher, subscriber: Subscriber) -> None:
         super().__init__(context)
         self._publisher = arguments.one_of(publisher, ("dpa", "cpu", "remote"), "publisher")
         self._subscriber = arguments.one_of(subscriber, ("cpu", "dpa"), "subscriber")
@@ -53,7 +51,7 @@ class SyncEvent(Handled):
         driver = self._driver
         # Kernels reach a counter in host memory through a window, which only the base device has.
         in_window = (publisher, subscriber) == ("dpa", "cpu")
-        home = cast("Context", context._base) if in_window else context
+        home = cast(dp.Context, context._base) if in_window else context
         with self._creating(context), context._device._lock:
             raw = self._raw = driver.doca_sync_event_create()
             self._undo.append(self._destroy)

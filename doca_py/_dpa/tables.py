@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
 from doca_py._core.resource import Stage
@@ -11,16 +10,13 @@ from doca_py._dpa.mmap import Mmap
 from doca_py._dpa.queues import MAX_QUEUE_SIZE
 from doca_py._errors import ArgumentValueError
 
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
-
 
 class HashTable(Handled):
     """A table from 32-bit keys to 64-bit values."""
 
     _c_type = "doca_dpa_dev_hash_table_t"
 
-    def __init__(self, context: Context, entries: int) -> None:
+    def __init__(self, context: dp.Context, entries: int) -> None:
         super().__init__(context)
         entries = arguments.integer(entries, "the size of a hash table", 1, MAX_QUEUE_SIZE)
         with self._creating(context):
@@ -36,7 +32,7 @@ class BufferArray(Handled):
     _stage = Stage.MAPPING
 
     def __init__(
-        self, context: Context, mmap: Mmap, count: int, element_size: int, offset: int
+        self, context: dp.Context, mmap: Mmap, count: int, element_size: int, offset: int
     ) -> None:
         super().__init__(context)
         size = self._sibling(mmap, Mmap, "mmap").nbytes

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
 from doca_py._core.owner import Child, device_integer
 from doca_py._core.resource import Stage
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, StateError
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 MAX_GROUP_SIZE = 65536
 
@@ -23,7 +21,7 @@ class Thread(Child):
 
     def __init__(
         self,
-        context: Context,
+        context: dp.Context,
         name: str,
         arg: Any,
         local_storage: Any,
@@ -129,7 +127,7 @@ class ThreadGroup(Child):
 
     _stage = Stage.GROUP
 
-    def __init__(self, context: Context, size: int) -> None:
+    def __init__(self, context: dp.Context, size: int) -> None:
         super().__init__(context)
         self._size = arguments.integer(size, "the size of a thread group", 1, MAX_GROUP_SIZE)
         self._vacant: dict[int, None] = dict.fromkeys(range(self._size))
@@ -141,6 +139,9 @@ class ThreadGroup(Child):
     def size(self) -> int:
         """The number of ranks."""
         return self._size
+
+    def _summary(self) -> str:
+        return f"with {self._size - len(self._vacant)} of {self._size} ranks taken"
 
     def _free_rank(self, rank: int | None) -> int:
         self._check_open()

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.future import DeviceFuture
 from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
 from doca_py._driver.interrupts import uninterrupted
 from doca_py._errors import ClosedError, Error
-
-if TYPE_CHECKING:
-    from doca_py._flexio.process import Process
 
 MAX_WORKERS = 16384
 MAX_BATCH_SIZE = 65536
@@ -28,11 +26,11 @@ class CommandQueue(Child):
 
     _stage = Stage.QUEUE
 
-    def __init__(self, process: Process, workers: int, batch_size: int, paused: bool) -> None:
+    def __init__(self, process: dp.Process, workers: int, batch_size: int, paused: bool) -> None:
         super().__init__(process)
         self._paused = bool(paused)
         self._futures: deque[DeviceFuture[None]] = deque()
-        self._cut_short = False
+        self._abandoned = False
         """Futures were failed while their tasks may still be running."""
         state = "FLEXIO_CMDQ_STATE_PENDING" if paused else "FLEXIO_CMDQ_STATE_RUNNING"
         attributes = {
@@ -83,6 +81,9 @@ class CommandQueue(Child):
         self._check_usable()
         self._owner._wait(drained, "the command queue to drain", timeout)
 
+    def _summary(self) -> str:
+        return f"{'paused' if self._paused else 'running'}, with {len(self._futures)} open tasks"
+
     def _poll(self) -> bool:
         """Settle the futures if the queue has drained or died, and tell whether any are left."""
         if self._futures:
@@ -90,7 +91,7 @@ class CommandQueue(Child):
         return bool(self._futures)
 
     def _settle_ended(self) -> None:
-        # The lock keeps a task from being added between the question and the taking.
+        # Under the lock, no task can be added after the queue has been seen to be empty.
         ended, died = self._owner._fair_lock.for_poller(self._take_ended) or ([], False)
         for future in ended:
             future._settle(None, self._owner._fault() if died else None)
@@ -115,7 +116,7 @@ class CommandQueue(Child):
                 return taken
 
     def _is_idle(self) -> bool:
-        if self._cut_short and not self._owner._is_dead():
+        if self._abandoned and not self._owner._is_dead():
             # Another thread that is closing the queue may have destroyed it by now.
             return bool(
                 self._owner._fair_lock.if_free(lambda: not self._undo or self._has_drained())
@@ -126,7 +127,7 @@ class CommandQueue(Child):
         self._poll()
         for future in self._take_futures():
             future._settle(None, ClosedError("the CommandQueue was closed before the task ended"))
-            self._cut_short = not self._paused
+            self._abandoned = not self._paused
 
     def _quiesce(self, problems: list[str]) -> bool:
         quiet = super()._quiesce(problems) and self._runtime.halt(self._raw, self._is_idle)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.owner import device_integer
 from doca_py._core.resource import Stage
 from doca_py._flexio.identified import Identified
-
-if TYPE_CHECKING:
-    from doca_py._flexio.process import Process
 
 
 class EventHandler(Identified):
@@ -20,7 +18,7 @@ class EventHandler(Identified):
 
     def __init__(
         self,
-        process: Process,
+        process: dp.Process,
         name: str,
         arg: Any,
         local_storage: Any,

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _KERNEL = "doca_py_window_read_heap"
 
 STAGING_BYTES = 1 << 20
-"""An RPC can cost 10 ms, so pieces are large, yet far too small to meet FlexIO's time limit."""
+"""An RPC can cost 10 ms, so pieces are large, but far within FlexIO's time limit."""
 
 
 class HeapReader:

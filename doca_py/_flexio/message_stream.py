@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._flexio.identified import Identified
-
-if TYPE_CHECKING:
-    from doca_py._flexio.process import Process
 
 _BUFFER_BYTES = 1 << 16
 _LEVELS = (
@@ -23,7 +20,7 @@ _LEVELS = (
 class MessageStream(Identified):
     """Forwards what kernels print to the logger "doca_py.device". Its handle is its `id`."""
 
-    def __init__(self, process: Process, level: int) -> None:
+    def __init__(self, process: dp.Process, level: int) -> None:
         super().__init__(process)
         driver = self._driver
         attributes = {

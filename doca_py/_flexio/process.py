@@ -1,10 +1,11 @@
-"""A FlexIO process: one program on the DPA, and the maker of all that it uses."""
+"""A FlexIO process: one program on the DPA, and the factory of its objects."""
 
 from __future__ import annotations
 
 import logging
 from typing import TYPE_CHECKING, Any
 
+import doca_py as dp
 from doca_py._core.owner import Owner
 from doca_py._errors import BackendError, DocaError, StateError, WaitTimeout
 from doca_py._flexio.command_queue import CommandQueue
@@ -12,27 +13,25 @@ from doca_py._flexio.event_handler import EventHandler
 from doca_py._flexio.heap_reader import HeapReader
 from doca_py._flexio.message_stream import MessageStream
 from doca_py._flexio.window import ProtectionDomain, Window
+from doca_py._runtime.interface import LoadedProgram
 
 if TYPE_CHECKING:
-    from doca_py._core.future import DeviceFuture
-    from doca_py._device import Device
     from doca_py._driver.interface import Handle
-    from doca_py._runtime.interface import LoadedProgram
 
 _FIRST_FLEXIO_STATUS = _FINISHED = 0x40
 _FIRST_USER_STATUS = 0x80
 
 
 class Process(Owner):
-    """A program on the DPA, run by FlexIO. What it makes comes back ready for use."""
+    """A program on the DPA, run by FlexIO. The objects that it makes are ready for use."""
 
-    def __init__(self, device: Device, loaded: LoadedProgram) -> None:
+    def __init__(self, device: dp.Device, loaded: LoadedProgram) -> None:
         super().__init__(device, loaded)
         self._domain: ProtectionDomain | None = None
         self._default_queue: CommandQueue | None = None
         self._queues: dict[CommandQueue, None] = {}
         self._reader = HeapReader(self)
-        self._call_lost = False
+        self._call_timed_out = False
         driver = self._driver
         with self._creating(device):
             self._verbs = self._own(self._open_verbs(device._name), "ibv_close_device")
@@ -65,7 +64,7 @@ class Process(Owner):
             return self._driver.flexio_err_handler_fd(self._raw)
 
     def crash_data(self) -> str:
-        """FlexIO's account of why the process died. FlexIO also prints it."""
+        """FlexIO's report of why the process died. FlexIO also prints it."""
         import tempfile
         from pathlib import Path
 
@@ -89,7 +88,7 @@ class Process(Owner):
             lambda: self._call(name, function, values), f"the RPC {name}", timeout
         )
 
-    def submit(self, name: str, arg: Any = 0) -> DeviceFuture[None]:
+    def submit(self, name: str, arg: Any = 0) -> dp.DeviceFuture[None]:
         """Run a kernel of one argument on the default command queue, and return at once."""
         with self._calling():
             if self._default_queue is None:
@@ -149,7 +148,7 @@ class Process(Owner):
         except DocaError as error:
             if error.name != "FLEXIO_STATUS_TIMEOUT" or self._is_dead():
                 raise
-            self._call_lost = True
+            self._call_timed_out = True
             runtime = self._runtime
             summary = f"timed out waiting for the RPC {name}: {error}"
             raise WaitTimeout(summary, runtime.findings(), runtime.describe()) from error
@@ -179,7 +178,7 @@ class Process(Owner):
         return f"the FlexIO process has died with status {status:#x}, {_source_of(status)}"
 
     def _work_has_ended(self) -> bool:
-        return not self._call_lost and all(queue._is_idle() for queue in list(self._queues))
+        return not self._call_timed_out and all(queue._is_idle() for queue in list(self._queues))
 
     def _abandon_work(self) -> None:
         for queue in list(self._queues):

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import doca_py as dp
 from doca_py._core.host_memory import registrable
 from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
 from doca_py._flexio.identified import Identified
 from doca_py._values import address_of
 
-if TYPE_CHECKING:
-    from doca_py._flexio.process import Process
-
 
 class ProtectionDomain(Child):
     """The verbs object that ties a window to the keys that it accepts."""
 
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: dp.Process) -> None:
         super().__init__(process)
         with self._creating(process):
             self._raw = self._own(self._driver.ibv_alloc_pd(process._verbs), "ibv_dealloc_pd")
@@ -31,7 +29,7 @@ class Window(Identified):
 
     _stage = Stage.MAPPING
 
-    def __init__(self, process: Process, buffer: Any) -> None:
+    def __init__(self, process: dp.Process, buffer: Any) -> None:
         super().__init__(process)
         memory, self._nbytes = registrable(buffer, "the buffer")
         self._address = address_of(memory)
