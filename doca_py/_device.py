@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import TypeVar, cast
@@ -20,10 +21,12 @@ from doca_py._driver.interface import Driver
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentTypeError, BackendError, DocaError
 from doca_py._program.program import Program
-from doca_py._runtime import interface
+from doca_py._runtime import interface, wall_clock
 from doca_py._runtime.interface import Runtime
 
 T = TypeVar("T")
+
+_EXIT_TIMEOUT = 1.0
 
 _open_devices: dict[Device, None] = {}
 """Keeps devices from being collected, since the card may hold the address of what they own."""
@@ -202,6 +205,10 @@ class Device(Resource):
 
 @atexit.register
 def _close_open_devices() -> None:
+    # Python sets `last_value` when an exception ends the script, as Ctrl-C does.
+    if hasattr(sys, "last_value"):
+        for device in _open_devices:
+            device._runtime.exit_deadline = wall_clock.now() + _EXIT_TIMEOUT
     for device in list(_open_devices)[::-1]:
         device.close()
 
