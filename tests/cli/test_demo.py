@@ -65,6 +65,7 @@ def test_help_lists_every_command():
         "info",
         "doctor",
         "build-ffi",
+        "cflags",
         "probe",
         "bench",
         "timeline",
