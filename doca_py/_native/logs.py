@@ -16,7 +16,7 @@ from doca_py._driver.interface import Handle
 from doca_py._errors import BackendError
 from doca_py._native.ffi.module import Module
 from doca_py._runtime.interface import DEVICE_LOGGER
-from doca_py._runtime.threaded import THREAD_PREFIX
+from doca_py._runtime.threaded import BackgroundThread
 
 # The tags are those in the device library of DOCA 2.10, and are assumed for later releases.
 # FlexIO puts "/%3u/", the thread's number, before each print; a tag is a print of its own.
@@ -58,7 +58,7 @@ class PipeSink:
             raise BackendError(f"cannot make a pipe for the device's log: {error}") from None
         # Also at exit, for a context that could not be closed.
         self._remove = weakref.finalize(self, _remove_pipe, self.path, os.getpid())
-        self._reader = threading.Thread(target=self._read, name=f"{THREAD_PREFIX}log", daemon=True)
+        self._reader = BackgroundThread("log", self._read)
         self._reader.start()
 
     @property
