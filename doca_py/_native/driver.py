@@ -41,7 +41,6 @@ class _Library:
             for name, function in declarations.functions().items()
             if hasattr(module.lib, name)
         }
-        self.flexio_version_is_set = False
         # The SDK's log only makes errors clearer, so all goes on without it.
         with contextlib.suppress(KeyError, DocaError):
             log = self.calls["doca_log_backend_create_with_fd_sdk"](self.failures.log_descriptor)
@@ -133,14 +132,9 @@ class NativeDriver(Driver):
             raise
         return int(result[0])
 
-    def flexio_app_get(self, fattr: Attributes | None) -> Handle:
-        self._set_flexio_version()
-        return self._call("flexio_app_get", fattr)
-
     def flexio_process_create(
         self, ibv_ctx: Handle, app: Handle, process_attr: Attributes | None
     ) -> Handle:
-        self._set_flexio_version()
         process = self._call("flexio_process_create", ibv_ctx, app, process_attr)
         self._given_up.pop(process, None)  # an earlier process may have had this address
         return process
@@ -186,14 +180,6 @@ class NativeDriver(Driver):
                 f"flexio_memcpy: {size} bytes do not fit a buffer of {len(memory)}"
             )
         return {**side, "haddr": int(ffi.cast("uintptr_t", memory))}
-
-    def _set_flexio_version(self) -> None:
-        # It holds for the whole process. DOCA sets it too, to that of its own release, and FlexIO
-        # refuses a second, different one; DOCA's choice then stands.
-        with _first_use, contextlib.suppress(BackendError, DocaError):
-            if not self._library.flexio_version_is_set:
-                self._library.flexio_version_is_set = True
-                self._call("flexio_version_set", self.constant("FLEXIO_CURRENT_VERSION"))
 
     def _run(self, name: str, kernel: Handle, *args: Any) -> None:
         """Make a variadic call through the kernel's trampoline."""

@@ -52,7 +52,7 @@ __dpa_global__ void copier(uint64_t address)
 
     if (doca_dpa_dev_get_completion(copy->completion, &element)) {
         doca_dpa_dev_completion_ack(copy->completion, 1);
-        doca_dpa_dev_sync_event_update_add(copy->done, 1);
+        doca_dpa_dev_sync_event_update_set(copy->done, 1);
         doca_dpa_dev_thread_finish();
     }
     doca_dpa_dev_post_memcpy(copy->ops, copy->to_mmap, copy->to, copy->from_mmap, copy->from,

@@ -6,7 +6,7 @@ import threading
 import zlib
 
 from doca_py._program.rv64.image import Image
-from tests.sdk.handles import Misuse
+from tests.sdk.misuse import Misuse
 
 
 class _App(ctypes.Structure):

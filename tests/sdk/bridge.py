@@ -2,8 +2,6 @@
 
 import ctypes
 import errno
-import os
-import sys
 import threading
 import traceback
 
@@ -14,7 +12,8 @@ from tests.sdk.apps import Apps
 from tests.sdk.caller import Caller
 from tests.sdk.calls import Call, Status
 from tests.sdk.card import Card
-from tests.sdk.handles import Handles, Misuse
+from tests.sdk.handles import Handles
+from tests.sdk.misuse import Misuse, report
 
 
 class _Request(ctypes.Structure):
@@ -50,10 +49,11 @@ class Bridge:
         except BackendError as error:
             failure = "DOCA_ERROR_NOT_SUPPORTED"
             self.card.log_error(str(error))
-        except Misuse as misuse:
-            failure = _report(function, misuse)
-        except BaseException:
-            failure = _report(function, traceback.format_exc())
+        except BaseException as error:
+            report(function.name, error if isinstance(error, Misuse) else traceback.format_exc())
+            failure = "DOCA_ERROR_UNEXPECTED"
+        finally:
+            self.card.report_findings()
         request.result, request.error = self._failed(function, failure)
 
     def _call(self, function, words):
@@ -69,23 +69,14 @@ class Bridge:
             return failure, 0
         code = getattr(errno, failure, errno.EINVAL)
         if function.returns == "doca_error_t":
-            return self.abi.values.get(failure, self.abi.values["DOCA_ERROR_DRIVER"]), 0
+            is_known = failure.startswith("DOCA") and failure in self.abi.values
+            return self.abi.values[failure if is_known else "DOCA_ERROR_DRIVER"], 0
         if function.returns == "flexio_status":
             known = failure if failure.startswith("FLEXIO") else "FLEXIO_STATUS_FAILED"
             return self.abi.values[known], 0
         if function.returns.endswith("*"):
             return 0, code
         return (code if function.library in ("ibverbs", "mlx5") else -1), code
-
-
-def _report(function, problem):
-    test = os.environ.get("PYTEST_CURRENT_TEST", " ".join(sys.argv))
-    line = f"{function.name}: {problem} [{test}]\n"
-    os.write(2, f"test SDK: {line}".encode())
-    if path := os.environ.get("TEST_SDK_MISUSE"):
-        with open(path, "a") as report:
-            report.write(line)
-    return "DOCA_ERROR_UNEXPECTED"
 
 
 current = None

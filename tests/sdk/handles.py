@@ -5,16 +5,14 @@ import ctypes
 import mmap
 import threading
 
+from tests.sdk.misuse import Misuse
+
 POISON = 0xDD
 _OBJECT_BYTES = 64
 _ARENA_BYTES = 1 << 30
 
 # rdma-core is thread safe, and a device is only named by the calls that take it.
 _SHARED = ("ibv_", "mlx5dv_", "doca_dev")
-
-
-class Misuse(Exception):
-    """The caller did what would be undefined behaviour with the real libraries."""
 
 
 class Pointer:

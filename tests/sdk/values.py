@@ -3,7 +3,7 @@
 from doca_py._driver import declarations
 from doca_py._driver.declarations import USER_DATA
 from tests.sdk.abi import PADDING
-from tests.sdk.handles import Misuse
+from tests.sdk.misuse import Misuse
 
 _APPS = ("struct doca_dpa_app", "struct flexio_app")
 _FUNCTIONS = ("doca_dpa_func_t", "flexio_func_t")
