@@ -13,6 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
 from doca_py import _open
+from doca_py._choice import Backend
 from doca_py._cli.common import backend_option, console, device_option
 from doca_py._cli.quantities import format_size, parse_size, seconds_option
 from doca_py._core.host_memory import LINE
@@ -51,7 +52,7 @@ def _sizes(_: click.Context, __: click.Parameter, text: str) -> list[int]:
 @click.option("--format", "form", type=click.Choice(["table", "csv", "json"]), default="table")
 def command(
     names: tuple[str, ...],
-    backend: str | None,
+    backend: Backend | None,
     device: str | None,
     sizes: list[int],
     seconds: float,

@@ -12,6 +12,7 @@ from typing import Any
 import click
 from rich.text import Text
 
+from doca_py._choice import Backend
 from doca_py._cli.common import backend_option, console, device_option
 from doca_py._cli.quantities import seconds_option
 from doca_py._probes import environment
@@ -50,7 +51,7 @@ _INDENT = " " * 11
 @click.option("--list", "only_list", is_flag=True, help="List the probes, and run none.")
 def command(
     names: tuple[str, ...],
-    backend: str | None,
+    backend: Backend | None,
     device: str | None,
     rdma_device: str | None,
     risk: str,

@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from doca_py import _open
+from doca_py._choice import Backend
 from doca_py._device import Device
 from doca_py._errors import ArgumentValueError, BackendError, BuildError, DpaWarning, Error
 from doca_py._probes import environment, topics
@@ -98,7 +99,7 @@ class Runner:
         self._timeout = timeout
         self._host = environment.describe_host()
 
-    def find_card(self, backend: str | None) -> None:
+    def find_card(self, backend: Backend | None) -> None:
         """Set `card`, if `backend` allows one."""
 
         def find(send: Send) -> None:
