@@ -94,5 +94,6 @@ def run(device, trace=None, block_size=2**20):
 if __name__ == "__main__":
     with dp.open() as device:
         clock = "modelled" if device.backend == "fake" else "measured"
-        for form, seconds in run(device, *sys.argv[1:2]).items():
+        trace = sys.argv[1] if len(sys.argv) > 1 else None
+        for form, seconds in run(device, trace).items():
             print(f"{form:16}{seconds * 1e3:7.1f} ms ({clock})")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
@@ -12,9 +12,6 @@ from doca_py._errors import ClosedError
 from doca_py._streams import waiting
 from doca_py._streams.queue import Failure, Operation, StreamQueue
 from doca_py._streams.scheduler import StreamScheduler
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 
 class Event(Child):
@@ -27,7 +24,7 @@ class Event(Child):
     # It closes after the streams, which may still have to record it.
     _stage = Stage.QUEUE
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: dp.Context) -> None:
         super().__init__(context)
         self._scheduler = StreamScheduler.of(context)
         self._recorded = 0

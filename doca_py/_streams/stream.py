@@ -9,10 +9,11 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.future import DeviceFuture
@@ -30,9 +31,6 @@ from doca_py._streams.keep_alive import KeepAlive
 from doca_py._streams.launching import KernelLaunch
 from doca_py._streams.queue import Operation, StreamQueue, raise_first, unseen
 from doca_py._streams.scheduler import StreamScheduler
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 T = TypeVar("T")
 
@@ -54,7 +52,7 @@ class Stream(Child):
 
     def __init__(
         self,
-        context: Context,
+        context: dp.Context,
         name: str | None = None,
         chunk_size: int = 128 * 1024,
         depth: int = 1024,
