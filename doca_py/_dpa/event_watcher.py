@@ -34,6 +34,7 @@ class EventWatcher:
         self._in_heap: OrderedDict[SyncEvent, None] = OrderedDict()
         self._unread: list[SyncEvent] = []
         """What is left of the current pass over the events in host memory."""
+        self._unread_in_heap: list[SyncEvent] = []
         self._next_rpc = -math.inf
         self._polled_at = -math.inf
         self._idle_polls = 0
@@ -68,10 +69,13 @@ class EventWatcher:
         return [*islice(events, _BATCH), *others, *islice(reversed(events), _BATCH)]
 
     def _read_by_rpc(self) -> None:
-        """Read one event, each in its turn. This blocks, so it runs beside the pollers."""
+        """Read the oldest event, and one other in turn. This blocks, so it runs on a worker."""
+        events = self._in_heap
         try:
-            for event in list(islice(self._in_heap, 1)):
-                event._poll()
-                event._requeue()
+            unread = self._unread_in_heap = self._unread_in_heap or list(reversed(events))
+            for event in dict.fromkeys([*islice(events, 1), *unread[-1:]]):
+                if event in events:
+                    event._poll()
+            del unread[-1:]
         finally:
             self._next_rpc = self._runtime.clock() + _RPC_INTERVAL

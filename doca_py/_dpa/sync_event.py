@@ -148,15 +148,10 @@ class SyncEvent(Handled):
     def _share(self) -> None:
         self._check_open()
         if not self._shared:
-            self._shared = True
-            self._requeue()
-
-    def _requeue(self) -> None:
-        """Go to the back of the watcher's queue, if anything waits."""
-        with self._counter_lock:
-            self._context._watcher.discard(self)
-            if self._waiters:
-                self._context._watcher.add(self)
+            with self._counter_lock:
+                self._shared = True
+                if self._waiters:
+                    self._context._watcher.add(self)
 
     def _take_waiters(self, value: float) -> list[Waiter]:
         taken = []

@@ -147,11 +147,12 @@ def test_held_launches_add_no_reads_to_another_launch(dpa_device, ctx, monkeypat
         future.result()
 
 
-def test_any_of_many_awaited_events_is_noticed(ctx):
-    gates = [ctx.sync_event() for _ in range(200)]
+@pytest.mark.parametrize(("subscriber", "count"), [("cpu", 200), ("dpa", 8)])
+def test_any_of_many_awaited_events_is_noticed(ctx, subscriber, count):
+    gates = [ctx.sync_event(subscriber=subscriber) for _ in range(count)]
     handles = [gate.handle for gate in gates]
     held = [ctx.launch("nothing", wait=(gate, 1)) for gate in gates]
-    for index in (150, 100, 50):
+    for index in (count * 3 // 4, count // 2, count // 4):
         ctx.launch("count_up", handles[index], 1)
         held[index].result()
     assert sum(future.done() for future in held) == 3
