@@ -9,6 +9,7 @@ from typing import BinaryIO
 import click
 
 from doca_py import _open
+from doca_py._choice import Backend
 from doca_py._cli.common import backend_option, console, device_option
 from doca_py._probes import selftest
 
@@ -20,7 +21,7 @@ _GENERATED_SIZE = 2**20
 @click.argument("file", type=click.File("rb"), required=False)
 @backend_option
 @device_option
-def command(file: BinaryIO | None, backend: str | None, device: str | None) -> None:
+def command(file: BinaryIO | None, backend: Backend | None, device: str | None) -> None:
     """Copy FILE (or generated data) on the DPA, and transform a buffer through a window."""
     data = file.read(_MAX_FILE_SIZE + 1) if file else random.Random(0).randbytes(_GENERATED_SIZE)
     source = click.format_filename(file.name) if file else "generated data"

@@ -7,6 +7,7 @@ import json
 import click
 from rich.table import Table
 
+from doca_py._choice import Backend
 from doca_py._cli.common import backend_option, console
 from doca_py._core.info import DeviceInfo, as_dict
 from doca_py._open import devices
@@ -17,7 +18,7 @@ _REPORT_VERSION = 1
 @click.command()
 @backend_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(backend: str | None, as_json: bool) -> None:
+def command(backend: Backend | None, as_json: bool) -> None:
     """List devices and their capabilities."""
     found = devices(backend)
     if as_json:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from doca_py._choice import Backend
 from doca_py._errors import ArgumentValueError
 from doca_py._fake.report.catalogue import rule_of
 
@@ -14,7 +15,7 @@ _NEEDS = {"dpa_hardware": "native", "dpa_fake": "fake"}
 
 
 class Target(NamedTuple):
-    backend: str
+    backend: Backend
     seed: int | None = None
 
     def __str__(self) -> str:

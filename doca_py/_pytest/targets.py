@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from doca_py import _open
-from doca_py._choice import open_runtime
+from doca_py._choice import Backend, open_runtime
 from doca_py._errors import Error
 from doca_py._pytest import markers
 from doca_py._pytest.markers import SHARED_FIXTURES, Target
@@ -25,7 +25,7 @@ class Targets:
         self._settings = settings
 
     @cached_property
-    def backends(self) -> dict[str, DeviceInfo]:
+    def backends(self) -> dict[Backend, DeviceInfo]:
         """The backends of this run. One that will not open stops the run."""
         try:
             return {name: self._describe(name) for name in self._backend_names()}
@@ -73,13 +73,14 @@ class Targets:
             options |= {"seed": target.seed, **markers.fake_options(node)}
         return options
 
-    def _backend_names(self) -> list[str]:
+    def _backend_names(self) -> list[Backend]:
         backend = self._settings.backend
         if backend == "auto":
             with closing(open_runtime(None, _open.DEFAULT_TIMEOUT, {})) as runtime:
-                return [runtime.name]
-        return ["fake", "native"] if backend == "both" else [backend]
+                backend = runtime.name
+        names: list[Backend] = ["fake", "native"]
+        return [name for name in names if backend in (name, "both")]
 
-    def _describe(self, backend: str) -> DeviceInfo:
+    def _describe(self, backend: Backend) -> DeviceInfo:
         with _open.open(backend, **self._settings.open_options(backend)) as device:
             return device.info
