@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import platform
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -17,25 +18,43 @@ class Reporting:
     """A pytest plugin."""
 
     def __init__(self, config: pytest.Config, settings: Settings, targets: Targets) -> None:
-        self.summary = Summary()
+        self.summary = Summary(config.rootpath)
         self._config = config
         self._settings = settings
         self._targets = targets
-        self._concludes = not hasattr(config, "workerinput") and not config.getoption("collectonly")
+        self._in_worker = hasattr(config, "workerinput")
+        self._concludes = not self._in_worker and not config.getoption("collectonly")
+        # A controller that hands its tests to other machines may have no card itself.
+        is_local = all(spec.rpartition("*")[2] == "popen" for spec in config.getoption("tx", []))
+        self._opens_at_start = is_local and not self._in_worker
         self._announced = False
         self._skipped = False
         self._lcov_note = ""
 
     def pytest_sessionstart(self) -> None:
-        for name, info in self._targets.backends.items():
-            self.summary.devices[name] = device_record(info)
+        for info in self._targets.backends.values() if self._opens_at_start else ():
+            self.summary.add_device(device_record(info))
 
     def pytest_report_header(self) -> list[str]:
+        if not self._opens_at_start:
+            return []
         self._announced = True
         return [header_line(device_record(info)) for info in self._targets.backends.values()]
 
     def pytest_report_collectionfinish(self) -> list[str]:
         return [] if self._announced else self.pytest_report_header()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
+        """Report a worker's missing card. If the worker raised, xdist would restart it for ever."""
+        if self._in_worker and isinstance(collector, pytest.Session):
+            try:
+                _ = self._targets.backends
+            except pytest.UsageError as error:
+                return pytest.CollectReport("", "failed", f"{platform.node()}: {error}", [])
+        return None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._skipped |= report.skipped
@@ -61,8 +80,8 @@ class Reporting:
         if not self._concludes:
             return
         if not self._announced:
-            for device in self.summary.devices.values():
-                terminalreporter.line(header_line(device))
+            for line in sorted(self.summary.devices):
+                terminalreporter.line(line)
         if self._lcov_note:
             terminalreporter.section("DPA kernel coverage")
             table = self.summary.coverage_table(self._config.invocation_params.dir)

@@ -19,12 +19,13 @@ from doca_py._pytest.repeats import RepeatFilter
 from doca_py._pytest.reporting import Reporting
 from doca_py._pytest.run import TestRun
 from doca_py._pytest.settings import read_settings
-from doca_py._pytest.summary import device_record
+from doca_py._pytest.summary import device_record, relative
 from doca_py._pytest.targets import Targets
 from doca_py._pytest.termination import Termination
 from doca_py._pytest.watched import WatchedDevice
 
 if TYPE_CHECKING:
+    from doca_py._choice import Backend
     from doca_py._device import Device
     from doca_py._pytest.card import Card
 
@@ -119,7 +120,9 @@ class Session:
             yield cleanup.enter_context(closing(watched))
 
     def _keep_coverage(self, device: Device) -> None:
-        self._coverage += [(file, list(hits.items())) for file, hits in device.coverage().items()]
+        # Relative paths, since a worker on another machine may have the project elsewhere.
+        for file, hits in device.coverage().items():
+            self._coverage.append((relative(file, self._config.rootpath), list(hits.items())))
 
     @contextmanager
     def _using(self, run: TestRun, target: Target) -> Iterator[None]:
@@ -228,7 +231,7 @@ def _exported(**settings: object) -> pytest.MonkeyPatch:
 
 
 def _open_for(
-    item: pytest.Item, backend: str, options: dict[str, Any], card: Card | None
+    item: pytest.Item, backend: Backend, options: dict[str, Any], card: Card | None
 ) -> Device:
     try:
         return _open.open(backend, **options)

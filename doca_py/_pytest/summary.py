@@ -34,19 +34,24 @@ def header_line(device: DeviceRecord) -> str:
 
 
 class Summary:
-    def __init__(self) -> None:
+    def __init__(self, root: Path) -> None:
+        self._root = root
         self.devices: dict[str, DeviceRecord] = {}
+        """By header line."""
         self.backends_used: set[str] = set()
         self._hits: defaultdict[str, Counter[int]] = defaultdict(Counter)
 
     def add(self, report: pytest.TestReport) -> None:
         data = report.dpa
         if device := data.get("device"):
-            self.devices[device["backend"]] = device
+            self.add_device(device)
             if report.when == "call" and not report.skipped:
                 self.backends_used.add(device["backend"])
         for file, lines in data.get("coverage", ()):
-            self._hits[file].update(dict(lines))
+            self._hits[str(self._root / file)].update(dict(lines))
+
+    def add_device(self, device: DeviceRecord) -> None:
+        self.devices[header_line(device)] = device
 
     def covered_lines(self) -> tuple[int, int]:
         """How many lines ran, and how many there are."""
@@ -54,8 +59,8 @@ class Summary:
         return sum(len(+hits) for hits in files), sum(map(len, files))
 
     def properties(self) -> dict[str, str]:
-        """For JUnit XML. With both backends, each value lists the fake's and then the card's."""
-        devices = [self.devices[backend] for backend in sorted(self.devices)]
+        """For JUnit XML. With several devices, each value lists the fake's and then the cards'."""
+        devices = [self.devices[line] for line in sorted(self.devices)]
         keys = devices[0] if devices else ()
         return {f"dpa_{key}": "; ".join(device[key] for device in devices) for key in keys}
 
@@ -71,7 +76,7 @@ class Summary:
         if not self._hits:
             return ["No C kernel ran on the fake."]
         rows = [
-            (_shortened(file, root), len(hits), len(+hits), _missed(hits))
+            (relative(file, root), len(hits), len(+hits), _missed(hits))
             for file, hits in sorted(self._hits.items())
         ]
         hit, lines = self.covered_lines()
@@ -84,7 +89,7 @@ class Summary:
         return table
 
 
-def _shortened(file: str, root: Path) -> str:
+def relative(file: str, root: Path) -> str:
     path = Path(file)
     return str(path.relative_to(root)) if path.is_relative_to(root) else file
 
