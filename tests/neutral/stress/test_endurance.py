@@ -59,7 +59,18 @@ def test_closing_under_eight_busy_threads_gives_each_a_closed_error(dpa_device, 
             assert {type(job.exception(60)) for job in jobs} == {dp.ClosedError}
 
 
-def usage():
+def running_threads():
+    """Those of C too. `threading` keeps listing one that has called into Python and ended."""
+    return set(os.listdir("/proc/self/task"))
+
+
+def usage(threads):
+    """Memory and descriptors in use, once no thread runs but the given ones."""
+    # Our idle workers end by themselves, just after the close that dismisses them.
+    deadline = time.monotonic() + 60
+    while running_threads() - threads:
+        assert time.monotonic() < deadline, threading.enumerate()
+        time.sleep(0.01)
     gc.collect()
     return sys.getallocatedblocks(), len(os.listdir("/proc/self/fd"))
 
@@ -73,15 +84,18 @@ def test_open_and_close_cycles_leave_nothing_behind(dpa_device, scale):
                 ctx.stream().copy(ctx.alloc(64), dp.host_array(64)).result()
                 assert process.call("add3", 1, 2, 3, timeout=60) == 6
 
-    threads = set(threading.enumerate())
+    threads = running_threads()
     cycles(10)
-    blocks, descriptors = usage()
+    if dpa_device.backend == "native":
+        # The test SDK's card outlives its devices, and keeps the names of the last 1024 destroyed
+        # handles. Earlier tests may not have filled that table, and filling it looks like a leak.
+        with dpa_device.context() as ctx:
+            for _ in range(1024):
+                with ctx.sync_event() as event:
+                    assert event.handle
+    blocks, descriptors = usage(threads)
     cycles(count := scale(40, 1000))
-    # Our idle workers end by themselves, just after the close that dismisses them.
-    for thread in set(threading.enumerate()) - threads:
-        thread.join(10)
-        assert not thread.is_alive()
-    blocks_after, descriptors_after = usage()
+    blocks_after, descriptors_after = usage(threads)
     assert descriptors_after <= descriptors
     assert blocks_after - blocks < 500 + 3 * count  # A context alone holds thousands.
 
