@@ -171,6 +171,41 @@ def test_a_struct_member_of_another_type_fails_the_build_by_name(installation):
         build()
 
 
+NAME_WHAT_IS_LACKING = """
+import doca_py as dp
+with dp.open("native") as device:
+    for name in {!r}:
+        try:
+            getattr(device.driver, name)(*[None] * (4 if "conf" in name else 1))
+        except dp.BackendError:
+            print(name)
+        except dp.DocaError:
+            pass
+"""
+
+
+def test_what_an_optional_library_lacks_or_declares_otherwise_is_left_out(
+    installation, monkeypatch
+):
+    (installation / DOCA / "include/doca_rdma_bridge.h").unlink()
+    next(installation.rglob("doca-dma.pc")).unlink()
+    edit(installation, "doca_comch_msgq.h", "msgq_start(struct", "msgq_start(const struct")
+    edit(installation, "doca_comch_producer.h", "union doca_data ctx_user", "void *ctx_user")
+    edit(installation, "flexio.h", "uint8_t always_armed;", "bool always_armed;")
+    build()
+    gone = [
+        "doca_rdma_bridge_get_dev_pd",
+        "doca_dma_create",
+        "doca_comch_msgq_start",
+        "doca_comch_producer_task_send_set_conf",
+    ]
+    # The bridge connects to the original rig, and not to its copy.
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Sdk("2.10").rig.parent))
+    script = NAME_WHAT_IS_LACKING.format([*gone, "doca_comch_msgq_stop"])
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stdout.split()) == (0, gone), result.stderr
+
+
 def test_the_version_check_cannot_be_left_out(installation):
     with pytest.raises(dp.BuildError, match="cannot do without doca_version_runtime"):
         build(without=["doca_version_runtime"])

@@ -30,7 +30,7 @@ class Bridge:
         self.abi = Abi(release)
         self.card = Card(self.abi)
         self.caller = Caller(rig)
-        self.handles = Handles()
+        self.handles = Handles(self.caller)
         self.apps = Apps(rig, self.card.runtime)
         self.callback = ctypes.CFUNCTYPE(None, ctypes.POINTER(_Request))(self._serve)
 

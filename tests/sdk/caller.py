@@ -1,13 +1,20 @@
-"""The C program's memory and functions. Nothing else in the bridge knows that they are local."""
+"""The C program's memory and functions, through which calls, values and handles reach it."""
 
 import ctypes
+import mmap
 
 
 class Caller:
     def __init__(self, rig):
+        self._mappings = []
         self._call_back = rig.rig_call_back
         self._call_back.argtypes = (ctypes.c_void_p,) * 3
         self._call_back.restype = None
+
+    def reserve(self, size):
+        """The address of new, zeroed memory that is never given back."""
+        self._mappings.append(mmap.mmap(-1, size, mmap.MAP_PRIVATE))
+        return ctypes.addressof(ctypes.c_char.from_buffer(self._mappings[-1]))
 
     def read(self, address, size):
         return ctypes.string_at(address, size)

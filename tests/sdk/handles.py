@@ -1,13 +1,11 @@
 """The C pointers that stand for the fake's objects, and the rules for using them."""
 
 import contextlib
-import ctypes
-import mmap
 import threading
 
 from tests.sdk.misuse import Misuse
 
-POISON = 0xDD
+_POISON = b"\xdd"
 _OBJECT_BYTES = 64
 _ARENA_BYTES = 1 << 30
 
@@ -38,9 +36,9 @@ class Pointer:
 class Handles:
     """No address is used twice, and a freed one stays poisoned."""
 
-    def __init__(self):
-        self._arena = mmap.mmap(-1, _ARENA_BYTES, mmap.MAP_PRIVATE)
-        self._start = self._next = ctypes.addressof(ctypes.c_char.from_buffer(self._arena))
+    def __init__(self, caller):
+        self._caller = caller
+        self._start = self._next = caller.reserve(_ARENA_BYTES)
         self._by_address = {}
         self._by_target = {}
         self._lock = threading.RLock()
@@ -62,7 +60,7 @@ class Handles:
     def keep(self, data, holder):
         """The address of a copy of `data` that lasts as long as `holder`, or else for good."""
         address = self._allocate(len(data))
-        ctypes.memmove(address, bytes(data), len(data))
+        self._caller.write(address, data)
         if holder:
             holder.blocks.append((address, len(data)))
         return address
@@ -83,7 +81,7 @@ class Handles:
             if self._by_target.get(key) is pointer:
                 del self._by_target[key]
             for address, size in pointer.blocks:
-                ctypes.memset(address, POISON, size)
+                self._caller.write(address, _POISON * size)
             for other in pointer.held:
                 other.holders -= 1
                 if not other.holders or other.original is pointer:
