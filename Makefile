@@ -23,7 +23,9 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/pyright --pythonpath $(BIN)/python examples
 	$(BIN)/lint-imports
+	$(BIN)/lint-imports layers.toml
 
 stress: $(VENV)/.test
 	DOCA_PY_BACKEND=fake $(PYTEST) tests/neutral/stress tests/fake --long --timeout=0

@@ -1,6 +1,5 @@
 """Writes docs/functions.md from the code: `python -m tests.function_table`."""
 
-import csv
 import re
 import subprocess
 from collections import defaultdict
@@ -8,10 +7,10 @@ from pathlib import Path
 
 from doca_py._driver import declarations
 from doca_py._driver.interface import Driver
-from doca_py._fake.abi.device_calls import is_modelled
-from doca_py._fake.driver import FakeDriver
+from doca_py._fake.driver import FakeDriver, is_modelled
 from doca_py._program.building.paths import INCLUDE_DIR
 from doca_py._program.rv64.compiler import find_compiler
+from tests.sdk import facts
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "functions.md"
@@ -49,8 +48,7 @@ _FUNCTION = r"(static[^;()]*)?\b(\w+)\("
 def host_functions():
     """For each header, and each function in it: whether it is bound, and whether it is modelled."""
     bound = declarations.functions()
-    with open(ROOT / "tests" / "sdk" / "facts" / "functions.tsv", encoding="utf-8") as file:
-        header_of = {row["name"]: row["header"] for row in csv.DictReader(file, delimiter="\t")}
+    header_of = facts.headers()
     headers = defaultdict(dict)
     for name in {*bound, *header_of}:
         modelled = getattr(FakeDriver, name, None) is not getattr(Driver, name, None)
@@ -74,7 +72,8 @@ def device_functions():
     for path in paths:
         for static, name in re.findall(_FUNCTION, re.sub(_NOT_FUNCTIONS, " ", texts[path])):
             how = "inline" if static else "yes" if is_modelled(name) else "no"
-            headers[path.relative_to(INCLUDE_DIR).as_posix()][name] = [how]
+            header = re.sub(r"since-[\d.]+/", "", path.relative_to(INCLUDE_DIR).as_posix())
+            headers[header][name] = [how]
     return headers
 
 

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle, HostBuffer
-from doca_py._fake.abi.objects import HostCalls, HostObject, require
-from doca_py._fake.doca.core.devices import PORTS, Port
-from doca_py._fake.hw.card import Engine
-from doca_py._fake.hw.heap import host_bytes
+from doca_py._fake.abi.functions import FUNCTIONS, NetworkFunction
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import host_bytes, require
+from doca_py._fake.cpu.memory.space import AddressSpace
+from doca_py._fake.hw.card import Card
+from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._values import address_of
 
 LOCAL_WRITE = CONSTANTS["IBV_ACCESS_LOCAL_WRITE"]
@@ -20,66 +23,61 @@ _KNOWN_FLAGS = sum(value for name, value in CONSTANTS.items() if name.startswith
 class VerbsDevice(HostObject):
     kind = "verbs device"
 
-    def __init__(self, engine: Engine, port: Port) -> None:
-        super().__init__(engine)
-        self.port = port
+    def __init__(self, card: Card, function: NetworkFunction) -> None:
+        super().__init__(card)
+        self.function = function
 
 
 class VerbsContext(HostObject):
     kind = "verbs context"
 
     def __init__(self, device: VerbsDevice) -> None:
-        super().__init__(device.engine)
-        self.port = device.port
+        super().__init__(device.card)
+        self.function = device.function
 
 
 class Domain(HostObject):
     kind = "protection domain"
 
     def __init__(self, verbs: VerbsContext) -> None:
-        super().__init__(verbs.engine, verbs)
+        super().__init__(verbs.card, verbs)
+        self.context = verbs
 
 
-class Keyed(HostObject):
-    """Has a memory key, which is a device handle that no one process owns."""
+class MemoryRegion(HostObject):
+    """Registered memory. Its lkey is a device handle that no one process owns."""
 
+    kind = "memory region"
     handle_bits = 32
 
-    def __init__(self, domain: Domain, *parents: HostObject) -> None:
-        super().__init__(domain.engine, domain, *parents)
-        self.domain = domain
-        self.lkey = self.rkey = self.engine.handles.export(self, None)
-        self.started = True
-
-
-class MemoryRegion(Keyed):
-    kind = "memory region"
-
-    def __init__(self, domain: Domain, view: memoryview, access: int) -> None:
-        super().__init__(domain)
-        self.view = view
-        self.address = address_of(view)
-        self.length = len(view)
+    def __init__(
+        self,
+        domain: Domain,
+        memory: memoryview | AddressSpace,
+        address: int,
+        size: int,
+        access: int,
+    ) -> None:
+        card, writable = domain.card, bool(access & LOCAL_WRITE)
+        super().__init__(card, domain)
         self.access = access
-        self.engine.host_memory[self] = self.address, self.length
-
-    def destroy(self, status: str = "IN_USE") -> None:
-        super().destroy(status)
-        del self.engine.host_memory[self]
-        self.view = memoryview(b"")
-        self.engine.stir()
+        self.length = size
+        key = MemoryKey(card.host, self, memory, address, size, writable=writable, domain=domain)
+        self.key = card.register(key)
+        self.lkey = self.rkey = card.handles.export(self, None)
+        self.started = True
 
 
 class VerbsCalls(HostCalls):
     def ibv_get_device_list(self) -> Sequence[Handle]:
-        return [VerbsDevice(self._engine, port) for port in PORTS]
+        return [VerbsDevice(self._card, function) for function in FUNCTIONS]
 
     def ibv_free_device_list(self, list: Sequence[Handle]) -> None:
         for device in list:
             VerbsDevice.of(device).destroy()
 
     def ibv_get_device_name(self, device: Handle) -> str:
-        return VerbsDevice.of(device).port.name
+        return VerbsDevice.of(device).function.name
 
     def ibv_open_device(self, device: Handle) -> Handle:
         return VerbsContext(VerbsDevice.of(device))
@@ -99,7 +97,7 @@ class VerbsCalls(HostCalls):
         if access & _REMOTE_WRITE:
             require(access & LOCAL_WRITE, "EINVAL", "remote write access needs local write access")
         require(not (access & LOCAL_WRITE and view.readonly), "EFAULT", "the memory is read-only")
-        return MemoryRegion(domain, view, access)
+        return MemoryRegion(domain, view, address_of(view), length, access)
 
     def ibv_dereg_mr(self, mr: Handle) -> None:
         MemoryRegion.of(mr).destroy()

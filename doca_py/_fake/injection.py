@@ -6,29 +6,35 @@ import errno
 import itertools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.intercept import function_names, intercept
 from doca_py._driver.status import doca_error
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
-from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.hw.card import Card, InjectedFaults, TransferFault
 from doca_py._fake.report.rule import Fault
+from doca_py._fake.sim.lock import LOCK
 
-if TYPE_CHECKING:
-    from doca_py._fake.hw.queues.work import Work
-
-_USUAL_STATUS = {"doca": "DOCA_ERROR_DRIVER", "flexio": "FLEXIO_STATUS_FAILED", "ibv": "ENOMEM"}
+_USUAL_STATUS = {
+    "doca": "DOCA_ERROR_DRIVER",
+    "flexio": "FLEXIO_STATUS_FAILED",
+    "ibv": "ENOMEM",
+    "mlx5dv": "ENOMEM",
+}
 
 
 class Faults:
     """What `device.faults` gives. `nth` counts from 1 and from now; None means every time."""
 
-    def __init__(self, engine: Engine, driver: object) -> None:
-        self._engine = engine
+    def __init__(self, card: Card, driver: object) -> None:
+        self._card = card
         self._driver = driver
         self._removals: list[Callable[[], None]] = []
-        self._tampers: list[tuple[Callable[[], bool], dict[str, object]]] = []
+        self._transfers: list[tuple[Callable[[], bool], dict[str, object]]] = []
+
+    def __repr__(self) -> str:
+        return f"<Faults: {len(self._removals)} for calls, {len(self._transfers)} for copies>"
 
     def fail_call(self, name: str, status: str | None = None, *, nth: int | None = 1) -> None:
         """Make a driver function raise DocaError, without its having any effect.
@@ -53,20 +59,20 @@ class Faults:
             raise ArgumentTypeError(f"seconds must be a number, not {type(seconds).__name__}")
         if not 0 <= seconds < math.inf:
             raise ArgumentValueError(f"seconds must be zero or more, and finite, not {seconds}")
-        self._tamper_with(nth, delay=seconds)
+        self._on_transfer(nth, delay=seconds)
 
     def drop_copy(self, *, nth: int | None = 1, report: bool = False) -> None:
         """Make such a transfer move nothing. Its completion comes only if `report` is true."""
-        self._tamper_with(nth, dropped=True, reported=bool(report))
+        self._on_transfer(nth, dropped=True, reported=bool(report))
 
     def exhaust_heap(self) -> None:
         """Make every heap allocation fail, until `clear`."""
-        self._engine.heap_exhausted = True
+        self._card.injected.heap_exhausted = True
 
     def kill(self) -> None:
         """Put every context and process that exists into the fatal state."""
         with LOCK:
-            for process in list(self._engine.processes):
+            for process in list(self._card.processes):
                 process.fail(Fault("device-killed", "device.faults.kill() was called"))
 
     def clear(self) -> None:
@@ -74,19 +80,20 @@ class Faults:
         with LOCK:
             while self._removals:
                 self._removals.pop()()
-            self._tampers.clear()
-            self._engine.tamper = None
-            self._engine.heap_exhausted = False
+            self._transfers.clear()
+            self._card.injected = InjectedFaults()
 
-    def _tamper_with(self, nth: int | None, **changes: object) -> None:
-        self._tampers.append((_schedule(nth), changes))
-        self._engine.tamper = self._tamper
+    def _on_transfer(self, nth: int | None, **changes: object) -> None:
+        self._transfers.append((_schedule(nth), changes))
+        self._card.injected.next_transfer = self._next_transfer
 
-    def _tamper(self, work: Work) -> None:
-        for is_due, changes in self._tampers:
+    def _next_transfer(self) -> TransferFault:
+        fault = TransferFault()
+        for is_due, changes in self._transfers:
             if is_due():
                 for name, value in changes.items():
-                    setattr(work, name, value)
+                    setattr(fault, name, value)
+        return fault
 
 
 def _schedule(nth: int | None) -> Callable[[], bool]:
@@ -102,7 +109,7 @@ def _status(function: str, status: str | None) -> str:
     family = function.partition("_")[0]
     if status is None:
         return _USUAL_STATUS[family]
-    if family == "ibv":
+    if family in ("ibv", "mlx5dv"):
         known = set(errno.errorcode.values())
     else:
         prefix = "DOCA_ERROR_" if family == "doca" else "FLEXIO_STATUS_"

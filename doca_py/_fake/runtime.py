@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import itertools
-import math
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from doca_py._driver.interface import Handle
 from doca_py._errors import KernelFault, StateError
-from doca_py._fake.abi.objects import Part
-from doca_py._fake.checks.registry import CHECKS
+from doca_py._fake.abi.app import App
 from doca_py._fake.driver import FakeDriver
-from doca_py._fake.hw.app import App
-from doca_py._fake.hw.card import LOCK, Engine
-from doca_py._fake.hw.describe import describe
+from doca_py._fake.hw.activation import activations_of
+from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.output import Sink
+from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.resource import Part
 from doca_py._fake.options import Options
-from doca_py._fake.report.reporter import Reporter
 from doca_py._fake.runner.live import LiveHost
 from doca_py._fake.runner.runner import HostSide
 from doca_py._fake.runner.slices import burst, look_again, total_activity
-from doca_py._fake.sim.lock import atomically
+from doca_py._fake.sim.lock import LOCK, atomically
 from doca_py._finding import Finding
 from doca_py._program.program import Program
 from doca_py._program.rv64.clang import build_image
@@ -48,35 +46,32 @@ class FakeRuntime(Runtime):
         self._sink_numbers = itertools.count(1)
         self._limits: dict[int, tuple[object, float]] = {}
         self._faults: object = None
-        self._reporter = Reporter(options)
-        self._engine = engine = Engine(options, self._reporter)
-        self._host = _host_side(engine)
-        self.driver = FakeDriver(engine, self)
-        for check in CHECKS:
-            if any(map(self._reporter.enabled, check.codes)):
-                engine.hooks.add(check())
-        if options.coverage:
-            from doca_py._fake.cpu.coverage import Coverage
-
-            engine.coverage = Coverage()
+        self._card = card = Card(options)
+        self._reporter = card.reporter
+        self._host = _host_side(card)
+        self.driver = FakeDriver(card, self)
 
     @property
     def tracer(self) -> Tracer | None:
-        return self._engine.tracer
+        return self._card.tracer
 
     @tracer.setter
     def tracer(self, tracer: Tracer | None) -> None:
         with LOCK:
-            self._engine.tracer = tracer
+            self._card.tracer = tracer
 
     def load(self, program: Program) -> App:
-        image = build_image(program)
+        image = build_image(program, self._card.release)
         # Two programs can differ in their attributes alone.
         for number in itertools.count():
             name = f"doca_py_{image.key[:16]}_{number}"
             if name not in self.apps:
                 break
-            if self.apps[name].image.attributes == image.attributes:
+            known = self.apps[name].image
+            if (
+                known.attributes == image.attributes
+                and known.attributes_file == image.attributes_file
+            ):
                 return self.apps[name]
         return self.load_image(image, name)
 
@@ -95,7 +90,7 @@ class FakeRuntime(Runtime):
 
     def clock(self) -> float:
         with LOCK:
-            return self._engine.clock()
+            return self._card.scheduler.clock()
 
     def wait(self, done: Callable[[], object], what: str, timeout: float) -> None:
         self._host.wait(done, what, timeout, in_c=False)
@@ -105,18 +100,6 @@ class FakeRuntime(Runtime):
         """Wait inside a driver call, for as long as `call` allows, or else `timeout`."""
         what, timeout = self._limits.get(threading.get_ident(), (what, self.timeout))
         self._host.wait(done, what, timeout, in_c=True)
-        self._host.catch_up()
-
-    def elapse(self, seconds: float) -> None:
-        """Let the device run for as long as a blocking driver call takes on a card."""
-        engine = self._engine
-        with LOCK:
-            end = engine.clock() + seconds
-            if engine.next_time() > end < engine.patrol_at and len(engine.linked) == 1:
-                engine.now = end
-                return
-            engine.at(end, engine.show)
-        self._host.wait(lambda: engine.now >= end, "a driver call", math.inf, in_c=True)
         self._host.catch_up()
 
     def call(self, function: Callable[[], T], what: str, timeout: float) -> T:
@@ -146,29 +129,31 @@ class FakeRuntime(Runtime):
         self._let_finish(idle)
         if isinstance(target, Part):
             atomically(target.halt)
-        self._engine.outbox.deliver()
+        self._card.output.deliver()
         return True
 
     def close(self) -> None:
-        engine = self._engine
+        card = self._card
         with LOCK:
-            for process in list(engine.processes):
+            for process in list(card.processes):
                 process.fail(None)
         self._host.close()
         with LOCK:
-            engine.clear()
+            card.close()
         self.apps.clear()
         self._host.catch_up()
 
     def has_unfinished_call(self, target: Handle) -> bool:
         with LOCK:
-            process = next((p for p in self._engine.processes if p.owner is target), None)
-            return process is not None and any(run.kind == "rpc" for run in process.activations)
+            owned = (
+                p for p in self._card.processes if p.owner is target and isinstance(p, Process)
+            )
+            return any(run.kind == "rpc" for process in owned for run in activations_of(process))
 
     def fault(self, target: Handle, summary: str) -> KernelFault:
         self._host.catch_up_before_error()
         with LOCK:
-            death = self._engine.deaths.get(target)
+            death = self._card.failures.get(target)
         if death is None:
             return KernelFault(summary)
         finding, state = death
@@ -180,7 +165,7 @@ class FakeRuntime(Runtime):
 
     def describe(self) -> str:
         with LOCK:
-            return describe(self._engine)
+            return self._card.describe()
 
     def silence(self, code: str, *, file: str | None = None, line: int | None = None) -> None:
         with LOCK:
@@ -190,35 +175,35 @@ class FakeRuntime(Runtime):
         if name == "faults":
             from doca_py._fake.injection import Faults
 
-            self._faults = self._faults or Faults(self._engine, self.driver)
+            self._faults = self._faults or Faults(self._card, self.driver)
             return self._faults
-        if self._engine.coverage is None:
+        if self._card.coverage is None:
             raise StateError('coverage is counted only with dp.open("fake", coverage=True)')
         with LOCK:
-            return self._engine.coverage.lines()
+            return self._card.coverage.lines()
 
     def _close_sink(self, path: str) -> None:
-        self._engine.outbox.deliver()
+        self._card.output.deliver()
         self.sinks.pop(path, None)
 
     def _let_finish(self, idle: Callable[[], bool]) -> None:
         """Short work ends before a card could tear anything down, so it does here too."""
-        engine = self._engine
+        card = self._card
         for _ in range(_GRACE_BURSTS):
             if idle():
                 return
-            before = total_activity(engine)
-            look_again(engine)
+            before = total_activity(card)
+            look_again(card)
             with LOCK:
-                limit = engine.now + _GRACE_TIME
-            burst(engine, limit)
-            if total_activity(engine) == before:
+                limit = card.scheduler.clock() + _GRACE_TIME
+            burst(card, limit)
+            if total_activity(card) == before:
                 return
 
 
-def _host_side(engine: Engine) -> HostSide:
-    if engine.live:
-        return LiveHost(engine)
+def _host_side(card: Card) -> HostSide:
+    if card.scheduler.live:
+        return LiveHost(card)
     from doca_py._fake.runner.seeded import SeededHost
 
-    return SeededHost(engine)
+    return SeededHost(card)

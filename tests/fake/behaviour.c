@@ -96,6 +96,14 @@ __dpa_rpc__ uint64_t report(uint64_t value, int flush)
     return 0;
 }
 
+/* A thread cannot add to an event that the CPU subscribes to. */
+static void count_up(doca_dpa_dev_sync_event_t event)
+{
+    uint64_t value;
+    doca_dpa_dev_sync_event_get(event, &value);
+    doca_dpa_dev_sync_event_update_set(event, value + 1);
+}
+
 struct state {
     doca_dpa_dev_async_ops_t ops;
     doca_dpa_dev_completion_t completion;
@@ -112,7 +120,7 @@ __dpa_global__ void again(uint64_t arg)
     rest(s->pause);
     if (++s->activations < s->limit)
         doca_dpa_dev_thread_retrigger();
-    doca_dpa_dev_sync_event_update_add(s->done, 1);
+    count_up(s->done);
     doca_dpa_dev_thread_reschedule();
 }
 
@@ -120,7 +128,7 @@ __dpa_global__ void rally(uint64_t arg)
 {
     struct state *s = (struct state *)arg;
     if (++s->activations == s->limit)
-        doca_dpa_dev_sync_event_update_add(s->done, 1);
+        count_up(s->done);
     if (s->activations <= s->limit) {
         doca_dpa_dev_thread_notify(s->peer);
         doca_dpa_dev_thread_notify(s->peer);
@@ -142,7 +150,7 @@ __dpa_global__ void collect(uint64_t arg)
         s->counter = doca_dpa_dev_completion_element_get_wqe_counter(element);
         s->timestamp = doca_dpa_dev_completion_element_get_timestamp(element);
         doca_dpa_dev_completion_ack(s->completion, 1);
-        doca_dpa_dev_sync_event_update_add(s->done, 1);
+        count_up(s->done);
     }
     doca_dpa_dev_completion_request_notification(s->completion);
     doca_dpa_dev_thread_reschedule();

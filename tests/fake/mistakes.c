@@ -100,6 +100,14 @@ __dpa_global__ void meet(uint64_t counter, int broken)
             doca_dpa_dev_yield();
 }
 
+/* A thread cannot add to an event that the CPU subscribes to. */
+static void count_up(doca_dpa_dev_sync_event_t event)
+{
+    uint64_t value;
+    doca_dpa_dev_sync_event_get(event, &value);
+    doca_dpa_dev_sync_event_update_set(event, value + 1);
+}
+
 struct job {
     doca_dpa_dev_async_ops_t ops;
     doca_dpa_dev_completion_t completion;
@@ -111,7 +119,7 @@ struct job {
 
 __dpa_global__ void signal_and_end(uint64_t arg) { /* signal_and_end */
     struct job *job = (struct job *)arg;
-    doca_dpa_dev_sync_event_update_add(job->done, 1);
+    count_up(job->done);
     if (!job->broken)
         doca_dpa_dev_thread_reschedule();
 }
@@ -119,7 +127,7 @@ __dpa_global__ void signal_and_end(uint64_t arg) { /* signal_and_end */
 __dpa_global__ void signal_once(uint64_t arg)
 {
     struct job *job = (struct job *)arg;
-    doca_dpa_dev_sync_event_update_add(job->done, 1);
+    count_up(job->done);
     if (job->broken)
         doca_dpa_dev_thread_finish();
     doca_dpa_dev_thread_reschedule();
@@ -152,7 +160,7 @@ __dpa_global__ void copy_chain(uint64_t arg)
     doca_dpa_dev_completion_element_t completed;
     while (doca_dpa_dev_get_completion(job->completion, &completed)) {
         doca_dpa_dev_completion_ack(job->completion, 1 + job->extra_acks); /* ack */
-        doca_dpa_dev_sync_event_update_add(job->done, 1);
+        count_up(job->done);
     }
     if (!job->broken)
         doca_dpa_dev_completion_request_notification(job->completion);

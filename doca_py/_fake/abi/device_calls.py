@@ -1,58 +1,111 @@
-"""The registry of library functions that kernels can call."""
+"""Declares the library functions that kernels call, with arguments decoded from annotations.
+
+    @device_call
+    def doca_dpa_dev_completion_ack(caller: Activation, queue: Completion, count: uint64) -> None:
+
+After the caller, each parameter stands for one of the C prototype's. It is an integer type from
+here, a HostObject for its device handle, a type annotated with a `Word`, or `Varargs` for `...`.
+A call may raise Fault, and may return a Stop that it got from its caller.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
-from doca_py._fake.report.rule import Fault
+from doca_py._fake.cpu.isa import abi
+from doca_py._fake.cpu.isa.abi import Varargs
+from doca_py._fake.cpu.platform import Stop
+from doca_py._fake.hw.activation import LIBRARY, Activation
 
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
-    from doca_py._fake.cpu.platform import Stop
-
-Handler = Callable[["Hart"], "int | Stop | None"]
-
-HandlerT = TypeVar("HandlerT", bound="Handler")
-
-# Imported in this order, and only until a name is found, since most kernels need few of them.
-_MODULES = (
-    "doca_py._fake.doca.dpa.thread_calls",
-    "doca_py._fake.doca.dpa.event_calls",
-    "doca_py._fake.doca.dpa.completion_calls",
-    "doca_py._fake.doca.dpa.copy_calls",
-    "doca_py._fake.doca.dpa.log",
-    "doca_py._fake.doca.comms",
-    "doca_py._fake.flexio.device",
-)
-
-_handlers: dict[str, Handler] = {}
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 
-def device_call(*names: str) -> Callable[[HandlerT], HandlerT]:
-    """Register a handler under these C names, or else under its own.
+class Word(NamedTuple):
+    """A C integer or pointer in a register. `decode` turns its value into the parameter's."""
 
-    It takes the hart, whose `owner` is the Activation, and may raise Fault.
-    """
+    bits: int
+    signed: bool = False
+    decode: Callable[[Activation, int], Any] | None = None
 
-    def register(function: HandlerT) -> HandlerT:
-        _handlers.update(dict.fromkeys(names or [function.__name__], function))
+
+uint8 = Annotated[int, Word(8)]
+uint16 = Annotated[int, Word(16)]
+uint32 = Annotated[int, Word(32)]
+uint64 = Annotated[int, Word(64)]
+int32 = Annotated[int, Word(32, signed=True)]
+int64 = Annotated[int, Word(64, signed=True)]
+pointer = uint64
+
+
+class Prototype(NamedTuple):
+    result: Word | None
+    parameters: list[Word]
+    variadic: bool
+
+
+DECLARED: dict[str, Callable[..., Any]] = {}
+"""Each modelled function, by its C name."""
+
+
+def device_call(function: FunctionT) -> FunctionT:
+    """Model the C function of the same name."""
+    return device_call_as(function.__name__)(function)
+
+
+def device_call_as(*names: str) -> Callable[[FunctionT], FunctionT]:
+    """Model the C functions of these names."""
+
+    def register(function: FunctionT) -> FunctionT:
+        def first_call(caller: Activation) -> int | Stop | None:
+            # Annotations are read only now, since most programs make few of the calls.
+            LIBRARY.update(dict.fromkeys(names, _handler(function)))
+            return LIBRARY[names[0]](caller)
+
+        DECLARED.update(dict.fromkeys(names, function))
+        LIBRARY.update(dict.fromkeys(names, first_call))
         return function
 
     return register
 
 
-def is_modelled(name: str) -> bool:
-    for module in _MODULES:
-        if name in _handlers:
-            break
-        import_module(module)
-    return name in _handlers
+def prototype(function: Callable[..., Any]) -> Prototype:
+    hints = get_type_hints(function, include_extras=True)
+    result = hints.pop("return")
+    _, *types = hints.values()
+    variadic = types[-1:] == [Varargs]
+    parameters = [_word(each) for each in types[: len(types) - variadic]]
+    return Prototype(
+        _word(result) if get_origin(result) is Annotated else None, parameters, variadic
+    )
 
 
-def handler(name: str) -> Handler:
-    def refuse(hart: Hart) -> None:
-        raise Fault("not-modelled", f"{name} is not in the program, and the fake does not model it")
+def _word(hint: Any) -> Word:
+    if get_origin(hint) is Annotated:
+        word: Word = get_args(hint)[1]
+        return word
+    return Word(hint.handle_bits, decode=hint.from_device)
 
-    return _handlers[name] if is_modelled(name) else refuse
+
+def _handler(function: Callable[..., Any]) -> Callable[[Activation], int | Stop | None]:
+    result, parameters, variadic = prototype(function)
+    count = len(parameters)
+    words = [
+        (index, (1 << word.bits) - 1, 1 << word.bits - 1 if word.signed else 0, word.decode)
+        for index, word in enumerate(parameters)
+    ]
+    # The ABI wants a 32-bit result sign-extended, even an unsigned one.
+    is_narrow = result is not None and result.bits == 32
+
+    def handle(caller: Activation) -> int | Stop | None:
+        hart, arguments = caller.hart, list[Any]()
+        caller.argument_words = count
+        for index, mask, sign, decode in words:
+            value = ((abi.argument(hart, index) & mask) ^ sign) - sign
+            arguments.append(value if decode is None else decode(caller, value))
+        if variadic:
+            arguments.append(Varargs(hart, count))
+        outcome = function(caller, *arguments)
+        return abi.int32(outcome) if is_narrow else outcome
+
+    return handle

@@ -9,19 +9,17 @@ for whom that takes effect at their own next fence.
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from doca_py._fake.checks.flag_loads import is_flag_load
 from doca_py._fake.checks.shadow_map import ShadowMap
 from doca_py._fake.cpu.memory.order import Actor, Clock, OrderedActor, join
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.queues.work import WorkRequest
 from doca_py._fake.hw.traps import name_bytes, name_memory
-from doca_py._fake.report.reporter import Site
-
-if TYPE_CHECKING:
-    from doca_py._fake.hw.process import Process
-    from doca_py._fake.hw.queues.work import Work
+from doca_py._fake.report.location import SourceLocation
 
 _MAX_READERS = 64  # remembered for one byte
 _MAX_OUTCOMES = 256
@@ -43,10 +41,10 @@ class _Access(NamedTuple):
     def precedes(self, actor: OrderedActor) -> bool:
         return self.epoch <= actor.clock.get(self.slot, 0)
 
-    def site(self) -> Site:
+    def site(self) -> SourceLocation | None:
         if isinstance(self.who, Activation):
             return self.who.site(self.pc)
-        return cast("Work", self.who).site
+        return cast(WorkRequest, self.who).site
 
 
 class _History:
@@ -73,7 +71,7 @@ class _History:
 _UNTOUCHED = _History()
 
 
-class _Toucher:
+class _Accessor:
     """One instruction of one actor in one epoch. What it does to a history is worked out once."""
 
     __slots__ = ("_access", "_actor", "_shadow", "_written", "outcomes")
@@ -150,8 +148,8 @@ class _RaceShadow:
 
     def load(self, actor: Any, pc: int, address: int, size: int) -> None:
         actor.last_load = self._address = address
-        toucher = actor.accesses.get((self, pc, "load")) or self._loader(actor, pc)
-        self._histories.update(address, size, toucher.touch)
+        accessor = actor.accesses.get((self, pc, "load")) or self._loader(actor, pc)
+        self._histories.update(address, size, accessor.touch)
 
     def store(self, actor: Any, pc: int, address: int, size: int) -> None:
         is_flag = (actor.just_fenced and actor.last_load != address) or pc in self._atomics
@@ -187,16 +185,16 @@ class _RaceShadow:
     def sweep(self, actor: Any, pc: int, addresses: range, size: int, store: bool) -> None:
         actor.just_fenced &= not store
         self._address = addresses[0]
-        toucher = (
-            self._toucher(actor, pc, "writes", pc in self._atomics)
+        accessor = (
+            self._accessor(actor, pc, "writes", pc in self._atomics)
             if store
             else self._loader(actor, pc)
         )
-        self._histories.update_each(addresses, size, toucher.touch)
+        self._histories.update_each(addresses, size, accessor.touch)
 
     def report(self, actor: OrderedActor, access: _Access, earlier: _Access) -> None:
-        reporter, site = self._process.engine.reporter, access.site()
-        if not reporter.repeated("data-race", site.image, site.pc):
+        reporter, site = self._process.card.reporter, access.site()
+        if site is None or not reporter.repeated("data-race", site.image, site.pc):
             memory = name_bytes(self._process, self._region, self._address)
             message = (
                 f"{access.who} {access.verb} {memory}, and {_doing(earlier)}, "
@@ -209,20 +207,20 @@ class _RaceShadow:
         self, actor: OrderedActor, pc: int, address: int, size: int, verb: str, is_flag: bool
     ) -> None:
         self._address = address
-        self._histories.update(address, size, self._toucher(actor, pc, verb, is_flag).touch)
+        self._histories.update(address, size, self._accessor(actor, pc, verb, is_flag).touch)
 
-    def _toucher(self, actor: OrderedActor, pc: int, verb: str, is_flag: bool) -> _Toucher:
+    def _accessor(self, actor: OrderedActor, pc: int, verb: str, is_flag: bool) -> _Accessor:
         key = (self, pc, verb, is_flag)
-        toucher: _Toucher | None = actor.accesses.get(key)
-        if toucher is None:
+        accessor: _Accessor | None = actor.accesses.get(key)
+        if accessor is None:
             access = _Access(actor.name, actor.slot, actor.clock[actor.slot], pc, verb, is_flag)
-            toucher = actor.accesses[key] = _Toucher(self, actor, access)
-        return toucher
+            accessor = actor.accesses[key] = _Accessor(self, actor, access)
+        return accessor
 
-    def _loader(self, actor: OrderedActor, pc: int) -> _Toucher:
-        toucher = self._toucher(actor, pc, "reads", is_flag_load(self._process.cpu.code, pc))
-        actor.accesses[self, pc, "load"] = toucher
-        return toucher
+    def _loader(self, actor: OrderedActor, pc: int) -> _Accessor:
+        accessor = self._accessor(actor, pc, "reads", is_flag_load(self._process.cpu.code, pc))
+        actor.accesses[self, pc, "load"] = accessor
+        return accessor
 
     def _host_read(self, host: OrderedActor, history: _History) -> _History:
         """The host races with nobody. But it cannot count on a store that was never fenced."""
@@ -235,12 +233,12 @@ class _RaceShadow:
         if is_at_rest and write.epoch > cast("OrderedActor", write.who.actor).last_signal:
             memory = name_memory(self._process, self._region, self._address)
             message = f"the host reads {memory}, which {write.who} has stored to and not fenced"
-            self._process.engine.reporter.warn("heap-no-writeback", message, write.site())
+            self._process.card.reporter.warn("heap-no-writeback", message, write.site())
         return history
 
 
 def _doing(access: _Access) -> str:
-    """Work names its own place."""
+    """A work request names its own place."""
     place = f" at {access.site()}" if isinstance(access.who, Activation) else ""
     return f"{access.who} {access.verb} the same bytes{place}"
 
@@ -250,5 +248,5 @@ class RaceCheck:
         self._process = process
 
     def shadow(self, region: Region) -> _RaceShadow | None:
-        shared = region.kind in ("heap", "data", "host")
+        shared = region.kind in ("heap", "data")
         return _RaceShadow(self._process, region) if shared else None

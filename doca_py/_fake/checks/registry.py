@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from doca_py._fake.checks import queues, threads
-from doca_py._fake.checks.hooks import Check
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.memory.observer import Observer
-    from doca_py._fake.hw.process import Process
+from doca_py._fake.checks import threads
+from doca_py._fake.cpu.memory.observer import Observer
+from doca_py._fake.hw.card import Card
+from doca_py._fake.hw.process import CheckHooks, Process
 
 
-class Races(Check):
+class Races(CheckHooks):
     codes = ("data-race", "heap-no-writeback")
 
     def observers(self, process: Process) -> list[Observer]:
@@ -21,7 +17,7 @@ class Races(Check):
         return [RaceCheck(process)]
 
 
-class UninitialisedReads(Check):
+class UninitialisedReads(CheckHooks):
     codes = ("uninitialised-read",)
 
     def observers(self, process: Process) -> list[Observer]:
@@ -30,13 +26,14 @@ class UninitialisedReads(Check):
         return [UninitialisedCheck(process)]
 
 
-CHECKS: tuple[type[Check], ...] = (
+CHECKS: tuple[type[CheckHooks], ...] = (
     threads.Unwoken,
     threads.Abandoned,
-    threads.Unheard,
     threads.Starved,
-    queues.Unarmed,
-    queues.Unreported,
     Races,
     UninitialisedReads,
 )
+
+
+def enabled_checks(card: Card) -> list[CheckHooks]:
+    return [check() for check in CHECKS if any(map(card.reporter.enabled, check.codes))]

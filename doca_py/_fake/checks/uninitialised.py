@@ -7,17 +7,15 @@ or a library call takes nothing but unwritten bytes, from a stretch too long for
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from doca_py._fake.checks.shadow_map import ShadowMap
 from doca_py._fake.checks.undefined_flow import fate_of
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.traps import name_bytes
-
-if TYPE_CHECKING:
-    from doca_py._fake.hw.process import Process
 
 _WORD = 8
 
@@ -109,15 +107,13 @@ class _UnwrittenShadow:
     def _report(self, actor: Actor, pc: int, address: int, length: int) -> None:
         process, region, activation = self._process, self._region, actor.name
         # The bundled kernels copy for the host, which may read what it likes.
-        if not isinstance(activation, Activation) or activation.function.name.startswith(
-            "doca_py_"
-        ):
+        if not isinstance(activation, Activation) or activation.site(pc).is_bundled():
             return
-        if process.engine.reporter.repeated("uninitialised-read", process.image, pc):
+        if process.card.reporter.repeated("uninitialised-read", process.image, pc):
             return
         what = "1 byte that was" if length == 1 else f"{length} bytes that were"
         message = f"read of {what} never written, at {name_bytes(process, region, address)}"
-        process.engine.reporter.warn("uninitialised-read", message, activation.site(pc))
+        process.card.reporter.warn("uninitialised-read", message, activation.site(pc))
 
 
 class UninitialisedCheck:

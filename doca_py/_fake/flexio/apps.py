@@ -6,19 +6,13 @@ from collections.abc import Sequence
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle, HostBuffer
-from doca_py._fake.abi.objects import HostCalls, Refusal, require, require_range
-from doca_py._fake.hw.app import App, flexio_version, set_flexio_version
-from doca_py._fake.hw.heap import host_bytes
+from doca_py._fake.abi.app import App, kernel_of
+from doca_py._fake.abi.host_calls import HostCalls, flexio_version
+from doca_py._fake.abi.status import given, host_bytes, require, require_range
 from doca_py._fake.ibverbs import VerbsContext
 
 _MODEL = CONSTANTS["FLEXIO_HW_MODEL_BF3"]
 _LATEST = 0xFFFF_FFFF
-
-
-def given(attributes: Attributes | None) -> Attributes:
-    if attributes is None:
-        raise Refusal("INVALID_VALUE", "the attributes are NULL")
-    return attributes
 
 
 class AppCalls(HostCalls):
@@ -29,10 +23,10 @@ class AppCalls(HostCalls):
         return previous
 
     def flexio_version_set(self, version: int) -> None:
-        own = flexio_version(self._engine.release.flexio)
+        own = flexio_version(self._card.release.flexio)
         version = own if version == _LATEST else version
         require_range("the version", version, 0, own)
-        set_flexio_version(self._engine, version)
+        self._set_flexio_version(version)
 
     def flexio_hw_model_id_get(self, ibv_ctx: Handle) -> int:
         VerbsContext.of(ibv_ctx)
@@ -59,7 +53,7 @@ class AppCalls(HostCalls):
         self, app: Handle, host_stub_func_addr: Handle
     ) -> tuple[int, str, str, int, Handle, int, int]:
         """The fake has no routines that pack and unpack, so it gives none."""
-        function = App.of(app).kernel(host_stub_func_addr)
+        function = kernel_of(App.of(app).image, host_stub_func_addr)
         return 1, function.name, "", function.packed_size, None, function.address, 0
 
     def flexio_app_get_elf(self, app: Handle, bin_buff: HostBuffer, bin_size: int) -> None:

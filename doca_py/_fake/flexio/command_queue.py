@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, require, require_range
-from doca_py._fake.cpu.memory.order import SyncPoint, join
-from doca_py._fake.flexio.apps import given
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import given, require, require_range
+from doca_py._fake.cpu.memory.order import SyncPoint
 from doca_py._fake.flexio.event_handler import FlexioThread, entry_point
 from doca_py._fake.flexio.process import FlexioProcess
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.app import Function
+from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.thread import Thread
 
 _RUNNING = CONSTANTS["FLEXIO_CMDQ_STATE_RUNNING"]
 _INT_MAX = 2**31 - 1
@@ -35,24 +37,34 @@ class Worker(FlexioThread):
         self.origin = queue.origin
         self._queue = queue
         self.batch: deque[_Task] = deque()
+        self._is_made = False
 
     def __str__(self) -> str:
         return f"worker {self.thread_id} of {self._queue}"
 
     def run_next(self) -> None:
         task = self.batch.popleft()
-        join(self.point.clock, task.added.clock)
-        self.launch("task", task.function, task.argument)
+        if not self._is_made:
+            self.thread, self._is_made = (
+                Thread(self.owner.process, self, "task", task.function),
+                True,
+            )
+            self.thread.on_end = self._ended
+            self.thread.run()
+        self.thread.function, self.thread.argument = task.function, task.argument
+        self.thread.wake(task.added)
 
-    def ended(self, activation: Activation) -> None:
-        if activation.outcome == "halted":
-            return
-        activation.release(self.engine.visible)
+    def halt(self) -> None:
+        if self._is_made:
+            self.thread.halt()
+
+    def _ended(self, activation: Activation) -> None:
+        activation.release(self.card.host.visible)
         self._queue.finished += 1
         if self.batch:
             self.run_next()
         else:
-            self._queue.rest(self)
+            self._queue.take_back(self)
 
 
 class CommandQueue(HostObject):
@@ -60,7 +72,7 @@ class CommandQueue(HostObject):
 
     def __init__(self, owner: FlexioProcess, workers: int, batch_size: int, running: bool) -> None:
         owner.add_threads(workers)
-        super().__init__(owner.engine, owner)
+        super().__init__(owner.card, owner)
         self.owner = owner
         self.started = running
         self.added = self.finished = 0
@@ -68,26 +80,25 @@ class CommandQueue(HostObject):
         self._halted = False
         self._tasks: deque[_Task] = deque()
         self._workers = [Worker(self) for _ in range(workers)]
-        self._resting = deque(self._workers)
-        owner.process.members[self] = None
+        self._idle = deque(self._workers)
+        owner.process.parts[self] = None
 
     def add(self, function: Function, argument: int) -> None:
         task = _Task(function, argument, SyncPoint())
-        self.engine.host_release(task.added)
+        self.card.host.release(task.added)
         self._tasks.append(task)
         self.added += 1
         self.hand_out()
 
-    def rest(self, worker: Worker) -> None:
-        self._resting.append(worker)
+    def take_back(self, worker: Worker) -> None:
+        self._idle.append(worker)
         self.hand_out()
         if self.finished == self.added:
-            self.engine.show()
+            self.card.wrote_for_host()
 
     def hand_out(self) -> None:
-        while self.started and self._tasks and self._resting and not self._halted:
-            worker = self._resting.popleft()
-            self.engine.host_release(worker.point)
+        while self.started and self._tasks and self._idle and not self._halted:
+            worker = self._idle.popleft()
             for _ in range(min(self._batch_size, len(self._tasks))):
                 worker.batch.append(self._tasks.popleft())
             worker.run_next()
@@ -99,7 +110,7 @@ class CommandQueue(HostObject):
 
     def describe(self) -> list[str]:
         state = "stopped" if self._halted else "running" if self.started else "paused"
-        busy = len(self._workers) - len(self._resting)
+        busy = len(self._workers) - len(self._idle)
         progress = f"{self.finished} of {self.added} tasks done"
         return [f"{self}: {state}; {progress}; {busy} of {len(self._workers)} workers busy"]
 
@@ -108,7 +119,7 @@ class CommandQueue(HostObject):
             function = self._tasks[0].function
             message = f"the task '{function.name}' waits in {self}, which was never started"
             details = [f"{self} was created at {self.origin}"]
-            self.engine.reporter.warn("flexio-queue-paused", message, function.entry(), details)
+            self.card.reporter.warn("flexio-queue-paused", message, function.entry(), details)
 
     def destroy(self, status: str = "IN_USE") -> None:
         self.halt()
@@ -116,9 +127,9 @@ class CommandQueue(HostObject):
             worker.destroy()
         super().destroy(status)
         self.owner.process.add_threads(-len(self._workers))
-        del self.owner.process.members[self]
+        del self.owner.process.parts[self]
         self._workers.clear()
-        self._resting.clear()
+        self._idle.clear()
 
 
 class QueueCalls(HostCalls):

@@ -1,62 +1,57 @@
-"""FlexIO event handlers."""
+"""FlexIO event handlers, and the calls by which a thread learns who it is, ends and yields."""
 
 from __future__ import annotations
 
+from weakref import WeakKeyDictionary
+
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, require, require_range
-from doca_py._fake.cpu.memory.order import SyncPoint
-from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, Stop
-from doca_py._fake.flexio.apps import given
+from doca_py._fake.abi.app import kernel_of
+from doca_py._fake.abi.device_calls import (
+    device_call,
+    device_call_as,
+    int32,
+    pointer,
+    uint32,
+    uint64,
+)
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import given, require, require_range
+from doca_py._fake.cpu.platform import Stop
 from doca_py._fake.flexio.process import FlexioProcess
-from doca_py._fake.hw.activation import Activation, Kind
-from doca_py._fake.hw.app import Function
-from doca_py._fake.hw.describe import doing
-from doca_py._fake.report.reporter import Site
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.caller import Outcome
+from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.thread import Thread
+
+_THREAD_CONTEXT = 0x7C7C_0000_0000_0000
+"""The context is opaque, so this is no address, and a kernel that looks inside it faults."""
+
+_names: WeakKeyDictionary[Process, dict[str, int]] = WeakKeyDictionary()
+"""Where each thread name that a kernel has asked for lies in the heap."""
 
 _STRICT = CONSTANTS["FLEXIO_AFFINITY_STRICT"]
 
 
 def entry_point(owner: FlexioProcess, handle: Handle, kind: str = "") -> Function:
     """The kernel of a handler or a task, which is given one 64-bit argument."""
-    function = owner.working().app.kernel(handle, kind)
+    function = kernel_of(owner.working().image, handle, kind)
     require(len(function.types) <= 1, "INVALID_VALUE", f"{function.signature} takes too much")
     return function
 
 
 class FlexioThread(HostObject):
-    """A handler or a queue's worker: it has one activation at a time."""
+    """A handler, or a worker of a command queue."""
 
     name = ""
-    local_storage = 0
-    eu: int | None = None
+    thread: Thread
 
     def __init__(self, owner: FlexioProcess) -> None:
-        super().__init__(owner.engine, owner)
+        super().__init__(owner.card, owner)
         self.owner = owner
         self.thread_id = next(owner.thread_ids)
-        self.activation: Activation | None = None
-        self.point = SyncPoint()
-        """All that comes before its next activation."""
-
-    def launch(self, kind: Kind, function: Function, argument: int) -> None:
-        arguments = (argument,) if function.types else ()
-        run = Activation(self.owner.process, kind, function, arguments, after=self.point, host=self)
-        run.local_storage, run.affinity, run.on_end = self.local_storage, self.eu, self._on_end
-        self.activation = run
-        run.submit()
-
-    def ended(self, activation: Activation) -> None:
-        raise NotImplementedError
-
-    def halt(self) -> None:
-        if self.activation is not None:
-            self.activation.halt()
-
-    def _on_end(self, activation: Activation) -> None:
-        self.activation = None
-        activation.release(self.point)
-        self.ended(activation)
 
 
 class EventHandler(FlexioThread):
@@ -65,120 +60,34 @@ class EventHandler(FlexioThread):
 
     def __init__(self, owner: FlexioProcess, function: Function, attributes: Attributes) -> None:
         affinity = attributes.get("affinity") or {}
-        if affinity.get("type") == _STRICT:
-            self.eu = affinity.get("id", 0)
-            require_range("the EU", affinity.get("id", 0), 0, owner.engine.profile.eus - 1)
+        eu = affinity.get("id", 0) if affinity.get("type") == _STRICT else None
+        require_range("the EU", eu or 0, 0, owner.card.profile.eus - 1)
         owner.add_threads(1)
         super().__init__(owner)
-        self.function = function
         self.name = attributes.get("name") or ""
         self.continuable = bool(attributes.get("continuable"))
-        self.local_storage = attributes.get("thread_local_storage_daddr", 0)
-        self._argument = 0
-        self._activations = 0
-        self._finished = self._halted = self._yielded = False
-        self._woken = False
-        """An event has come that it has not yet begun to serve. Several merge into one."""
-        self._missed: Site | None = None
-        owner.process.members[self] = None
+        self.thread = Thread(owner.process, self, "handler", function)
+        self.thread.eu = eu
+        self.thread.local_storage = attributes.get("thread_local_storage_daddr", 0)
+        owner.process.parts[self.thread] = None
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} '{self.thread.function.name}'"
 
     def run(self, argument: int) -> None:
         self.owner.working()
         require(not self.started, "BAD_STATE", f"{self} has already been run")
-        self.started = True
-        self._argument = argument
-
-    def trigger(self, caller: Activation) -> None:
-        if not self.started:
-            message = f"{self._title()} is activated before flexio_event_handler_run, in vain"
-            caller.warn("thread-not-run", message, hint="run the handler before activating it")
-        elif self._finished:
-            self._missed = caller.site()
-        else:
-            caller.release(self.point)
-            self._woken = True
-            self._serve()
-
-    def pause(self, activation: Activation, *, retrigger: bool) -> Stop | None:
-        """Yield until the next event, or only to others if that has already come."""
-        self._activations += 1
-        if retrigger or self._woken:
-            self._resume(activation)
-            return activation.give_way()
-        self._yielded = True
-        return activation.suspend("its next activation")
-
-    def ended(self, activation: Activation) -> None:
-        if activation.outcome == "halted":
-            return
-        self._activations += 1
-        self._finished = activation.outcome in ("finish", "returned")
-        self._woken |= activation.outcome == "retrigger"
-        self._serve()
+        self.started, self.thread.argument = True, argument
+        self.thread.run()
 
     def halt(self) -> None:
-        self._halted = True
-        super().halt()
-
-    def describe(self) -> list[str]:
-        if self._finished or self._halted:
-            state = "finished" if self._finished else "stopped"
-        elif self.activation is not None:
-            state = doing(self.activation)
-        else:
-            state = "waiting to be activated" if self.started else "created, not yet run"
-        count = f"{self._activations} activation{'' if self._activations == 1 else 's'}"
-        return [f"{self._title()}: {state}; {count}"]
-
-    def wait_failed(self) -> None:
-        warn, details = self.engine.reporter.warn, [f"{self} was created at {self.origin}"]
-        if self._missed is not None:
-            message = f"{self._title()} had finished when it was activated"
-            hint = "end with flexio_dev_thread_reschedule() while more events may come"
-            warn("thread-finished", message, self._missed, details, hint)
-        elif self._halted or self._activations or self.activation:
-            return
-        elif self.started:
-            hint = "call handler.activate(), or flexio_dev_event_handler_activate in a kernel"
-            message = f"{self._title()} has never been activated"
-            warn("thread-never-woken", message, self.function.entry(), details, hint)
-        else:
-            hint = "call flexio_event_handler_run"
-            warn(
-                "thread-not-run",
-                f"{self._title()} was never run",
-                self.function.entry(),
-                details,
-                hint,
-            )
+        self.thread.halt()
 
     def destroy(self, status: str = "IN_USE") -> None:
-        self.halt()
         super().destroy(status)
+        self.halt()
         self.owner.process.add_threads(-1)
-        del self.owner.process.members[self]
-
-    def _serve(self) -> None:
-        if not self._woken or self._finished or self._halted:
-            return
-        if self.activation is None:
-            self._woken = False
-            self.engine.host_release(self.point)
-            self.launch("handler", self.function, self._argument)
-        elif self._yielded:
-            self._resume(self.activation)
-            self.activation.wake()
-
-    def _resume(self, activation: Activation) -> None:
-        self._woken = self._yielded = False
-        self.engine.host_release(self.point)
-        activation.actor.acquire(self.point)
-        if activation.window is not None:
-            # The library configures the window again, which fences.
-            activation.window.fence(FENCE_I | FENCE_O, FENCE_I | FENCE_O)
-
-    def _title(self) -> str:
-        return f"{self} '{self.function.name}'"
+        del self.owner.process.parts[self.thread]
 
 
 class HandlerCalls(HostCalls):
@@ -203,3 +112,86 @@ class HandlerCalls(HostCalls):
 
     def flexio_event_handler_get_id(self, event_handler: Handle) -> int:
         return EventHandler.of(event_handler).thread_id
+
+
+@device_call
+def flexio_dev_event_handler_activate(caller: Activation, handler: EventHandler) -> None:
+    handler.thread.notify(caller)
+
+
+@device_call
+def flexio_dev_get_thread_ctx(caller: Activation, to: pointer) -> int32:
+    if not to:
+        return -1
+    caller.hart.store(to, 8, _THREAD_CONTEXT)
+    caller.no_effect()
+    return 0
+
+
+@device_call
+def flexio_dev_get_thread_id(caller: Activation, context: pointer) -> uint32:
+    thread, owner = caller.owner, caller.process.owner
+    caller.no_effect()
+    if isinstance(thread, FlexioThread):
+        return thread.thread_id
+    if isinstance(owner, FlexioProcess):
+        return owner.rpc_thread_id
+    return caller.rank if thread is None else thread.number
+
+
+@device_call
+def flexio_dev_get_thread_local_storage(caller: Activation, context: pointer) -> uint64:
+    caller.no_effect()
+    return caller.local_storage
+
+
+@device_call
+def flexio_dev_get_current_thread_name(caller: Activation) -> pointer:
+    name = caller.owner.name if isinstance(caller.owner, FlexioThread) else ""
+    addresses, space = _names.setdefault(caller.process, {}), caller.process.space
+    if name not in addresses:
+        text = name.encode(errors="replace") + b"\0"
+        addresses[name] = space.allocate(len(text), "that holds a thread's name").base
+        space.writing(addresses[name], len(text), caller.card.host.actor)[:] = text
+    return addresses[name]
+
+
+def _leave(caller: Activation, outcome: Outcome) -> Stop:
+    if caller.kind not in ("handler", "thread"):
+        message = f"flexio_dev_thread_{outcome} is for event handlers, and {caller} is not one"
+        caller.warn("wrong-caller", message, hint="end an RPC or a task by returning")
+    return caller.leave(outcome)
+
+
+@device_call_as("flexio_dev_thread_reschedule", "flexio_dev_reschedule")
+def _reschedule(caller: Activation) -> Stop:
+    return _leave(caller, "reschedule")
+
+
+@device_call
+def flexio_dev_thread_retrigger(caller: Activation) -> Stop:
+    return _leave(caller, "retrigger")
+
+
+@device_call
+def flexio_dev_thread_finish(caller: Activation) -> Stop:
+    return _leave(caller, "finish")
+
+
+def _yield(caller: Activation, *, retrigger: bool) -> Stop | None:
+    if isinstance(caller.owner, EventHandler) and caller.owner.continuable:
+        return caller.owner.thread.yield_until_woken(retrigger=retrigger)
+    message = f"{caller} is not a continuable handler, so it goes straight on"
+    caller.warn("flexio-yield-ignored", message)
+    caller.no_effect()
+    return None
+
+
+@device_call
+def flexio_dev_yield(caller: Activation, context: pointer) -> Stop | None:
+    return _yield(caller, retrigger=False)
+
+
+@device_call
+def flexio_dev_yield_and_retrigger(caller: Activation) -> Stop | None:
+    return _yield(caller, retrigger=True)

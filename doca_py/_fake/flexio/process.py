@@ -5,24 +5,30 @@ from __future__ import annotations
 import itertools
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, blocking, require
-from doca_py._fake.hw.app import App, Function
-from doca_py._fake.hw.card import LOCK
+from doca_py._fake.abi.app import App, kernel_of
+from doca_py._fake.abi.device_calls import device_call, device_call_as, pointer, uint8, uint64
+from doca_py._fake.abi.host_calls import HostCalls, unlocked
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import StatusError, require, require_alive
+from doca_py._fake.checks.registry import enabled_checks
+from doca_py._fake.cpu.platform import Stop
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.function import Function
 from doca_py._fake.hw.output import STANDARD_OUTPUT
 from doca_py._fake.hw.process import Process
 from doca_py._fake.ibverbs import Domain, VerbsContext
-
-if TYPE_CHECKING:
-    from doca_py._fake.flexio.memory import HostWindow
-    from doca_py._fake.flexio.msg_stream import Stream
+from doca_py._fake.report.rule import Fault
+from doca_py._fake.sim.lock import LOCK
 
 FATAL = "FLEXIO_STATUS_FATAL_ERR"
 
 _FAULT_STATUS = 1  # assumed: a card gives a code from 1 to 63, and which is not published
-_CALL_PATIENCE = 6.0  # reported of FlexIO 26.04
+_CALL_TIMEOUT = 6.0  # reported of FlexIO 26.04
+_FINISHED = 0x40
+_FIRST_USER_CODE = 0x80
 
 
 class _Nowhere:
@@ -37,15 +43,15 @@ class FlexioProcess(HostObject):
     kind = "FlexIO process"
 
     def __init__(self, verbs: VerbsContext, app: App, domain: Domain | None) -> None:
-        super().__init__(verbs.engine, verbs)
+        super().__init__(verbs.card, verbs)
         self._own_domain = domain is None
         self.domain = domain or Domain(verbs)
         self.depend_on(self.domain)
-        self.process = Process(verbs.engine, app, self)
+        self.process = Process(self.card, app.image, self, enabled_checks(self.card))
         self.process.output = NOWHERE
-        self.process.on_death.append(self._ring)
-        self.windows: dict[int, HostWindow] = {}
-        self.streams: dict[int, Stream] = {}
+        self.process.on_death.append(self._signal_error)
+        self.windows: dict[int, HostObject] = {}
+        self.streams: dict[int, HostObject] = {}
         self.thread_ids = itertools.count()
         self.has_had_threads = False
         self.requested_bytes = 0
@@ -64,8 +70,7 @@ class FlexioProcess(HostObject):
         return next(self.thread_ids)
 
     def working(self) -> Process:
-        self.process.require_alive(FATAL)
-        return self.process
+        return require_alive(self.process, FATAL)
 
     def add_threads(self, count: int) -> None:
         self.working().add_threads(count)
@@ -75,7 +80,7 @@ class FlexioProcess(HostObject):
         if self._pipe is None:
             self._pipe = os.pipe()
             if self.process.dead:
-                self._ring()
+                self._signal_error()
         return self._pipe[0]
 
     def crash_data(self) -> str:
@@ -99,7 +104,7 @@ class FlexioProcess(HostObject):
         if self._own_domain and not self.domain.dependents:
             self.domain.destroy()
 
-    def _ring(self) -> None:
+    def _signal_error(self) -> None:
         if self._pipe is not None:
             os.write(self._pipe[1], b"\1")
 
@@ -109,7 +114,7 @@ class ProcessCalls(HostCalls):
         self, ibv_ctx: Handle, app: Handle, process_attr: Attributes | None
     ) -> Handle:
         verbs, attributes = VerbsContext.of(ibv_ctx), process_attr or {}
-        require(verbs.port.function == "PF", "NOT_SUPPORTED", f"{verbs.port.name} is not a PF")
+        require(verbs.function.type == "PF", "NOT_SUPPORTED", f"{verbs.function.name} is not a PF")
         require(not attributes.get("en_pcc"), "NOT_SUPPORTED", "the fake does not model PCC")
         pd = attributes.get("pd")
         return FlexioProcess(verbs, App.of(app), None if pd is None else Domain.of(pd))
@@ -118,13 +123,13 @@ class ProcessCalls(HostCalls):
         if process is not None:
             FlexioProcess.of(process).destroy()
 
-    @blocking
+    @unlocked
     def flexio_process_call(self, process: Handle, host_func: Handle, *args: int | bytes) -> int:
         with LOCK:
             owner = FlexioProcess.of(process)
-            function = owner.working().app.kernel(host_func, "rpc", len(args))
+            function = kernel_of(owner.working().image, host_func, "rpc", len(args))
             owner.has_had_threads = True
-        return owner.process.rpc(self._runtime, function, args, FATAL, patience=_CALL_PATIENCE)
+        return self._rpc(owner.process, function, args, FATAL, _CALL_TIMEOUT)
 
     def flexio_process_get_pd(self, process: Handle) -> Handle:
         return FlexioProcess.of(process).domain
@@ -139,9 +144,9 @@ class ProcessCalls(HostCalls):
     def flexio_process_error_handler_set(self, process: Handle, error_handler: Handle) -> None:
         owner = FlexioProcess.of(process)
         require(not owner.has_had_threads, "BAD_STATE", f"{owner} already has threads")
-        owner.error_handler = owner.working().app.kernel(error_handler, "global")
+        owner.error_handler = kernel_of(owner.working().image, error_handler, "global")
 
-    @blocking
+    @unlocked
     def flexio_err_status_get(self, process: Handle) -> int:
         # Every wait asks this again and again, and two reads need no lock.
         return 0 if process is None else FlexioProcess.of(process).status
@@ -158,9 +163,51 @@ class ProcessCalls(HostCalls):
             with open(path, "w", encoding="utf-8", errors="replace") as file:
                 file.write(text)
         except (OSError, ValueError) as error:
-            raise Refusal("OPERATING_SYSTEM", f"cannot write {path!r}: {error}") from None
+            raise StatusError("OPERATING_SYSTEM", f"cannot write {path!r}: {error}") from None
         STANDARD_OUTPUT.write(text)
 
     def flexio_coredump_create(self, process: Handle, outfile: str | None) -> None:
         FlexioProcess.of(process)
-        raise Refusal("NOT_SUPPORTED", "the fake makes no core dumps; see flexio_crash_data")
+        raise StatusError("NOT_SUPPORTED", "the fake makes no core dumps; see flexio_crash_data")
+
+
+def _set_exit_status(process: Process, status: int) -> None:
+    if isinstance(process.owner, FlexioProcess):
+        process.owner.exit_status = status
+
+
+@device_call_as("flexio_dev_process_finish", "flexio_dev_finish")
+def _process_finish(caller: Activation) -> Stop:
+    _set_exit_status(caller.process, _FINISHED)
+    on_end = caller.on_end
+
+    def finish(ended: Activation) -> None:
+        ended.outcome = "halted"  # so an RPC gives no result, and a task does not count as done
+        if on_end is not None:
+            on_end(ended)
+        ended.process.fail(None)
+
+    caller.on_end = finish
+    return caller.leave("finish")
+
+
+@device_call
+def flexio_dev_error(caller: Activation, code: uint8) -> None:
+    message = f"the program ended its process with the error code {code:#x}"
+    if code < _FIRST_USER_CODE:
+        code = CONSTANTS["FLEXIO_DEV_ERROR_ILLEGAL_ERR"]
+        message += f", which becomes {code:#x} since a program's codes start at 0x80"
+    _set_exit_status(caller.process, code)
+    raise Fault("flexio-error", message)
+
+
+@device_call_as("flexio_dev_get_errno", "flexio_dev_get_and_rst_errno")
+def _get_errno(caller: Activation, thread: pointer) -> uint64:
+    """No call that the fake models is known to set a thread's errno."""
+    caller.no_effect()
+    return 0
+
+
+@device_call
+def flexio_dev_rst_errno(caller: Activation, thread: pointer) -> None:
+    caller.no_effect()

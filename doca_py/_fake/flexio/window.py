@@ -1,62 +1,100 @@
-"""The calls by which FlexIO kernels set up their windows."""
+"""FlexIO windows: the host's object, and the calls by which a kernel selects and uses one."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._fake.abi.device_calls import device_call
-from doca_py._fake.flexio.memory import HeapKey, HostWindow
+from doca_py._driver.interface import Handle
+from doca_py._fake.abi.device_calls import device_call, pointer, uint16, uint32, uint64
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import require
+from doca_py._fake.flexio.memory import HeapKey
 from doca_py._fake.flexio.process import FlexioProcess
-from doca_py._fake.hw.window.keys import Key, window_pointer
-from doca_py._fake.ibverbs import LOCAL_WRITE, MemoryRegion
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.mkey import MemoryKey
+from doca_py._fake.hw.window.keys import CLOSE_LATER, outside_key, window_pointer
+from doca_py._fake.ibverbs import Domain, MemoryRegion
+from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
-    from doca_py._fake.hw.activation import Activation
-    from doca_py._fake.report.reporter import Site
 
 _SUCCESS = CONSTANTS["FLEXIO_DEV_STATUS_SUCCESS"]
 _FAILED = CONSTANTS["FLEXIO_DEV_STATUS_FAILED"]
 _ENTITIES = CONSTANTS["FLEXIO_DEV_WINDOW_ENTITY_NUM"]
-_UINT32 = 0xFFFF_FFFF
-_HEAP_READER = "doca_py_window_read_heap"
-"""The checks take this bundled kernel's read for the host's, which races with nobody."""
+_WINDOW_IDS = 0xFFFF  # the device takes 16 bits, and 0 is left out so that an unset id fails
+
+
+class HostWindow(HostObject):
+    """Lets a process use the keys of one protection domain."""
+
+    kind = "window"
+
+    def __init__(self, owner: FlexioProcess, domain: Domain) -> None:
+        require(len(owner.windows) < _WINDOW_IDS, "FULL", "all window ids are taken")
+        super().__init__(owner.card, owner, domain)
+        self.owner = owner
+        self.domain = domain
+        self.id = (self.number - 1) % _WINDOW_IDS + 1
+        while self.id in owner.windows:
+            self.id = self.id % _WINDOW_IDS + 1
+        owner.windows[self.id] = self
+        self.started = True
+
+    def destroy(self, status: str = "IN_USE") -> None:
+        super().destroy(status)
+        del self.owner.windows[self.id]
+
+
+class WindowCalls(HostCalls):
+    def flexio_window_create(self, process: Handle, pd: Handle) -> Handle:
+        owner = FlexioProcess.of(process)
+        owner.working()
+        return HostWindow(owner, Domain.of(pd))
+
+    def flexio_window_destroy(self, window: Handle) -> None:
+        HostWindow.of(window).destroy()
+
+    def flexio_window_get_id(self, window: Handle) -> int:
+        return HostWindow.of(window).id
 
 
 class _Entity(NamedTuple):
-    """A window and a memory key. `key` is None unless the two fit."""
+    """A window and the number of a memory key. `key` is None unless the two fit."""
 
     window: HostWindow
     mkey: int
-    key: Key | None
-    site: Site
+    key: MemoryKey | None
+    site: SourceLocation
 
-    def refusal(self, activation: Activation, access: str, address: int, size: int) -> Fault:
-        if self.key is not None:
-            fault = self.key.refusal(activation, access, address, size)
+    def fault(self, caller: Caller, access: str, address: int, size: int) -> Fault:
+        if not self.window.started:
+            message = f"{access} goes through {self.window.with_origin()}, which has been closed"
+            fault = Fault("window-bad-key", message, hint=CLOSE_LATER)
+        elif self.key is not None:
+            fault = outside_key(self.key, caller, access, address, size)
         else:
-            problem, hint = self._mismatch(activation)
-            fault = Fault("window-bad-key", f"{access} uses the key {self.mkey:#x}, {problem}")
-            fault.hint = hint
+            problem, hint = self._mismatch(caller)
+            message = f"{access} uses the key {self.mkey:#x}, {problem}"
+            fault = Fault("window-bad-key", message, hint=hint)
         fault.details += (f"the key was selected at {self.site}",)
         return fault
 
-    def _mismatch(self, activation: Activation) -> tuple[str, str | None]:
-        handles = activation.engine.handles
+    def _mismatch(self, caller: Caller) -> tuple[str, str | None]:
+        handles = caller.card.handles
         target, _ = handles.live.get(self.mkey, (None, None))
+        if isinstance(target, HeapKey):
+            hint = "pass the lkey of the host buffer's registration"
+            return "which is from flexio_device_mkey_create and covers the DPA heap", hint
         if isinstance(target, MemoryRegion):
             problem = f"of {target.with_origin()}, which is in another protection domain than "
             hint = "create the window on the PD that the memory is registered with"
             return problem + self.window.with_origin(), hint
-        if isinstance(target, HeapKey):
-            hint = "pass the lkey of the host buffer's registration"
-            return "which is from flexio_device_mkey_create and covers the DPA heap", hint
         if self.mkey in self.window.owner.windows:
             hint = "check the order of the arguments, and the layout of the struct that holds them"
             return "which is the id of a window", hint
-        return f"which {handles.explain(self.mkey, MemoryRegion, activation.process)}", None
+        return f"which {handles.explain(self.mkey, MemoryRegion, caller.process)}", None
 
 
 class _Entities:
@@ -64,120 +102,127 @@ class _Entities:
 
     def __init__(self) -> None:
         self.configured: dict[int, _Entity] = {}
-        self.failure: tuple[Site, str] | None = None
+        self.failure: tuple[SourceLocation, str] | None = None
 
     @property
-    def key(self) -> Key | None:
+    def key(self) -> MemoryKey | None:
         return self.configured[min(self.configured)].key if self.configured else None
 
-    def resolve(self, activation: Activation, access: str, address: int, size: int) -> Key:
+    def resolve(self, caller: Caller, access: str, address: int, size: int) -> MemoryKey:
         details = []
         if self.failure is not None:
             site, reason = self.failure
             details.append(f"the call at {site} failed, since {reason}")
             message = f"this call failed, since {reason}, and the kernel went on to a {access}"
-            activation.engine.reporter.warn("window-config-failed", message, site)
+            caller.card.reporter.warn("window-config-failed", message, site)
         entities = [entity for _, entity in sorted(self.configured.items())]
         for entity in entities:
-            if entity.key is not None and entity.key.covers(address, size):
+            if entity.window.started and entity.key and entity.key.covers(address, size):
                 return entity.key
         if entities:
-            raise entities[0].refusal(activation, access, address, size)
+            raise entities[0].fault(caller, access, address, size)
         message = f"{access}, with no window in this activation"
         raise Fault("window-not-configured", message, details)
 
+    def is_open(self) -> bool:
+        return all(entity.window.started for entity in self.configured.values())
 
-def _entities(activation: Activation) -> _Entities:
-    window = activation.open_window()
+    def delivers(self, key: MemoryKey) -> bool:
+        return self.is_open()
+
+
+def _entities(caller: Activation) -> _Entities:
+    window = caller.open_window()
     if not isinstance(window.selection, _Entities):
         window.select(entities := _Entities())
         return entities
     return window.selection
 
 
-def _entity_number(hart: Hart) -> int | None:
-    """The call's first argument, or None if there is no such entity."""
-    number = hart.x[10] & _UINT32
+def _is_entity(caller: Activation, number: int) -> bool:
     if number == 1:
         message = "window entity 1 is reported to give the pointers of entity 0 on BlueField-3"
-        hart.platform.warn("window-entity", message)
-    return number if number < _ENTITIES else None
+        caller.warn("window-entity", message)
+    return number < _ENTITIES
 
 
-def _configure(hart: Hart, window_id: int | None, mkey: int) -> int:
+def _configure(caller: Activation, number: int, window_id: int | None, mkey: int) -> int:
     """With no `window_id`, the entity keeps its window."""
-    activation: Activation = hart.platform
-    entities, number = _entities(activation), _entity_number(hart)
-    owner = activation.process.owner
-    if number is None:
-        window, reason = None, f"there is no entity {hart.x[10] & _UINT32}"
+    caller.no_effect()
+    entities, owner = _entities(caller), caller.process.owner
+    window: HostObject | None
+    if not _is_entity(caller, number):
+        window, reason = None, f"there is no entity {number}"
     elif window_id is None:
         window = entities.configured[number].window if number in entities.configured else None
         reason = "it changes only the key, and no window was configured"
     else:
         window = owner.windows.get(window_id) if isinstance(owner, FlexioProcess) else None
         reason = f"{owner} has no window with the id {window_id}"
-    if window is None or number is None:
-        entities.failure = activation.site(), reason
+    if not isinstance(window, HostWindow):
+        entities.failure = caller.site(), reason
         return _FAILED
     entities.failure = None
-    entities.configured[number] = _Entity(window, mkey, _key(window, mkey), activation.site())
-    activation.open_window().select(entities)
+    entities.configured[number] = _Entity(window, mkey, _key(window, mkey), caller.site())
+    caller.open_window().select(entities)
     return _SUCCESS
 
 
-def _key(window: HostWindow, mkey: int) -> Key | None:
-    region, _ = window.engine.handles.live.get(mkey, (None, None))
-    if isinstance(region, MemoryRegion) and region.domain is window.domain:
-        return Key(region, window, region.address, region.view, bool(region.access & LOCAL_WRITE))
-    return None
+def _key(window: HostWindow, mkey: int) -> MemoryKey | None:
+    region, _ = window.card.handles.live.get(mkey, (None, None))
+    key = region.key if isinstance(region, MemoryRegion) else None
+    return key if key and key.view is not None and key.domain is window.domain else None
 
 
-@device_call()
-def flexio_dev_multi_window_config(hart: Hart) -> int:
-    hart.looked(None, 3)
-    return _configure(hart, hart.x[11] & 0xFFFF, hart.x[12] & _UINT32)
+@device_call
+def flexio_dev_multi_window_config(
+    caller: Activation, entity: uint32, window: uint16, key: uint32
+) -> uint32:
+    return _configure(caller, entity, window, key)
 
 
-@device_call()
-def flexio_dev_multi_window_mkey_config(hart: Hart) -> int:
-    hart.looked(None, 2)
-    return _configure(hart, None, hart.x[11] & _UINT32)
+@device_call
+def flexio_dev_multi_window_mkey_config(caller: Activation, entity: uint32, key: uint32) -> uint32:
+    return _configure(caller, entity, None, key)
 
 
-@device_call()
-def flexio_dev_multi_window_ptr_acquire(hart: Hart) -> int:
+@device_call
+def flexio_dev_multi_window_ptr_acquire(
+    caller: Activation, entity: uint32, host: uint64, to: pointer
+) -> uint32:
     """Arithmetic alone, as on a card: it looks at neither the window nor the key."""
-    if _entity_number(hart) is None or not hart.x[11]:
+    if not _is_entity(caller, entity) or not host:
         return _FAILED
-    hart.store(hart.x[12], 8, window_pointer(hart.x[11]))
-    hart.looked(None, 3)
+    caller.hart.store(to, 8, window_pointer(host))
+    caller.no_effect()
     return _SUCCESS
 
 
-@device_call()
-def flexio_dev_multi_window_copy_to_host(hart: Hart) -> int:
-    if _entity_number(hart) is None or not hart.x[11]:
+@device_call
+def flexio_dev_multi_window_copy_to_host(
+    caller: Activation, entity: uint32, host: uint64, source: pointer, size: uint32
+) -> uint32:
+    if not _is_entity(caller, entity) or not host:
         return _FAILED
-    activation: Activation = hart.platform
-    target, source, size = window_pointer(hart.x[11]), hart.x[12], hart.x[13] & _UINT32
-    if activation.function.name == _HEAP_READER and size:
-        hart.space.locate(source, size, "load")
-        activation.process.heap.read(data := bytearray(size), source, size)
-        hart.write(target, bytes(data))
+    if size and caller.function.entry().is_bundled():
+        # doca_py's own kernel reads the heap for the host, so the checks see it as the host's read.
+        caller.process.space.locate(source, size, "load")
+        caller.hart.write(window_pointer(host), bytes(caller.process.heap.reading(source, size)))
     else:
-        hart.copy(target, source, size)
-    activation.open_window().write_back()
+        caller.hart.copy(window_pointer(host), source, size)
+    caller.open_window().write_back()
     return _SUCCESS
 
 
-@device_call()
-def flexio_dev_multi_window_copy_from_host(hart: Hart) -> int:
-    if hart.platform.engine.release.flexio < (25, 10):
+@device_call
+def flexio_dev_multi_window_copy_from_host(
+    caller: Activation, entity: uint32, to: pointer, host: uint64, size: uint32
+) -> uint32:
+    if caller.card.release.flexio < (25, 10):
         message = "this FlexIO marks flexio_dev_window_copy_from_host as unsupported"
-        hart.platform.warn("window-copy-unsupported", message)
-    if _entity_number(hart) is None or not hart.x[12]:
+        caller.warn("window-copy-unsupported", message)
+    if not _is_entity(caller, entity) or not host:
         return _FAILED
-    hart.platform.open_window().invalidate()
-    hart.copy(hart.x[11], window_pointer(hart.x[12]), hart.x[13] & _UINT32)
+    caller.open_window().invalidate()
+    caller.hart.copy(to, window_pointer(host), size)
     return _SUCCESS

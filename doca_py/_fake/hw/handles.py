@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections import OrderedDict
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from doca_py._fake.abi.objects import HostObject
-    from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.resource import Resource
+from doca_py._fake.sim.scheduler import Scheduler
+from doca_py._fake.sim.waitable import Waitable
 
 WIDE = 0x4D << 56
 """Set in every 64-bit handle, so that one cut to 32 bits can be told. Bits 32 to 55 are clear."""
@@ -19,10 +18,12 @@ _devices = itertools.count(1)
 
 
 class Handles:
-    def __init__(self, *, repeatable: bool) -> None:
-        self.live: dict[int, tuple[HostObject, Process | None]] = {}
+    def __init__(self, scheduler: Scheduler) -> None:
+        self.live: dict[int, tuple[Resource, object]] = {}
+        self.revoked = Waitable(scheduler, "handles")
+        """Wakes polling kernels when a handle or a key that they may use is withdrawn."""
         # Live devices start apart, so that one's handle means nothing to another.
-        device = 0 if repeatable else next(_devices) % 256
+        device = next(_devices) % 256 if scheduler.live else 0
         self._serials = itertools.count(0x2000_0001 + (device << 20))
         self._counts: dict[str, int] = {}
         self._retired: OrderedDict[int, str] = OrderedDict()
@@ -32,7 +33,7 @@ class Handles:
         number = self._counts[kind] = self._counts.get(kind, 0) + 1
         return number
 
-    def export(self, target: HostObject, process: Process | None) -> int:
+    def export(self, target: Resource, process: object) -> int:
         """The handle by which the kernels of `process`, or else of any, know `target`."""
         handle = target.device_handles.get(process)
         if handle is None:
@@ -41,16 +42,17 @@ class Handles:
             self.live[handle] = target, process
         return handle
 
-    def retire(self, target: HostObject) -> None:
+    def retire(self, target: Resource) -> None:
         """Make the device handles of a stopped or destroyed object invalid."""
         for handle in target.device_handles.values():
             del self.live[handle]
             self._retired[handle] = target.with_origin()
         target.device_handles.clear()
+        self.revoked.notify()
         while len(self._retired) > _REMEMBERED:
             self._retired.popitem(last=False)
 
-    def explain(self, handle: int, kind: type[HostObject], process: Process) -> str:
+    def explain(self, handle: int, kind: type[Resource], process: object) -> str:
         """Completes "the handle ..." for one that is no live `kind` of this process."""
         if handle == 0:
             return "is 0: it was never set"

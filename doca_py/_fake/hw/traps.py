@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from doca_py._fake.cpu.hart import NO_PLATFORM
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap
+from doca_py._fake.hw.card import Resident
 from doca_py._fake.report.rule import Fault
-
-if TYPE_CHECKING:
-    from doca_py._fake.hw.process import Process
+from doca_py._fake.report.words import counted
 
 _NULL_PAGE = 4096
 _HEAP_REACH = 1 << 35
@@ -18,7 +15,7 @@ _USUAL_HOST_ADDRESSES = range(1 << 44, 1 << 48)
 _VERBS = {"load": "read", "store": "write", "atomic": "atomic update", "execute": "jump"}
 
 
-def name_memory(process: Process, region: Region, address: int) -> str:
+def name_memory(process: Resident, region: Region, address: int) -> str:
     """Such as "a 64-byte buffer allocated at script.py:12", or "the variable 'count'"."""
     if region.kind == "heap":
         spoken = f"{region.size:,}".partition(",")[0]
@@ -27,21 +24,19 @@ def name_memory(process: Process, region: Region, address: int) -> str:
     if region.kind == "stack":
         holder = region.owner.platform
         return f"the stack of {'a kernel that has ended' if holder is NO_PLATFORM else holder}"
-    if region.kind == "host":
-        return "host memory"
     for name, start, size, _ in process.image.symbols:
         if start <= address < start + size:
             return f"the {'function' if region.kind == 'code' else 'variable'} '{name}'"
     return f"the program's {region.kind}"
 
 
-def name_bytes(process: Process, region: Region, address: int) -> str:
+def name_bytes(process: Resident, region: Region, address: int) -> str:
     """As `name_memory`, with the offset in a buffer."""
     offset = f"offset {address - region.base} of " if region.kind == "heap" else ""
     return offset + name_memory(process, region, address)
 
 
-def explain_trap(trap: Trap, process: Process) -> Fault:
+def explain_trap(trap: Trap, process: Resident) -> Fault:
     access = f"{trap.size}-byte {_VERBS[trap.use]} at {trap.address:#x}"
     region = trap.region
     memory = name_memory(process, region, trap.address) if region else ""
@@ -77,17 +72,13 @@ def explain_trap(trap: Trap, process: Process) -> Fault:
 
 def _overrun(trap: Trap, region: Region) -> str:
     if trap.address < region.base:
-        return f"{count_bytes(region.base - trap.address)} before"
-    return f"ending {count_bytes(trap.address + trap.size - region.end)} past"
+        return f"{counted(region.base - trap.address, 'byte')} before"
+    return f"ending {counted(trap.address + trap.size - region.end, 'byte')} past"
 
 
-def count_bytes(count: int) -> str:
-    return "1 byte" if count == 1 else f"{count} bytes"
-
-
-def _host_memory(trap: Trap, process: Process) -> str:
-    for owner, (address, size) in process.engine.host_memory.items():
-        if address <= trap.address < address + size:
+def _host_memory(trap: Trap, process: Resident) -> str:
+    for owner, key in process.card.keys.items():
+        if key.view is not None and key.covers(trap.address, 1):
             return f"host memory, registered at {owner.origin}"
     return "a host address" if trap.region is None and _is_mapped_here(trap.address) else ""
 
@@ -102,14 +93,15 @@ def _is_mapped_here(address: int) -> bool:
     return any(int(start, 16) <= address < int(end, 16) for start, end in spans)
 
 
-def _nowhere(address: int, process: Process) -> str:
+def _nowhere(address: int, process: Resident) -> str:
     if address < _NULL_PAGE:
         return "through a null pointer"
-    if address in process.engine.handles.live:
-        return f"which is the handle of {process.engine.handles.live[address][0]}, not a pointer"
-    if region := process.heap.truncated(address):
+    if address in process.card.handles.live:
+        return f"which is the handle of {process.card.handles.live[address][0]}, not a pointer"
+    whole = process.heap_base >> 32 << 32 | address & 0xFFFF_FFFF
+    if address >> 32 in (0, 0xFFFF_FFFF) and (region := process.space.find(whole)):
         return f"which is cut to 32 bits from an address in {name_memory(process, region, 0)}"
-    for other in process.engine.processes:
+    for other in process.card.processes:
         if (region := other.space.find(address)) and region.kind == "heap":
             return f"which is in the heap of {other.owner}, in {name_memory(other, region, 0)}"
     return "where there is no memory"

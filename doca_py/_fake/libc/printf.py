@@ -5,12 +5,11 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from doca_py._fake.cpu.isa.abi import Varargs, argument, int32
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.isa import abi
+from doca_py._fake.hw.activation import Activation
 
 MAX_TEXT = 1 << 16
 """The most bytes that one call produces, however wide its fields."""
@@ -29,32 +28,29 @@ class _Directive(NamedTuple):
     conversion: bytes
 
 
-def render(hart: Hart, index: int, arguments: Iterator[int] | None = None) -> bytes:
-    """The text of a call whose argument `index` is the format.
+def render(caller: Activation, template: int, values: Iterator[int]) -> bytes:
+    """The text for the format at the address `template`.
 
-    The values follow the format unless `arguments` gives them. What cannot be formatted is kept
-    as written, with a finding. A wild pointer faults, as any other read does.
+    What cannot be formatted is kept as written, with a finding. A wild pointer faults.
     """
-    values = arguments or Varargs(hart, index + 1)
+    hart = caller.hart
     text = bytearray()
-    for piece in _parse(hart.read_string(argument(hart, index), MAX_TEXT + 1)):
+    for piece in _parse(hart.read_string(template, MAX_TEXT + 1)):
         if isinstance(piece, bytes):
             text += piece
         elif problem := _problem(piece):
-            _complain(hart, f"the format holds {piece.text[:20].decode('latin-1')!a}, {problem}")
+            caller.warn(
+                "bad-format", f"the format holds {piece.text[:20].decode('latin-1')!a}, {problem}"
+            )
             text += piece.text
             if piece.conversion and piece.conversion in b"naAeEfFgGcs":
                 next(values)
         else:
             text += _convert(hart, piece, values)
         if len(text) > MAX_TEXT:
-            _complain(hart, f"the formatted text was cut off at {MAX_TEXT} bytes")
+            caller.warn("bad-format", f"the formatted text was cut off at {MAX_TEXT} bytes")
             break
     return bytes(text[:MAX_TEXT])
-
-
-def _complain(hart: Hart, message: str) -> None:
-    hart.platform.warn("bad-format", message)
 
 
 @functools.lru_cache(maxsize=256)
@@ -104,7 +100,7 @@ def _convert(hart: Hart, directive: _Directive, values: Iterator[int]) -> bytes:
 
 def _number(text: bytes, values: Iterator[int]) -> int:
     """A width or a precision, held to just past the limit so that it costs no memory."""
-    number = int32(next(values)) if text == b"*" else int(text.lstrip(b"0")[:9] or 0)
+    number = abi.int32(next(values)) if text == b"*" else int(text.lstrip(b"0")[:9] or 0)
     return max(-MAX_TEXT - 1, min(number, MAX_TEXT + 1))
 
 

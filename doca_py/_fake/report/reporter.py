@@ -5,63 +5,27 @@ from __future__ import annotations
 import os
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning
-from doca_py._fake.abi.objects import user_frame
-from doca_py._fake.options import Options
 from doca_py._fake.report.catalogue import RULES, rule_of
+from doca_py._fake.report.location import Place, SourceLocation, script_frame, script_place
 from doca_py._fake.report.rule import Fault
 from doca_py._finding import Finding
-from doca_py._program.rv64.image import Frame, Image
-from doca_py._program.rv64.image import user_frame as own_frame
-
-_LONGEST_BACKTRACE = 16
-
-Place = tuple["str | None", "int | None"]
-
-
-class Site(NamedTuple):
-    """An instruction, and who ran it. It is cheap to keep for a finding that may never come."""
-
-    image: Image
-    pc: int
-    who: object = None
-    backtrace: Sequence[Frame] = ()
-
-    def frames(self) -> Sequence[Frame]:
-        return self.backtrace or self.image.locate(self.pc)
-
-    def place(self) -> Place:
-        """The file and line in the user's own source."""
-        frame = own_frame(self.frames())
-        return (frame.file, frame.line) if frame else (None, None)
-
-    def lines(self) -> list[str]:
-        frames = self.frames()
-        lines = [f"in {self.who}"] if self.who else []
-        lines += [f"from {frame}" for frame in frames[:_LONGEST_BACKTRACE]]
-        if len(frames) > _LONGEST_BACKTRACE:
-            lines.append("and further frames")
-        return lines
-
-    def __str__(self) -> str:
-        file, line = self.place()
-        return f"{os.path.basename(file)}:{line}" if file else f"{self.pc:#x}"
+from doca_py._program.rv64.image import Image
 
 
 class Reporter:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, checks: frozenset[str], silence: Iterable[str]) -> None:
         self.findings: list[Finding] = []
         self.undelivered: deque[Finding] = deque()
-        self._on = {code for code in RULES if _chosen(code, options.checks)}
+        self._on = {code for code in RULES if _chosen(code, checks)}
         self._silenced: list[tuple[str, str | None, int | None]] = []
         self._by_place: dict[tuple[str, Place], Finding] = {}
         self._by_pc: dict[tuple[str, str, int], Finding | None] = {}
         self._diagnosed: dict[int, int] = {}
         """By position, the count of each finding when a failed wait last raised it."""
-        for entry in options.silence:
+        for entry in silence:
             code, file, line = [*entry.split(":", 2), "", ""][:3]
             if line and not line.isdecimal():
                 raise ArgumentValueError(f"silence takes CODE[:FILE[:LINE]], not {entry!r}")
@@ -99,14 +63,14 @@ class Reporter:
         self,
         code: str,
         message: str,
-        site: Site | None,
+        site: SourceLocation | None,
         details: Iterable[str] = (),
         hint: str | None = None,
     ) -> None:
         """Report a warning. With no site, its place is where the user's script is now."""
         if code not in self._on or (site and self.repeated(code, site.image, site.pc)):
             return
-        place = site.place() if site else _script_place()
+        place = site.place() if site else script_place()
         finding = None
         if not self._is_silenced(code, place):
             finding = self._by_place.get((code, place))
@@ -121,7 +85,7 @@ class Reporter:
         if site:
             self._by_pc[code, site.image.key, site.pc] = finding
 
-    def error(self, fault: Fault, site: Site | None) -> Finding:
+    def error(self, fault: Fault, site: SourceLocation | None) -> Finding:
         place = site.place() if site else (None, None)
         lines = (*fault.details, *(site.lines() if site else ()))
         hint = fault.hint or RULES[fault.code].cure
@@ -150,7 +114,7 @@ class Reporter:
                 finding = self.undelivered.popleft()
             except IndexError:
                 return
-            warnings.warn(DpaWarning(str(finding), finding), stacklevel=user_frame()[1])
+            warnings.warn(DpaWarning(str(finding), finding), stacklevel=script_frame()[1])
 
     def _is_silenced(self, code: str, place: Place) -> bool:
         path = os.path.normpath(place[0] or "")
@@ -164,8 +128,3 @@ class Reporter:
 
 def _chosen(code: str, checks: frozenset[str]) -> bool:
     return code in checks or "all" in checks or ("default" in checks and RULES[code].default)
-
-
-def _script_place() -> Place:
-    frame, _ = user_frame()
-    return (frame.f_code.co_filename, frame.f_lineno) if frame else (None, None)

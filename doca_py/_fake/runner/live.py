@@ -8,9 +8,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.hw.card import Card
 from doca_py._fake.runner.runner import HostSide
 from doca_py._fake.runner.slices import burst, look_again, total_activity
+from doca_py._fake.sim.lock import LOCK
 from doca_py._runtime.interface import Poller
 from doca_py._runtime.threaded import THREAD_PREFIX, rest_after
 
@@ -32,29 +33,29 @@ def _rest(quiet: float, cost: float) -> float:
 
 
 class LiveHost(HostSide):
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
         self._thread: threading.Thread | None = None
         self._alarm = threading.Lock()
         self._alarm.acquire()
         self._driven_at = 0.0
         self._closed = False
-        engine.on_work = self._rouse
+        card.scheduler.on_work = self._rouse
 
     def wait(self, done: Callable[[], object], what: object, timeout: float, *, in_c: bool) -> None:
-        engine = self.engine
+        card = self.card
         start = now = active = breathed = time.monotonic()
         activity = -1
         while not done():
             if now - start > timeout:
                 raise self.timed_out(what, timeout)
-            if now - active < _OWN_LOOKS or len(engine.linked) > 1:
+            if now - active < _OWN_LOOKS or len(card.linked) > 1:
                 # The background thread has to run the pollers for a long driver call.
                 if not in_c or now - start < _TICK:
                     self._driven_at = now
-                look_again(engine)
-            burst(engine)
-            if (latest := total_activity(engine)) == activity:
+                look_again(card)
+            burst(card)
+            if (latest := total_activity(card)) == activity:
                 rest = max(rest_after(now - active), min((now - active) / 32, _QUIET_TICK * 2))
                 rest = min(rest, start + timeout - now, self._until_wake())
                 time.sleep(max(rest, 0))
@@ -76,8 +77,8 @@ class LiveHost(HostSide):
     def watch(self, poller: Poller) -> None:
         self.pollers.add(poller)
         with LOCK:
-            self.engine.activity += 1
-            if self.engine.on_work is not None:
+            self.card.scheduler.note_change()
+            if self.card.scheduler.on_work is not None:
                 self._rouse()
 
     def spawn(self, function: Callable[[], None]) -> None:
@@ -94,13 +95,13 @@ class LiveHost(HostSide):
 
     def _until_wake(self) -> float:
         with LOCK:
-            if self.engine.has_work():
+            if self.card.scheduler.has_work():
                 return 0
-            return self.engine.next_wall() - time.monotonic()
+            return self.card.scheduler.next_wall() - time.monotonic()
 
     def _rouse(self) -> None:
         """Called under the lock, and only while the background thread is not about to look."""
-        self.engine.on_work = None
+        self.card.scheduler.on_work = None
         if self._thread is not None:
             with suppress(RuntimeError):
                 self._alarm.release()
@@ -119,7 +120,7 @@ class LiveHost(HostSide):
             raise
 
     def _keep_running(self) -> None:
-        engine = self.engine
+        card = self.card
         activity, active, rest = -1, 0.0, _TICK / 4
         while True:
             self._alarm.acquire(timeout=max(rest, _BREATH))
@@ -130,34 +131,34 @@ class LiveHost(HostSide):
             self._stint(began)
             now, cost = time.monotonic(), time.thread_time() - cost
             with LOCK:
-                if engine.activity != activity:
-                    activity, active = engine.activity, now
+                if card.scheduler.changes != activity:
+                    activity, active = card.scheduler.changes, now
                 if self._closed or (now - active > _LINGER and self._is_unneeded()):
                     self._retire()
                     return
                 rest = min(_rest(now - active, cost), self._until_wake())
-                engine.on_work = self._rouse if rest > _TICK else None
+                card.scheduler.on_work = self._rouse if rest > _TICK else None
 
     def _stint(self, began: float) -> None:
-        engine = self.engine
+        card = self.card
         with LOCK:
-            engine.on_work = None
-            engine.clock()
-            engine.look_again()
-            activity = engine.activity
+            card.scheduler.on_work = None
+            card.scheduler.clock()
+            card.memory.recheck()
+            activity = card.scheduler.changes
         while True:
-            burst(engine, alone=True)
+            burst(card, alone=True)
             self.serve()
-            if not engine.effort or self._closed:
+            if not card.scheduler.budget_used or self._closed:
                 return
             # A round of looks is seen through, or the next would begin before it had ended.
-            if engine.activity != activity and time.monotonic() - began > _BACKGROUND_STINT:
+            if card.scheduler.changes != activity and time.monotonic() - began > _BACKGROUND_STINT:
                 return
 
     def _is_unneeded(self) -> bool:
-        engine = self.engine
-        return not (self.pollers or engine.units.holders or engine.next_time() < math.inf)
+        card = self.card
+        return not (self.pollers or card.units.holders or card.scheduler.next_time() < math.inf)
 
     def _retire(self) -> None:
         self._thread = None
-        self.engine.on_work = None if self._closed else self._rouse
+        self.card.scheduler.on_work = None if self._closed else self._rouse

@@ -9,20 +9,22 @@ from contextlib import suppress
 from functools import partial
 
 from doca_py._errors import DpaWarning, WaitTimeout
-from doca_py._fake.hw.card import LOCK, Engine
-from doca_py._fake.hw.describe import describe
+from doca_py._fake.hw.card import Card
+from doca_py._fake.sim.lock import LOCK
 from doca_py._runtime.interface import Poller
 from doca_py._runtime.threaded import THREAD_PREFIX, Pollers, Workers
+
+_runners: dict[Card, HostSide] = {}
 
 
 class HostSide(ABC):
     """The host's waits, pollers and callbacks on one device."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, card: Card) -> None:
+        self.card = card
         self.pollers = Pollers()
         self.workers = Workers()
-        engine.serve_host = self.serve
+        _runners[card] = self
 
     @abstractmethod
     def wait(self, done: Callable[[], object], what: object, timeout: float, *, in_c: bool) -> None:
@@ -46,16 +48,17 @@ class HostSide(ABC):
 
     def serve(self) -> None:
         """Run the host work that follows the device."""
-        if self.engine.outbox.pending:
-            self.engine.outbox.deliver()
+        if self.card.output.pending:
+            self.card.output.deliver()
         self.pollers.run()
 
     def serve_linked(self) -> None:
-        for engine in self.engine.linked:
-            if engine.serve_host is not None:
-                engine.serve_host()
+        for card in self.card.linked:
+            if runner := _runners.get(card):
+                runner.serve()
 
     def close(self) -> None:
+        _runners.pop(self.card, None)
         self.pollers.clear()
         self.workers.close()
 
@@ -63,8 +66,8 @@ class HostSide(ABC):
         """Hand over the log lines and the warnings of all that has happened."""
         with LOCK:  # another thread may be in the middle of the event that ended a wait
             pass
-        self.engine.outbox.deliver()
-        reporter = self.engine.reporter
+        self.card.output.deliver()
+        reporter = self.card.reporter
         if reporter.undelivered and not threading.current_thread().name.startswith(THREAD_PREFIX):
             reporter.deliver()
 
@@ -79,13 +82,13 @@ class HostSide(ABC):
     def failure(self, summary: str) -> WaitTimeout:
         """Have the checks say why a wait has ended in vain."""
         with LOCK:
-            group = [self.engine, *(e for e in self.engine.linked if e is not self.engine)]
+            group = [self.card, *(e for e in self.card.linked if e is not self.card)]
             findings = [f for e in group for f in e.reporter.explain_wait(partial(_diagnose, e))]
-            state = "\nLinked by RDMA: ".join(describe(engine) for engine in group)
+            state = "\nLinked by RDMA: ".join(card.describe() for card in group)
         self.catch_up_before_error()
         return WaitTimeout(summary, findings, state)
 
 
-def _diagnose(engine: Engine) -> None:
-    for process in engine.processes:
+def _diagnose(card: Card) -> None:
+    for process in card.processes:
         process.diagnose()

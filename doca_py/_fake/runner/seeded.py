@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable
 
 from doca_py._errors import WaitTimeout
-from doca_py._fake.hw.card import LOCK, Engine
+from doca_py._fake.hw.card import Card
 from doca_py._fake.runner.deadlock import Standstill
 from doca_py._fake.runner.runner import HostSide
-from doca_py._fake.runner.slices import burst, look_again, total_activity
+from doca_py._fake.runner.slices import burst, end_slice, look_again, total_activity
 from doca_py._fake.runner.tasks import Task, Tasks, current_task
+from doca_py._fake.sim.lock import LOCK
 from doca_py._runtime.interface import Poller
 from doca_py._runtime.threaded import rest_after
 
@@ -45,9 +46,9 @@ class _Backstop:
 
 
 class SeededHost(HostSide):
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
-        self.tasks = Tasks(self.workers, engine.random)
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
+        self.tasks = Tasks(self.workers, card.random)
 
     def wait(self, done: Callable[[], object], what: object, timeout: float, *, in_c: bool) -> None:
         task = current_task()
@@ -58,7 +59,7 @@ class SeededHost(HostSide):
                 _Wait(self, what, timeout, standstill).run(done, in_c=in_c)
 
     def poll(self) -> bool:
-        engine, task = self.engine, current_task()
+        card, task = self.card, current_task()
         if task is not None and task.tasks is self.tasks:
             self.tasks.progress += 1
             task.pause()
@@ -70,8 +71,8 @@ class SeededHost(HostSide):
         with LOCK:
             if self.progress() != before or self.next_time() < math.inf:
                 return True
-            engine.advance(engine.now + _IDLE_POLL)
-            engine.end_burst()
+            card.scheduler.advance(card.scheduler.now + _IDLE_POLL)
+            end_slice(card)
         return False
 
     def watch(self, poller: Poller) -> None:
@@ -90,33 +91,33 @@ class SeededHost(HostSide):
         super().close()
 
     def progress(self) -> int:
-        return total_activity(self.engine) + self.tasks.progress
+        return total_activity(self.card) + self.tasks.progress
 
     def step(self, limit: float) -> None:
         """Run until something changes, and then take no leap before the host has had its say."""
-        engine, before = self.engine, total_activity(self.engine)
-        look_again(engine)
-        while total_activity(engine) == before:
+        card, before = self.card, total_activity(self.card)
+        look_again(card)
+        while total_activity(card) == before:
             with LOCK:
                 moment = self.next_time()
             if moment > limit or moment == math.inf:
                 return
-            burst(engine, min(limit, max(moment, engine.now) + _LEAP))
-            if not any(peer.effort for peer in engine.linked):
+            burst(card, min(limit, max(moment, card.scheduler.now) + _LEAP))
+            if not any(peer.scheduler.budget_used for peer in card.linked):
                 return  # a live peer's sleep, which takes real time
 
     def next_time(self) -> float:
         """When the next event of any linked device is due, on this one's clock."""
-        own = self.engine
+        own = self.card
         if len(own.linked) == 1:
-            return own.next_time()
-        return min(engine.next_time() - engine.epoch for engine in own.linked) + own.epoch
+            return own.scheduler.next_time()
+        return min(card.scheduler.next_time() - card.epoch for card in own.linked) + own.epoch
 
     def _wait_as_task(
         self, task: Task, done: Callable[[], object], what: object, timeout: float
     ) -> None:
         backstop = _Backstop(timeout)
-        task.deadline, task.expired = self.engine.now + timeout, False
+        task.deadline, task.expired = self.card.scheduler.clock() + timeout, False
         try:
             while not done():
                 if task.expired or self.tasks.closed or backstop.is_reached():
@@ -134,13 +135,13 @@ class _Wait:
         self, host: SeededHost, what: object, timeout: float, standstill: Standstill
     ) -> None:
         self._host = host
-        self._engine = host.engine
+        self._card = host.card
         self._what = what
         self._timeout = timeout
         self._standstill = standstill
         self._start = self._breathed = time.monotonic()
         self._backstop = _Backstop(timeout)
-        self._deadline = host.engine.now + max(timeout, _SHORTEST_WAIT)
+        self._deadline = host.card.scheduler.clock() + max(timeout, _SHORTEST_WAIT)
 
     def run(self, done: Callable[[], object], *, in_c: bool) -> None:
         host = self._host
@@ -170,7 +171,10 @@ class _Wait:
     def _leaps(self) -> bool:
         """Whether the next step would skip time in which the pollers might have started work."""
         with LOCK:
-            return bool(self._host.pollers) and self._host.next_time() > self._engine.now + _LEAP
+            return (
+                bool(self._host.pollers)
+                and self._host.next_time() > self._card.scheduler.now + _LEAP
+            )
 
     def _mind_the_wall(self) -> None:
         if self._backstop.is_reached():
@@ -185,8 +189,10 @@ class _Wait:
         if (task := current_task()) is not None:
             task.set_free()
         with LOCK:
-            peers = self._engine.linked
-            elsewhere = any(peer.live and peer.next_time() < math.inf for peer in peers)
+            peers = self._card.linked
+            elsewhere = any(
+                peer.scheduler.live and peer.scheduler.next_time() < math.inf for peer in peers
+            )
         if elsewhere or self._host.tasks.any_at_large():
             self._standstill.moved()
             self._rest()
@@ -202,25 +208,24 @@ class _Wait:
         rest = rest_after(waited)
         time.sleep(rest)
         with LOCK:
-            self._engine.advance(self._engine.now + rest)
-            self._engine.end_burst()
-            self._deadline = max(self._deadline, self._engine.now + _SHORTEST_WAIT)
+            self._card.scheduler.advance(self._card.scheduler.now + rest)
+            end_slice(self._card)
+            self._deadline = max(self._deadline, self._card.scheduler.now + _SHORTEST_WAIT)
 
     def _end_the_soonest(self) -> None:
         """Skip to whichever comes first: a watchdog, a callback's timeout, or our own."""
-        engine, task = self._engine, self._host.tasks.most_urgent()
+        card, task = self._card, self._host.tasks.most_urgent()
         self._standstill.moved()
         with LOCK:
             limit = self._limit()
-            killing = min((a.kill_time() for a in engine.units.holders.values()), default=math.inf)
+            killing = card.watchdog.next_kill()
             if killing <= limit and killing < math.inf:
-                engine.advance(killing)
-                engine.patrol_at = 0
-                engine.end_burst()
+                card.scheduler.advance(killing)
+                end_slice(card)
                 return
             goes_on = self._host.next_time() < math.inf
             if goes_on:
-                engine.advance(limit)
+                card.scheduler.advance(limit)
         if task is not None and task.deadline <= self._deadline:
             task.expired = True
         elif goes_on:

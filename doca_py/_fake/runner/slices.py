@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from doca_py._driver.interrupts import InterruptsHeld
-from doca_py._fake.hw.card import LOCK, Engine
-from doca_py._fake.sim.lock import atomically
+from doca_py._fake.hw.card import Card
+from doca_py._fake.sim.lock import LOCK, atomically
 
 _BURST = 20_000  # instructions, or their like: about a millisecond
 _EVENT_EFFORT = 200
@@ -14,54 +14,63 @@ _CROWD = 8
 _CROWD_TIME = 1e-5
 
 
-def burst(engine: Engine, limit: float = math.inf, *, alone: bool = False) -> None:
+def burst(card: Card, limit: float = math.inf, *, alone: bool = False) -> None:
     """Run events up to the device time `limit`: for a while, or until the host can see a change."""
     with LOCK, InterruptsHeld():
-        if alone or len(engine.linked) == 1:
-            _run(engine, limit)
+        if alone or len(card.linked) == 1:
+            _run(card, limit)
         else:
-            _run_linked(engine, limit)
+            _run_linked(card, limit)
 
 
-def look_again(engine: Engine) -> None:
+def end_slice(card: Card) -> None:
+    card.watchdog.check(card.scheduler.now)
+    card.scheduler.end_slice()
+
+
+def look_again(card: Card) -> None:
     """Have the parked kernels of these devices see what the host has written to its memory."""
-    for peer in engine.linked:
-        if peer.parked:
-            atomically(peer.look_again)
+    for peer in card.linked:
+        if peer.memory.waiters:
+            atomically(peer.memory.recheck)
 
 
-def total_activity(engine: Engine) -> int:
+def total_activity(card: Card) -> int:
     """A number that grows whenever anything changes on a device or one linked to it."""
-    if len(engine.linked) == 1:
-        return engine.activity
-    return sum(peer.activity for peer in engine.linked)
+    if len(card.linked) == 1:
+        return card.scheduler.changes
+    return sum(peer.scheduler.changes for peer in card.linked)
 
 
-def _run(engine: Engine, limit: float) -> None:
-    engine.shown = False
-    engine.effort = 0
-    while not engine.shown and engine.effort < _BURST and engine.step(limit):
-        engine.effort += _EVENT_EFFORT
+def _run(card: Card, limit: float) -> None:
+    card.scheduler.begin_slice()
+    while (
+        not card.scheduler.host_should_look
+        and card.scheduler.budget_used < _BURST
+        and card.scheduler.step(limit)
+    ):
+        card.scheduler.spend(_EVENT_EFFORT)
     # Go on a little, or a host with many things in flight would look at them all after each.
-    if crowd := engine.backlog() // _CROWD:
-        limit = min(limit, engine.now + _CROWD_TIME)
-        while crowd and engine.effort < _BURST and engine.step(limit):
+    if crowd := card.scheduler.backlog() // _CROWD:
+        limit = min(limit, card.scheduler.now + _CROWD_TIME)
+        while crowd and card.scheduler.budget_used < _BURST and card.scheduler.step(limit):
             crowd -= 1
-    engine.end_burst()
+    end_slice(card)
 
 
-def _run_linked(first: Engine, limit: float) -> None:
+def _run_linked(first: Card, limit: float) -> None:
     """Keep the clocks of linked devices together, by taking the earliest event of them all."""
     group = first.linked
-    for engine in group:
-        engine.shown = False
-        engine.effort = 0
-    while not any(engine.shown or engine.effort >= _BURST for engine in group):
-        engine = min(group, key=lambda engine: engine.next_time() - engine.epoch)
-        if not engine.step(limit - first.epoch + engine.epoch):
+    for card in group:
+        card.scheduler.begin_slice()
+    while not any(
+        card.scheduler.host_should_look or card.scheduler.budget_used >= _BURST for card in group
+    ):
+        card = min(group, key=lambda card: card.scheduler.next_time() - card.epoch)
+        if not card.scheduler.step(limit - first.epoch + card.epoch):
             break
-        engine.effort += _EVENT_EFFORT
+        card.scheduler.spend(_EVENT_EFFORT)
         for peer in group:
-            peer.advance(engine.now - engine.epoch + peer.epoch)
-    for engine in group:
-        engine.end_burst()
+            peer.scheduler.advance(card.scheduler.now - card.epoch + peer.epoch)
+    for card in group:
+        end_slice(card)

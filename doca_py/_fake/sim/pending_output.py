@@ -6,10 +6,10 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-_PATIENCE = 2.0
+_DELIVERY_TIMEOUT = 2.0
 
 
-class Outbox:
+class PendingOutput:
     def __init__(self) -> None:
         self.pending: deque[Callable[[], object]] = deque()
         self._delivering = threading.RLock()
@@ -21,7 +21,7 @@ class Outbox:
         """Hand over what is pending, in order. On return, what was pending has arrived."""
         # A handler that calls the library may be waiting for a lock that the caller holds.
         try:
-            if self._delivering.acquire(True, _PATIENCE):
+            if self._delivering.acquire(True, _DELIVERY_TIMEOUT):
                 while self.pending:
                     self.pending.popleft()()
         finally:

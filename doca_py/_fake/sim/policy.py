@@ -1,64 +1,67 @@
-"""What a seed decides about the pace of kernels."""
+"""How kernels interleave and how long things take: always the same, or as a seed decides."""
 
 from __future__ import annotations
 
 from random import Random
-from typing import TYPE_CHECKING
 
-from doca_py._fake.cpu.platform import PREEMPTED, Stop
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.hart import UNLIMITED, Hart
 
 _STALL = 1e-7
-_LONG_STALL = 1e-5  # long enough for the host to start another thread meanwhile
-_OPENING = 24  # loads and stores
-_LOADS_AHEAD = 4
+_LONG_STALL = 1e-5
+_FIRST_ACCESSES = 24
 
 
-class Temper:
+class FixedSchedule:
+    """Latencies are the profile's, and a kernel runs for its whole time slice."""
+
+    def jitter(self, delay: float) -> float:
+        """A short scheduling latency."""
+        return delay
+
+    def transfer_latency(self, delay: float) -> float:
+        return delay
+
+    def quantum(self, hart: Hart) -> int:
+        """How many loads and stores a hart makes before another may run."""
+        return UNLIMITED
+
+    def stall(self, hart: Hart, *, has_posted: bool, host_busy: float) -> float:
+        """How long a hart is held up after its quantum. The host is in a call for `host_busy`."""
+        return 0.0
+
+
+class RandomSchedule(FixedSchedule):
     """Each seed has its own, from lock-step to widely scattered.
 
-    A fussy one looks hard at the opening of each activation, since a short kernel has nothing
-    else. Later turns grow, so that a long kernel costs neither much time nor much modelled time.
+    Some single-step the first accesses of each activation, since a short kernel has no others.
+    Later quanta grow, so that a long kernel costs neither much wall time nor much device time.
     """
 
     def __init__(self, random: Random) -> None:
         self._random = random.random
-        self._scatter = random.choice((0.0, 0.002, 0.02, 0.02, 1.0, 1.0))
-        self._is_fussy = random.random() < 0.6
+        self._jitter_scale = random.choice((0.0, 0.002, 0.02, 0.02, 1.0, 1.0))
+        self._single_steps_first_accesses = random.random() < 0.6
 
     def jitter(self, delay: float) -> float:
-        return delay * (1 + self._scatter * self._random())
+        return delay * (1 + self._jitter_scale * self._random())
 
-    def turn(self, hart: Hart) -> int:
-        """How many loads and stores a hart makes before another may run."""
+    def transfer_latency(self, delay: float) -> float:
+        return delay * (1 + 4 * self._random() ** 2)
+
+    def quantum(self, hart: Hart) -> int:
         made = hart.accesses
-        if self._is_fussy and made < _OPENING:
+        if self._single_steps_first_accesses and made < _FIRST_ACCESSES:
             return 1
         most = 16 + made if self._random() < 0.25 else 2 + made // 16
         return 1 + int(self._random() * most)
 
-    def stall(self, hart: Hart) -> float:
-        """How long it is held up after that. Ahead of a store is where others can do harm."""
-        # Holding up one that posts would let its queue drain, and so hide an overflow.
-        is_watched = self._is_fussy and hart.accesses <= _OPENING and not hart.platform.has_posted
-        if is_watched and _is_about_to_store(hart) and self._random() < 0.75:
-            return _LONG_STALL * self._random()
-        return _STALL * self._scatter * self._random()
-
-
-def outrun_the_host(hart: Hart, stop: Stop, budget: int) -> Stop:
-    """Make the loads that follow a signal, as no host could answer it sooner than they come.
-
-    Otherwise many seeds would hide a loop that polls a window and never invalidates it.
-    """
-    for _ in range(_LOADS_AHEAD):
-        following = hart.processor.code.fetch(hart.next_pc)
-        if stop is not PREEMPTED or following is None or following.kind != "load":
-            break
-        stop = hart.run(budget, 1)
-    return stop
+    def stall(self, hart: Hart, *, has_posted: bool, host_busy: float) -> float:
+        # A race shows best if another thread starts just ahead of this one's store. Stalling a
+        # kernel that posts would let its queue drain, and so hide an overflow.
+        is_early = self._single_steps_first_accesses and hart.accesses <= _FIRST_ACCESSES
+        if is_early and not has_posted and _is_about_to_store(hart) and self._random() < 0.75:
+            return host_busy + _LONG_STALL * self._random()
+        return _STALL * self._jitter_scale * self._random()
 
 
 def _is_about_to_store(hart: Hart) -> bool:

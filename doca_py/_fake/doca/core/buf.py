@@ -1,22 +1,22 @@
-"""DOCA buffers and their inventories, as far as the DPA's heap copies use them."""
+"""DOCA buffers and their inventories."""
 
 from __future__ import annotations
 
 from doca_py._driver.interface import Handle, HostBuffer
-from doca_py._fake.abi.objects import HostCalls, HostObject, blocking, require, require_range
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import host_bytes, require, require_range
 from doca_py._fake.doca.core.mmap import Mmap
-from doca_py._fake.doca.dpa.context import Context
-from doca_py._fake.hw.card import Engine
-from doca_py._fake.hw.heap import host_bytes
+from doca_py._fake.hw.card import Card
 from doca_py._values import address_of, byte_view
 
 
 class Inventory(HostObject):
     kind = "buffer inventory"
 
-    def __init__(self, engine: Engine, capacity: int) -> None:
+    def __init__(self, card: Card, capacity: int) -> None:
         require_range("the number of elements", capacity, 1, 0xFFFF_FFFF)
-        super().__init__(engine)
+        super().__init__(card)
         self.capacity = capacity
 
 
@@ -33,7 +33,7 @@ class Buf(HostObject):
         _require_inside(data, whole, "the buffer")
         free = inventory.capacity - len(inventory.dependents)
         require(free, "NO_MEMORY", f"{inventory} has no free element")
-        super().__init__(inventory.engine, inventory, mmap)
+        super().__init__(inventory.card, inventory, mmap)
         self.mmap = mmap
         self.whole = whole
         self.data = data
@@ -41,7 +41,7 @@ class Buf(HostObject):
 
     def from_data(self) -> memoryview:
         """The bytes from the start of the data to the end of the buffer."""
-        return self.mmap.host(self.data.start, self.whole.stop - self.data.start)
+        return self.mmap.key.host_bytes(self.data.start, self.whole.stop - self.data.start)
 
 
 def _range(buffer: HostBuffer, size: int) -> range:
@@ -56,7 +56,7 @@ def _require_inside(inner: range, outer: range, name: object) -> None:
 
 class BufCalls(HostCalls):
     def doca_buf_inventory_create(self, num_elements: int) -> Handle:
-        return Inventory(self._engine, num_elements)
+        return Inventory(self._card, num_elements)
 
     def doca_buf_inventory_start(self, inventory: Handle) -> None:
         Inventory.of(inventory).started = True
@@ -106,12 +106,3 @@ class BufCalls(HostCalls):
         target.destroy("NOT_PERMITTED")
         target.mmap.buffers -= 1
         return 1  # the count before the call
-
-    @blocking
-    def doca_dpa_h2d_buf_memcpy(self, dpa: Handle, dst_ptr: int, buf: Handle, size: int) -> None:
-        context, source = Context.of(dpa), Buf.of(buf).from_data()
-        self._copy(size, lambda: context.working().heap.write(dst_ptr, source, size))
-
-    @blocking
-    def doca_dpa_d2h_buf_memcpy(self, dpa: Handle, buf: Handle, src_ptr: int, size: int) -> None:
-        self._copy(size, lambda: Context.of(dpa).read_heap(Buf.of(buf).from_data(), src_ptr, size))

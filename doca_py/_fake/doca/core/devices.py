@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, require
-from doca_py._fake.hw.card import Engine
+from doca_py._fake.abi.functions import FUNCTIONS, NetworkFunction
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import require
+from doca_py._fake.hw.card import Card
 
 _SDK_LEVELS = {value for name, value in CONSTANTS.items() if name.startswith("DOCA_LOG_LEVEL_")}
 _ERRORS = {
@@ -18,28 +20,14 @@ _ERRORS = {
 }
 
 
-class Port(NamedTuple):
-    name: str
-    interface: str
-    pci_address: str
-    function: str
-
-
-PORTS = (
-    Port("fake_0", "fake0", "0000:03:00.0", "PF"),
-    Port("fake_1", "fake1", "0000:03:00.1", "PF"),
-    Port("fake_2", "fake2", "0000:03:00.0", "SF"),
-)
-
-
 class DeviceInfo(HostObject):
     kind = "devinfo"
 
-    def __init__(self, engine: Engine, port: Port) -> None:
-        super().__init__(engine)
-        self.port = port
-        self.name = port.name
-        self.is_physical = port.function == "PF"
+    def __init__(self, card: Card, function: NetworkFunction) -> None:
+        super().__init__(card)
+        self.function = function
+        self.name = function.name
+        self.is_physical = function.type == "PF"
         self.opened: Device | None = None
         self.listed = True
 
@@ -50,7 +38,7 @@ class Device(HostObject):
     kind = "device"
 
     def __init__(self, info: DeviceInfo) -> None:
-        super().__init__(info.engine)
+        super().__init__(info.card)
         self.info = info
         self.references = 0
 
@@ -71,10 +59,10 @@ class DeviceCalls(HostCalls):
     _sdk_limit = CONSTANTS["DOCA_LOG_LEVEL_INFO"]
 
     def doca_version(self) -> str:
-        return f"{self._engine.release}.0000"
+        return f"{self._card.release}.0000"
 
     def doca_version_runtime(self) -> str:
-        return f"{self._engine.release}.0000"
+        return f"{self._card.release}.0000"
 
     def doca_error_get_name(self, error: int) -> str:
         return _ERRORS.get(error, "DOCA_ERROR_UNKNOWN")
@@ -84,15 +72,15 @@ class DeviceCalls(HostCalls):
         return name.removeprefix("DOCA_").removeprefix("ERROR_").replace("_", " ").capitalize()
 
     def doca_log_backend_create_standard(self) -> None:
-        LogBackend(self._engine)
+        LogBackend(self._card)
 
     def doca_log_backend_create_with_fd_sdk(self, fd: int) -> Handle:
         require(fd >= 0, "INVALID_VALUE", f"{fd} is not a file descriptor")
-        return LogBackend(self._engine)
+        return LogBackend(self._card)
 
     def doca_log_backend_create_with_file_sdk(self, fptr: Handle) -> Handle:
         require(fptr is not None, "INVALID_VALUE", "the file is NULL")
-        return LogBackend(self._engine)
+        return LogBackend(self._card)
 
     def doca_log_backend_set_sdk_level(self, backend: Handle, level: int) -> None:
         LogBackend.of(backend).level = _sdk_level(level)
@@ -104,7 +92,7 @@ class DeviceCalls(HostCalls):
         self._sdk_limit = _sdk_level(level)
 
     def doca_devinfo_create_list(self) -> Sequence[Handle]:
-        return [DeviceInfo(self._engine, port) for port in PORTS]
+        return [DeviceInfo(self._card, function) for function in FUNCTIONS]
 
     def doca_devinfo_destroy_list(self, dev_list: Sequence[Handle]) -> None:
         require(isinstance(dev_list, Sequence), "INVALID_VALUE", "the argument is not a list")
@@ -137,16 +125,16 @@ class DeviceCalls(HostCalls):
         return DeviceInfo.of(devinfo).name
 
     def doca_devinfo_get_iface_name(self, devinfo: Handle) -> str:
-        return DeviceInfo.of(devinfo).port.interface
+        return DeviceInfo.of(devinfo).function.interface
 
     def doca_devinfo_get_pci_addr_str(self, devinfo: Handle) -> str:
-        return DeviceInfo.of(devinfo).port.pci_address
+        return DeviceInfo.of(devinfo).function.pci_address
 
     def doca_devinfo_get_pci_func_type(self, devinfo: Handle) -> int:
-        return CONSTANTS[f"DOCA_PCI_FUNC_TYPE_{DeviceInfo.of(devinfo).port.function}"]
+        return CONSTANTS[f"DOCA_PCI_FUNC_TYPE_{DeviceInfo.of(devinfo).function.type}"]
 
     def doca_devinfo_is_equal_pci_addr(self, devinfo: Handle, pci_addr_str: str | None) -> int:
-        address = DeviceInfo.of(devinfo).port.pci_address
+        address = DeviceInfo.of(devinfo).function.pci_address
         require(pci_addr_str, "INVALID_VALUE", "the address is empty")
         return int(str(pci_addr_str).lower() in (address, address.removeprefix("0000:")))
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from weakref import WeakValueDictionary
 
-from doca_py._fake.abi.objects import HostObject, ObjectT, Refusal
+from doca_py._fake.abi.objects import HostObject, ObjectT
+from doca_py._fake.abi.status import StatusError
 
 _MARK = b"doca_py fake"
 _TOKEN_SIZE = 16
@@ -23,7 +24,7 @@ def export(target: HostObject) -> bytes:
 
 def resolve(name: bytes, kind: type[ObjectT], status: str = "INVALID_VALUE") -> ObjectT:
     if name is None:
-        raise Refusal("INVALID_VALUE", "the export is NULL")
+        raise StatusError("INVALID_VALUE", "the export is NULL")
     name = bytes(name)
     target = _exported.get(name)
     if not name.startswith(_MARK) or len(name) != len(_MARK) + _TOKEN_SIZE:
@@ -34,4 +35,4 @@ def resolve(name: bytes, kind: type[ObjectT], status: str = "INVALID_VALUE") -> 
         return target
     else:
         problem = f"name {target}, and this call takes the export of a {kind.kind}"
-    raise Refusal(status, f"these {len(name)} bytes {problem}")
+    raise StatusError(status, f"these {len(name)} bytes {problem}")

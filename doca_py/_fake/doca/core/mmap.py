@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle, HostBuffer
-from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, require, require_range
-from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import StatusError, host_bytes, require, require_range
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
-from doca_py._fake.doca.dpa.context import Context
-from doca_py._fake.hw.card import Engine
-from doca_py._fake.hw.heap import host_bytes
+from doca_py._fake.doca.core.dpa import Context
+from doca_py._fake.hw.card import Card
+from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.traps import count_bytes
-from doca_py._fake.report.rule import Fault
 from doca_py._values import address_of
 
 LOCAL_WRITE = CONSTANTS["DOCA_ACCESS_FLAG_LOCAL_READ_WRITE"]
@@ -25,17 +23,18 @@ _KNOWN_FLAGS = sum(v for name, v in CONSTANTS.items() if name.startswith("DOCA_A
 
 
 class Mmap(HostObject):
-    """Over host memory it has a `view`, and over the heap a `region` of a `process`."""
+    """Over host memory it has a `view`, and over the heap a `process`."""
 
     kind = "mmap"
     handle_bits = 32
+    key: MemoryKey
+    """Made by each start. An imported mmap has none."""
 
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
         self.permissions = LOCAL_WRITE
         self.address = self.size = 0
         self.view: memoryview | None = None
-        self.region: Region | None = None
         self.process: Process | None = None
         self.devices: list[Device] = []
         self.max_devices = 16
@@ -43,56 +42,28 @@ class Mmap(HostObject):
         self.exported = False
         self.imported = False
 
-    def check(self, address: int, size: int, role: str, *, writing: bool = False) -> None:
-        """Fault unless a copy's `role`, such as "source", lies within the mmap."""
-        if not self.started:
-            raise Fault(
-                "bad-handle", f"{self.with_origin()} was destroyed while a copy still used it"
-            )
-        if writing and not self.permissions & LOCAL_WRITE:
-            hint = "create the mmap with write access, and pass the destination first"
-            message = f"the {role} is in {self.with_origin()}, which is read-only"
-            raise Fault("copy-out-of-range", message, (), hint)
-        end = self.address + self.size
-        if self.address <= address and address + size <= end:
-            return
-        if self.address <= address <= end:
-            problem = f"ends {count_bytes(address + size - end)} past"
-        elif address + size <= self.size:
-            problem = "looks like an offset, and is not an address in"
-        else:
-            problem = "lies outside"
-        raise Fault(
-            "copy-out-of-range",
-            f"the {role}, {size} bytes at {address:#x}, {problem} {self.with_origin()}",
-            [f"{self} covers {self.size} bytes at {self.address:#x}"],
-        )
-
-    def reading(self, address: int, size: int, actor: Actor, pc: int) -> memoryview:
-        """The bytes themselves, in a range that `check` has passed."""
+    def start(self) -> None:
+        self.require_not_started("NOT_PERMITTED")
+        memory = self.process.space if self.process is not None else self.view
+        if memory is None:
+            raise StatusError("NOT_PERMITTED", f"{self} has no range")
         if self.process is not None:
-            return self.process.space.reading(address, size, actor, pc)
-        return self.host(address, size)
-
-    def writing(self, address: int, size: int, actor: Actor, pc: int) -> memoryview:
-        """The same, for the caller to fill at once."""
-        if self.process is not None:
-            return self.process.space.writing(address, size, actor, pc)
-        actor.release(self.engine.visible)
-        return self.host(address, size)
-
-    def host(self, address: int, size: int) -> memoryview:
-        assert self.view is not None
-        return self.view[address - self.address : address - self.address + size]
+            self.process.heap.locate(self.address, self.size)
+        elif self.view is not None and self.view.readonly and self.permissions & _ANY_WRITE:
+            raise StatusError("NOT_PERMITTED", "write access was asked for read-only memory")
+        writable = bool(self.permissions & LOCAL_WRITE)
+        key = MemoryKey(self.card.host, self, memory, self.address, self.size, writable=writable)
+        self.key, self.started = self.card.register(key), True
 
     def stop(self) -> None:
         self.require_unused("NOT_PERMITTED")
-        if self.started and self.region is not None and self.region.kind == "heap":
-            self.region.owner.users.remove(self)
         self.started = self.exported = False
-        self.engine.host_memory.pop(self, None)
-        self.engine.handles.retire(self)
-        self.engine.stir()
+        self.card.retire(self)
+
+    def require_device(self, device: Device) -> None:
+        """An mmap over the heap takes no device, and so suits any."""
+        known = self.process is not None or device in self.devices
+        require(known, "NOT_FOUND", f"the device was not added to {self}")
 
     def require_no_range(self) -> None:
         self.require_not_started()
@@ -104,7 +75,7 @@ class Mmap(HostObject):
 
 class MmapCalls(HostCalls):
     def doca_mmap_create(self) -> Handle:
-        return Mmap(self._engine)
+        return Mmap(self._card)
 
     def doca_mmap_set_permissions(self, mmap: Handle, access_mask: int) -> None:
         target = Mmap.of(mmap)
@@ -124,8 +95,8 @@ class MmapCalls(HostCalls):
         target, context = Mmap.of(mmap), Context.of(dpa)
         target.require_no_range()
         require(not target.devices, "NOT_PERMITTED", "an mmap over the heap takes no device")
-        region = context.process.heap.locate(dpa_addr, len, writing=True)
-        target.region, target.process = region, context.process
+        context.process.heap.locate(dpa_addr, len, writing=True)
+        target.process = context.process
         target.address, target.size = dpa_addr, len
         target.depend_on(context)
 
@@ -137,7 +108,7 @@ class MmapCalls(HostCalls):
     def doca_mmap_add_dev(self, mmap: Handle, dev: Handle) -> None:
         target, device = Mmap.of(mmap), Device.of(dev)
         target.require_not_started("NOT_PERMITTED")
-        require(target.region is None, "NOT_PERMITTED", "an mmap over the heap takes no device")
+        require(target.process is None, "NOT_PERMITTED", "an mmap over the heap takes no device")
         require(device not in target.devices, "ALREADY_EXIST", f"{target} already has the device")
         require(len(target.devices) < target.max_devices, "NO_MEMORY", "it has its most devices")
         target.devices.append(device)
@@ -148,7 +119,7 @@ class MmapCalls(HostCalls):
         target.require_not_started("NOT_PERMITTED")
         require(device in target.devices, "NOT_FOUND", f"{target} does not have the device")
         target.devices.remove(device)
-        target.let_go(device)
+        target.stop_depending_on(device)
 
     def doca_mmap_set_max_num_devices(self, mmap: Handle, max_num_devices: int) -> None:
         target = Mmap.of(mmap)
@@ -163,17 +134,7 @@ class MmapCalls(HostCalls):
         Mmap.of(mmap).require_not_started("NOT_PERMITTED")
 
     def doca_mmap_start(self, mmap: Handle) -> None:
-        target = Mmap.of(mmap)
-        target.require_not_started("NOT_PERMITTED")
-        require(target.size, "NOT_PERMITTED", f"{target} has no range")
-        if target.view is not None:
-            if target.view.readonly and target.permissions & _ANY_WRITE:
-                raise Refusal("NOT_PERMITTED", "write access was asked for read-only memory")
-            target.engine.host_memory[target] = target.address, target.size
-        elif target.region is not None and target.region.kind == "heap":
-            require(not target.region.freed, "BAD_STATE", f"the memory under {target} is freed")
-            target.region.owner.users.append(target)
-        target.started = True
+        Mmap.of(mmap).start()
 
     def doca_mmap_stop(self, mmap: Handle) -> None:
         target = Mmap.of(mmap)
@@ -185,14 +146,13 @@ class MmapCalls(HostCalls):
         target = Mmap.of(mmap)
         target.stop()
         target.destroy("NOT_PERMITTED")
-        target.view = target.region = target.process = None
+        target.view = target.process = None
 
     def doca_mmap_dev_get_dpa_handle(self, mmap: Handle, dev: Handle) -> int:
         target, device = Mmap.of(mmap), Device.of(dev)
         target.require_started("NOT_PERMITTED")
-        known = target.region is not None or device in target.devices
-        require(known, "NOT_FOUND", f"the device was not added to {target}")
-        return target.engine.handles.export(target, target.process)
+        target.require_device(device)
+        return target.card.handles.export(target, target.process)
 
     def doca_mmap_get_exported(self, mmap: Handle) -> int:
         return int(Mmap.of(mmap).exported)
@@ -210,7 +170,3 @@ class MmapCalls(HostCalls):
     def doca_mmap_cap_is_create_from_export_pci_supported(self, devinfo: Handle) -> int:
         DeviceInfo.of(devinfo)
         return 0
-
-    def doca_mmap_export_pci(self, mmap: Handle, dev: Handle) -> bytes:
-        Mmap.of(mmap), Device.of(dev)
-        raise Refusal("NOT_SUPPORTED", "the fake has no Arm cores to export to")

@@ -6,28 +6,31 @@ import operator
 from collections.abc import Callable
 
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, blocking, require
+from doca_py._driver.interrupts import InterruptsHeld
+from doca_py._fake.abi.host_calls import HostCalls, unlocked
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import require, require_alive
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
-from doca_py._fake.doca.dpa.context import Context
-from doca_py._fake.hw.card import LOCK, Engine
-from doca_py._fake.sim.lock import atomically
-
-Waiter = Callable[[], bool]
-"""Called after each update, until it returns True."""
+from doca_py._fake.doca.core.dpa import Context
+from doca_py._fake.hw.card import Card
+from doca_py._fake.sim.lock import LOCK, atomically
+from doca_py._fake.sim.waitable import Waitable
 
 
 class SyncEvent(HostObject):
     kind = "sync event"
 
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
         self.value = 0
         self.roles: dict[str, HostObject | None] = {}
         """For "publisher" and "subscriber": a Device, a Context, or None for a remote peer."""
         self.point = SyncPoint()
-        self.waiters: dict[Waiter, None] = {}
+        self.changes = Waitable(card.scheduler, self, host_can_see=True)
+        self.signallers: dict[object, None] = {}
+        """The launches that will update it when they end."""
 
     @classmethod
     def running(cls, handle: Handle) -> SyncEvent:
@@ -45,16 +48,16 @@ class SyncEvent(HostObject):
     def update(self, value: int, actor: Actor | None) -> None:
         """Set the counter, after all that `actor`, or else the host, has done."""
         if actor is None:
-            self.engine.host_release(self.point)
+            self.card.host.release(self.point)
         else:
             actor.release(self.point)
         self.value = value & MASK
-        self._tell_waiters()
+        self.changes.notify()
 
     def stop(self) -> None:
         self.started = False
-        self.engine.handles.retire(self)
-        self._tell_waiters()  # they find it gone
+        self.card.retire(self)
+        self.changes.notify()  # its waiters find it gone
 
     def declare(self, role: str, location: HostObject | None) -> None:
         self.require_not_started()
@@ -63,17 +66,10 @@ class SyncEvent(HostObject):
         if location is not None:
             self.depend_on(location)
 
-    def _tell_waiters(self) -> None:
-        if self.waiters:
-            for waiter in list(self.waiters):
-                if waiter in self.waiters and waiter():
-                    self.waiters.pop(waiter, None)
-        self.engine.show()
-
 
 class EventCalls(HostCalls):
     def doca_sync_event_create(self) -> Handle:
-        return SyncEvent(self._engine)
+        return SyncEvent(self._card)
 
     def doca_sync_event_add_publisher_location_cpu(self, event: Handle, dev: Handle) -> None:
         SyncEvent.of(event).declare("publisher", Device.of(dev))
@@ -114,48 +110,50 @@ class EventCalls(HostCalls):
     def doca_sync_event_cap_is_export_to_dpa_supported(self, devinfo: Handle) -> None:
         DeviceInfo.of(devinfo)
 
-    @blocking
+    @unlocked
     def doca_sync_event_get(self, event: Handle) -> int:
         target = SyncEvent.running(event)
-        if target.dpa is None and not target.engine.ordering.enabled:
+        if target.dpa is None and not target.card.ordering.enabled:
             return target.value  # every wait asks this again and again, and it needs no lock
         return self._access(target, None)
 
-    @blocking
+    @unlocked
     def doca_sync_event_update_set(self, event: Handle, value: int) -> None:
         self._access(SyncEvent.running(event), lambda _: value)
 
-    @blocking
+    @unlocked
     def doca_sync_event_update_add(self, event: Handle, value: int) -> int:
         return self._access(SyncEvent.running(event), lambda before: before + value)
 
     def _access(self, event: SyncEvent, change: Callable[[int], int] | None) -> int:
         """Read or change the counter, and give its old value. One on the DPA takes an RPC."""
 
-        def access() -> int:
-            if event.dpa is not None:
-                event.dpa.process.require_alive("DRIVER")
+        card, scheduler, dpa = self._card, self._card.scheduler, event.dpa
+        if dpa is not None and scheduler.host_time > scheduler.now:
+            # Like any RPC, it reaches the device only after the host's earlier calls.
+            arrival = atomically(scheduler.after, 0, card.wrote_for_host)[0]
+            self._runtime.block(lambda: scheduler.now >= arrival, event)
+        with LOCK, InterruptsHeld():
             before = event.value
+            if dpa is not None:
+                require_alive(dpa.process, "DRIVER")
             if change is None:
-                event.engine.ordering.host.acquire(event.point)
+                card.host.actor.acquire(event.point)
             else:
                 event.update(change(before), None)
-            return before
-
-        before = atomically(access)
-        if event.dpa is not None:
-            self._runtime.elapse(event.engine.profile.rpc_latency)
+            if dpa is not None:
+                scheduler.block_host(card.profile.rpc_latency)
         return before
 
-    @blocking
+    @unlocked
     def doca_sync_event_wait_gt(self, event: Handle, value: int, mask: int) -> None:
         self._wait(event, operator.gt, value, mask)
 
-    @blocking
+    @unlocked
     def doca_sync_event_wait_eq(self, event: Handle, value: int, mask: int) -> None:
         self._wait(event, operator.eq, value, mask)
 
-    @blocking
+    @unlocked
     def doca_sync_event_wait_neq(self, event: Handle, value: int, mask: int) -> None:
         self._wait(event, operator.ne, value, mask)
 
@@ -167,4 +165,4 @@ class EventCalls(HostCalls):
         target = SyncEvent.running(event)
         self._runtime.block(lambda: test(SyncEvent.running(event).value & mask, value), target)
         with LOCK:
-            target.engine.ordering.host.acquire(target.point)
+            target.card.host.actor.acquire(target.point)

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, Refusal, require, require_range
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.status import StatusError, require_range
+from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.dpa.completion import Completion, queue_size
-from doca_py._fake.doca.dpa.context import Context, Member
-from doca_py._fake.hw.queues.work import WorkQueue
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
+from doca_py._fake.hw.resource import Part
 
+FLUSH = CONSTANTS["DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH"]
+_OPTIMIZE_REPORTS = CONSTANTS["DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS"]
 _USER_DATA_LIMIT = 1 << CONSTANTS["DOCA_DPA_COMPLETION_LOG_MAX_USER_DATA"]
 
 
@@ -23,22 +28,30 @@ class AsyncOps(Member):
         self.user_data = user_data
         self.completion: Completion | None = None
 
-    def start(self) -> None:
+    def start(self, *parts: Part) -> None:
         if self.completion is None:
-            raise Refusal("BAD_STATE", f"{self} has no completion")
+            raise StatusError("BAD_STATE", f"{self} has no completion")
         self.completion.require_started()
-        super().start()
-        self.queue = WorkQueue(self, self.context.process, self.size, self.completion)
+        self.queue = WorkQueue(self, self.context.process, self.size, self.completion.queue)
+        super().start(self.queue)
 
-    def halt(self) -> None:
-        if self.started:
-            self.queue.halt()
+    def post(self, caller: Activation, work: WorkRequest, flags: int) -> None:
+        work.user_data = self.user_data
+        post_with_flags(self.queue, caller, work, flags)
 
     def describe(self) -> list[str]:
-        return [f"{self}: {self.queue.describe()}; reports to {self.completion}"]
+        return [f"{self}: {self.queue.state()}; reports to {self.completion}"]
 
     def wait_failed(self) -> None:
-        self.queue.wait_failed()
+        # RDMA has no such check: NVIDIA's samples defer reports that they never wait for.
+        queue = self.queue
+        if (work := queue.unreported) is not None and not (queue.in_flight or queue.unflushed):
+            message = f"the last {work.name} on {self} is done, and its completion is deferred"
+            self.card.reporter.warn("ops-not-reported", message, work.site)
+
+
+def post_with_flags(queue: WorkQueue, caller: Activation, work: WorkRequest, flags: int) -> None:
+    queue.post(caller, work, flush=bool(flags & FLUSH), deferred=bool(flags & _OPTIMIZE_REPORTS))
 
 
 class AsyncOpsCalls(HostCalls):
@@ -47,19 +60,20 @@ class AsyncOpsCalls(HostCalls):
 
     def doca_dpa_async_ops_attach(self, async_ops: Handle, dpa_comp: Handle) -> None:
         ops, completion = AsyncOps.of(async_ops), Completion.of(dpa_comp)
-        related = completion.context.base is ops.context.base
-        require(related, "INVALID_VALUE", f"{completion} is another context's")
+        ops.require_related(completion)
         ops.require_not_started()
         if ops.completion is not None:
-            ops.let_go(ops.completion)
+            ops.stop_depending_on(ops.completion)
         ops.completion = completion
         ops.depend_on(completion)
 
     def doca_dpa_async_ops_start(self, async_ops: Handle) -> None:
-        AsyncOps.of(async_ops).start()
+        if not AsyncOps.of(async_ops).started:
+            async_ops.start()
 
     def doca_dpa_async_ops_stop(self, async_ops: Handle) -> None:
-        AsyncOps.of(async_ops).stop()
+        if AsyncOps.of(async_ops).started:
+            async_ops.stop()
 
     def doca_dpa_async_ops_destroy(self, async_ops: Handle) -> None:
         AsyncOps.of(async_ops).destroy()

@@ -2,110 +2,81 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections.abc import Callable
+from typing import Annotated
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, require, require_range
-from doca_py._fake.cpu.memory.order import Actor, SyncPoint
-from doca_py._fake.doca.dpa.context import Context, Member
-from doca_py._fake.doca.dpa.thread import Thread
+from doca_py._fake.abi.device_calls import (
+    Word,
+    device_call,
+    device_call_as,
+    int32,
+    pointer,
+    uint32,
+    uint64,
+)
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.status import require, require_range
+from doca_py._fake.doca.core.dpa import Context, Member
+from doca_py._fake.doca.dpa.thread import DpaThread
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
+from doca_py._fake.hw.resource import Part
 from doca_py._fake.report.rule import Fault
 
-_SEND = CONSTANTS["DOCA_DPA_DEV_COMP_SEND"]
-
-
-class Element:
-    """One completion. `index` counts the operations of its work queue."""
-
-    syndrome = vendor_syndrome = opcode = queue_number = 0
-    time = 0.0
-
-    def __init__(
-        self,
-        user_data: int,
-        *,
-        type: int = _SEND,
-        index: int = 0,
-        size: int = 0,
-        immediate: int = 0,
-    ) -> None:
-        self.user_data = user_data
-        self.type = type
-        self.index = index
-        self.size = size
-        self.immediate = immediate
-        self.point = SyncPoint()
+# An element's handle is its queue's, with the slot in bits that a handle leaves clear.
+_SLOT_SHIFT = 32
+_SLOT_BITS = 0xFF_FFFF << _SLOT_SHIFT
 
 
 def queue_size(context: Context, size: int) -> int:
     """DOCA rounds the size of a queue up to a power of two."""
-    require_range("the queue size", size, 1, context.engine.profile.max_queue_size)
+    require_range("the queue size", size, 1, context.card.profile.max_queue_size)
     return 1 << (size - 1).bit_length()
 
 
 class Completion(Member):
     kind = "completion"
+    queue: CompletionQueue
 
     def __init__(self, context: Context, size: int) -> None:
         self.size = queue_size(context, size)
         super().__init__(context)
-        self.thread: Thread | None = None
-        self.armed = True
-        self.pending: deque[Element] = deque()
-        self.unacknowledged = 0
-        self.taken = 0
-        self.slots: dict[int, Element] = {}
+        self.thread: DpaThread | None = None
+        self.slots: dict[int, Cqe] = {}
         """The elements that were read, until the ring comes round to their slot again."""
 
-    def push(self, element: Element, actor: Actor) -> None:
-        """Deliver an element, after all that `actor` has done. Raises Fault if it is full."""
-        if len(self.pending) + self.unacknowledged >= self.size:
-            raise Fault(
-                "queue-overflow",
-                f"{self} has {self.size} slots, and all are taken: {len(self.pending)} not read "
-                f"and {self.unacknowledged} not acknowledged",
-            )
-        element.time = self.engine.clock()
-        actor.release(element.point)
-        self.pending.append(element)
-        self.fire()
-        self.engine.stir()
+    def start(self, *parts: Part) -> None:
+        thread = self.thread
+        if thread is not None:
+            _check_attachment(self, thread)
+            attached = sum(isinstance(d, Completion) and d.started for d in thread.dependents)
+            has_room = thread.channel is None or attached < thread.channel_size
+            require(has_room, "BAD_STATE", "the event channel is full")
+        self.queue = CompletionQueue(self.card, self, self.size, thread.thread if thread else None)
+        self.queue.on_wake = self._tell_channel
+        super().start(self.queue)
 
-    def fire(self) -> None:
-        if self.armed and self.pending and self.thread is not None:
-            self.armed = False
-            self.thread.completed(self, self.pending[-1].point)
-
-    def describe(self) -> list[str]:
-        state = "polled"
-        if self.thread is not None:
-            state = f"{'armed' if self.armed else 'not armed'}, for {self.thread}"
-        counts = f"{len(self.pending)} pending, {self.unacknowledged} not acknowledged"
-        return [f"{self}: {state}; {counts}, of {self.size}"]
+    def _tell_channel(self) -> None:
+        channel = self.thread.channel if self.thread else None
+        if channel is not None and self.number not in channel:
+            channel.append(self.number)
 
 
 class Notification(Member):
     kind = "notification completion"
 
-    def __init__(self, context: Context, thread: Thread) -> None:
+    def __init__(self, context: Context, thread: DpaThread) -> None:
         super().__init__(context, thread)
         self.thread = thread
 
 
-def _attach(source: Member, thread: Thread | None) -> None:
-    if thread is not None:
-        thread.require_started()
-    source.start()
-    if thread is not None and thread.runnable:
+def _check_attachment(source: Member, thread: DpaThread) -> None:
+    thread.require_started()
+    if thread.thread.runnable:
         message = f"{source} is attached to {thread} after the thread was run"
-        source.engine.reporter.warn("thread-run-early", message, None)
-
-
-def _thread_of(context: Context, handle: Handle) -> Thread:
-    thread = Thread.of(handle)
-    require(thread.context.base is context.base, "INVALID_VALUE", f"{thread} is another context's")
-    return thread
+        source.card.reporter.warn("thread-run-early", message, None)
 
 
 class CompletionCalls(HostCalls):
@@ -114,28 +85,24 @@ class CompletionCalls(HostCalls):
 
     def doca_dpa_completion_set_thread(self, dpa_comp: Handle, dpa_thread: Handle) -> None:
         completion = Completion.of(dpa_comp)
-        thread = _thread_of(completion.context, dpa_thread)
+        thread = DpaThread.of(dpa_thread)
+        completion.require_related(thread)
         completion.require_not_started()
         if completion.thread is not None:
-            completion.let_go(completion.thread)
+            completion.stop_depending_on(completion.thread)
         completion.thread = thread
         completion.depend_on(thread)
 
     def doca_dpa_completion_start(self, dpa_comp: Handle) -> None:
-        completion = Completion.of(dpa_comp)
-        thread = completion.thread
-        if thread is not None and thread.channel is not None:
-            attached = sum(isinstance(d, Completion) and d.started for d in thread.dependents)
-            require(attached < thread.channel_size, "BAD_STATE", "the event channel is full")
-        _attach(completion, thread)
+        if not Completion.of(dpa_comp).started:
+            dpa_comp.start()
 
     def doca_dpa_completion_stop(self, dpa_comp: Handle) -> None:
         completion = Completion.of(dpa_comp)
         for user in completion.dependents:
             require(not user.started, "BAD_STATE", f"{user} still reports to {completion}")
-        completion.stop()
-        completion.pending.clear()
-        completion.armed, completion.unacknowledged = True, 0
+        if completion.started:
+            completion.stop()
 
     def doca_dpa_completion_destroy(self, dpa_comp: Handle) -> None:
         Completion.of(dpa_comp).destroy()
@@ -155,14 +122,18 @@ class CompletionCalls(HostCalls):
         return Completion.of(dpa_comp).thread
 
     def doca_dpa_notification_completion_create(self, dpa: Handle, dpa_thread: Handle) -> Handle:
-        context = Context.of(dpa)
-        return Notification(context, _thread_of(context, dpa_thread))
+        context, thread = Context.of(dpa), DpaThread.of(dpa_thread)
+        require(
+            thread.context.base is context.base, "INVALID_VALUE", f"{thread} is another context's"
+        )
+        return Notification(context, thread)
 
     def doca_dpa_notification_completion_start(self, notify_comp: Handle) -> None:
         notification = Notification.of(notify_comp)
         thread = notification.thread
         require(thread.channel is None, "NOT_SUPPORTED", f"{thread} has an event channel")
-        _attach(notification, thread)
+        _check_attachment(notification, thread)
+        notification.start()
 
     def doca_dpa_notification_completion_stop(self, notify_comp: Handle) -> None:
         Notification.of(notify_comp).stop()
@@ -175,3 +146,76 @@ class CompletionCalls(HostCalls):
 
     def doca_dpa_notification_completion_get_thread(self, notify_comp: Handle) -> Handle:
         return Notification.of(notify_comp).thread
+
+
+@device_call
+def doca_dpa_dev_thread_notify(caller: Activation, notification: Notification) -> None:
+    thread, context, image = notification.thread.thread, notification.context, caller.process.image
+    # Reported: a program with no attributes at all can notify.
+    if not image.attributes.get("Generating_Empty_CQE", True):
+        source = image.attributes_file or "the program"
+        message = f"{thread} is not woken, since {source} lacks Generating_Empty_CQE"
+        caller.warn("notify-disabled", message)
+    elif context is context.base or context.is_selected(caller):  # or else `device-not-set`
+        thread.notify(caller)
+        return
+    thread.missed = caller.site()
+
+
+@device_call
+def doca_dpa_dev_get_completion(caller: Activation, completion: Completion, to: pointer) -> int32:
+    if (cqe := completion.queue.poll(caller)) is None:
+        return 0
+    slot = (completion.queue.taken - 1) % completion.size + 1
+    completion.slots[slot] = cqe
+    caller.hart.store(to, 8, caller.process.export(completion) | slot << _SLOT_SHIFT)
+    return 1
+
+
+@device_call
+def doca_dpa_dev_completion_ack(caller: Activation, completion: Completion, count: uint64) -> None:
+    completion.queue.acknowledge(caller, count)
+
+
+@device_call
+def doca_dpa_dev_completion_request_notification(
+    caller: Activation, completion: Completion
+) -> None:
+    completion.queue.arm(caller)
+
+
+def _element(caller: Activation, handle: int) -> Cqe:
+    completion, process = caller.card.handles.live.get(handle & ~_SLOT_BITS, (None, None))
+    if isinstance(completion, Completion) and process is caller.process:
+        cqe = completion.slots.get((handle & _SLOT_BITS) >> _SLOT_SHIFT)
+        if cqe is not None:
+            return cqe
+    message = f"{handle:#x} is not an element that doca_dpa_dev_get_completion gave"
+    raise Fault("bad-handle", message, hint="use the element only if that call returned 1")
+
+
+Element = Annotated[Cqe, Word(64, decode=_element)]
+
+
+def _getter(name: str, read: Callable[[Cqe], int]) -> None:
+    @device_call_as(f"doca_dpa_dev_{name}")
+    def get(caller: Activation, element: Element) -> uint32:
+        return read(element)
+
+
+_getter("get_completion_type", lambda cqe: CONSTANTS[f"DOCA_DPA_DEV_COMP_{cqe.kind}"])
+_getter("get_completion_user_data", lambda cqe: cqe.user_data)
+_getter("get_completion_immediate", lambda cqe: cqe.immediate)
+_getter("completion_element_get_error_syndrome", lambda cqe: cqe.syndrome)
+_getter("completion_element_get_vendor_error_syndrome", lambda cqe: cqe.vendor_syndrome)
+_getter("completion_element_get_qpn", lambda cqe: cqe.queue_number)
+_getter("completion_element_get_srqn", lambda cqe: 0)  # no receive queue here is shared
+_getter("completion_element_get_received_bytes", lambda cqe: cqe.size)
+_getter("completion_element_get_swqe_opcode", lambda cqe: cqe.opcode)
+_getter("completion_element_get_wqe_counter", lambda cqe: cqe.index & 0xFFFF)
+
+
+@device_call
+def doca_dpa_dev_completion_element_get_timestamp(caller: Activation, element: Element) -> uint64:
+    """Nanoseconds of device time. A card's unit is not known."""
+    return int(element.time * 1e9)

@@ -1,4 +1,9 @@
-"""Kernel launches."""
+"""Kernel launches.
+
+A context dispatches its launches in order, and one whose wait event is not met holds up the rest.
+There is one exception. A launch that waits for the completion event of an unfinished launch with as
+many threads is queued on those threads, and waits there.
+"""
 
 from __future__ import annotations
 
@@ -7,80 +12,78 @@ from collections.abc import Sequence
 from typing import cast
 
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, Part, require_range, script_line
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.status import require_range
 from doca_py._fake.cpu.memory.order import SyncPoint, join
+from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.sync_event import SyncEvent
-from doca_py._fake.doca.dpa.context import Context
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.app import Function
+from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.resource import Part
+from doca_py._fake.report.location import script_line
+
+_CHAIN_DEPTH = 8
 
 
 class Launch(Part):
-    __slots__ = (
-        "adds",
-        "arguments",
-        "context",
-        "count",
-        "function",
-        "left",
-        "origin",
-        "point",
-        "process",
-        "signal",
-        "threads",
-        "threshold",
-        "wait",
-    )
+    wait: SyncEvent | None = None
+    signal: SyncEvent | None = None
+    threshold = count = 0
+    adds = False
+    origin = ""
+    _chain = 0
+    """How many launches are ahead of it on its threads."""
 
     def __init__(
         self, context: Context, function: Function, arguments: Sequence[int | bytes], threads: int
     ) -> None:
-        self.context = context
         self.process = context.process
-        self.origin = ""
         self.function = function
         self.arguments = arguments
         self.threads = self.left = threads
-        self.wait: SyncEvent | None = None
-        self.signal: SyncEvent | None = None
-        self.threshold = self.count = 0
-        self.adds = False
         self.point = SyncPoint()
+        self._queue = cast("deque[Launch]", context.launches)
 
     def __str__(self) -> str:
         return f"launch of '{self.function.name}' at {self.origin}"
 
     def submit(self) -> None:
-        self.process.engine.host_release(self.point)
-        queue = self.context.launches
-        if not queue and self._is_ready():
+        self.process.card.host.release(self.point)
+        is_ready = self._is_ready()
+        if self.wait is not None and not is_ready:
+            # The latest is enough: a chain is built by launches that follow each other.
+            ahead = next(reversed(self.wait.signallers), None)
+            if isinstance(ahead, Launch) and ahead.threads == self.threads:
+                self._chain = (ahead._chain + 1) % _CHAIN_DEPTH
+        if self.signal is not None:
+            self.signal.signallers[self] = None
+        if is_ready and not self._queue:
             self._start()
             return
         self.origin = script_line()
-        queue.append(self)
-        self.process.members[self] = None
-        if len(queue) == 1:
-            assert self.wait is not None
-            self.wait.waiters[self._dispatch] = None
+        self.process.parts[self] = None
+        self._queue.append(self)
+        if len(self._queue) == 1:
+            self._dispatch()
 
     def describe(self) -> list[str]:
-        held = self.context.launches[0]
-        state = self._awaited() if held is self else f"queued behind the {held}"
+        is_behind = self._queue and self._queue[0] is not self and self in self._queue
+        state = f"queued behind the {self._queue[0]}" if is_behind else self._awaited()
         return [f"launch of '{self.function.name}': {state}"]
 
     def wait_failed(self) -> None:
-        queue = self.context.launches
-        if queue[0] is self and len(queue) > 1:
+        queue = self._queue
+        if len(queue) > 1 and queue[0] is self:
             message = f"the {queue[1]} cannot start, since it is queued behind the {self}"
             details = [f"that one is {self._awaited()}"]
             site = self.function.entry()
-            self.process.engine.reporter.warn("launch-blocked", message, site, details)
+            self.process.card.reporter.warn("launch-blocked", message, site, details)
 
     def halt(self) -> None:
         if self.wait is not None:
-            self.wait.waiters.pop(self._dispatch, None)
-        self.context.launches.clear()
-        self.process.members.pop(self, None)
+            self.wait.changes.discard(self._wait_changed)
+        self._queue.clear()
+        self.process.parts.pop(self, None)
 
     def _awaited(self) -> str:
         assert self.wait is not None
@@ -90,17 +93,28 @@ class Launch(Part):
     def _is_ready(self) -> bool:
         return self.wait is None or self.wait.value >= self.threshold
 
-    def _dispatch(self) -> bool:
-        """Start this launch, if it may, and those behind it up to the next that must wait."""
+    def _dispatch(self) -> None:
+        """Take launches off the context's queue, up to the first that holds it."""
+        queue = self._queue
+        while queue:
+            launch = queue[0]
+            if launch._is_ready():
+                del self.process.parts[launch]
+                launch._start()
+            elif launch.wait is not None:
+                launch.wait.changes.add(launch._wait_changed)
+                if not launch._chain:
+                    return
+            queue.popleft()
+
+    def _wait_changed(self) -> bool:
         if not self._is_ready():
             return False
-        queue = cast("deque[Launch]", self.context.launches)
-        while queue and queue[0]._is_ready():
-            launch = queue.popleft()
-            del self.process.members[launch]
-            launch._start()
-        if queue and queue[0].wait is not None:
-            queue[0].wait.waiters[queue[0]._dispatch] = None
+        if self._chain:
+            del self.process.parts[self]
+            self._start()
+        else:
+            self._dispatch()
         return True
 
     def _start(self) -> None:
@@ -119,6 +133,8 @@ class Launch(Part):
             return
         self.left -= 1
         signal = self.signal
+        if signal is not None and not self.left:
+            del signal.signallers[self]
         if self.left or signal is None or not signal.started:
             activation.actor.release(self.point)
             return
@@ -137,12 +153,12 @@ def _launch(
     adds: bool,
 ) -> None:
     context = Context.of(dpa)
-    profile = context.working().engine.profile
+    profile = context.working().card.profile
     require_range("the number of threads", threads, 1, profile.max_threads_per_kernel)
     function = context.kernel(func, "global", len(arguments))
     launch = Launch(context, function, arguments, threads)
+    require_range("the wait threshold", wait[1], 0, profile.max_wait_threshold)
     if wait[0] is not None:
-        require_range("the wait threshold", wait[1], 0, profile.max_wait_threshold)
         launch.wait, launch.threshold = SyncEvent.running(wait[0]), wait[1]
     if signal[0] is not None:
         launch.signal, launch.count, launch.adds = SyncEvent.running(signal[0]), signal[1], adds

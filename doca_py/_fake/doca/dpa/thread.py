@@ -1,40 +1,33 @@
-"""DOCA threads, their groups and their affinities."""
+"""DOCA threads, their groups and their event channels."""
 
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING
 
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, Refusal, require, require_range
-from doca_py._fake.cpu.memory.order import Actor, SyncPoint, join
+from doca_py._fake.abi.app import kernel_of
+from doca_py._fake.abi.device_calls import device_call, int32, uint32, uint64
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.status import require, require_range
+from doca_py._fake.cpu.platform import Stop
 from doca_py._fake.doca.core.devices import DeviceInfo
-from doca_py._fake.doca.dpa.context import Context, Member
+from doca_py._fake.doca.core.dpa import Context, Member
+from doca_py._fake.doca.dpa.affinity import Affinity, GroupAffinity
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.app import Function
-from doca_py._fake.hw.describe import doing
-from doca_py._fake.report.reporter import Site
-
-if TYPE_CHECKING:
-    from doca_py._fake.doca.dpa.completion import Completion
+from doca_py._fake.hw.caller import Outcome
+from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.resource import Part, Refused
+from doca_py._fake.hw.thread import Thread
+from doca_py._fake.report.location import SourceLocation
 
 _CHANNEL_COMPLETIONS = 1024  # assumed: no source gives a card's figure
 
 
-class Affinity(HostObject):
-    kind = "EU affinity"
-    value: int | None = None
+class DpaThread(Member):
+    """It holds the settings from which each start makes `thread`."""
 
-
-class GroupAffinity(HostObject):
-    """The fake has no EU groups, so a thread with one roams."""
-
-    kind = "EU group affinity"
-    value: int | None = None
-
-
-class Thread(Member):
     kind = "thread"
+    thread: Thread
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -46,39 +39,32 @@ class Thread(Member):
         self.group: ThreadGroup | None = None
         self.rank = 0
         self.channel: deque[int] | None = None
+        """With an event channel, the ids of the completions that have woken it."""
         self.channel_size = 0
-        self.runnable = False
-        self.finished = False
-        self.woken = False
-        """An event has come that no activation has begun after. Several merge into one."""
-        self.activation: Activation | None = None
-        self.activations = 0
-        self.last_site: Site | None = None
-        self.missed: Site | None = None
-        """The last notification that came to nothing."""
         self.logged = False
-        self.suppressed: Site | None = None
-        self._halted = False
-        self._point = SyncPoint()
+        self.suppressed: SourceLocation | None = None
+        """Its first log call that was below the context's level."""
 
     def __str__(self) -> str:
         return f"thread {self.number}" + (f" '{self.function.name}'" if self.function else "")
 
-    def entry(self) -> Site:
-        assert self.function is not None
-        return self.function.entry()
-
-    def start(self) -> None:
-        self.require_not_started()
+    def start(self, *parts: Part) -> None:
         process = self.context.working()
         require(self.function, "BAD_STATE", f"{self} has no function")
-        process.app.kernel(self.function, "global")
-        eus = self.engine.profile.eus
+        thread = Thread(process, self, "thread", kernel_of(process.image, self.function, "global"))
+        eus = self.card.profile.eus
         if self.eu is not None and self.eu >= eus:
-            raise Refusal("DRIVER", f"there is no EU {self.eu}: the ids run from 0 to {eus - 1}")
+            raise Refused(f"there is no EU {self.eu}: the ids run from 0 to {eus - 1}")
         process.add_threads(1)
-        super().start()
-        self.runnable = self.finished = self.woken = self._halted = False
+        thread.argument, thread.local_storage, thread.eu = (
+            self.argument,
+            self.local_storage,
+            self.eu,
+        )
+        if self.group is not None:
+            thread.rank, thread.group_size = self.rank, self.group.size
+        self.thread = thread
+        super().start(thread)
 
     def stop(self) -> None:
         for user in self.dependents:
@@ -86,104 +72,32 @@ class Thread(Member):
         super().stop()
         self.context.process.add_threads(-1)
 
-    def run(self) -> None:
-        self.require_started()
-        self.context.working()
-        require(not self.runnable, "BAD_STATE", f"{self} has already been run")
-        self.runnable = True
-        self._activate()
-
-    def notified(self, actor: Actor) -> None:
-        actor.release(self._point)
-        self.woken = True
-        self._activate()
-
-    def completed(self, completion: Completion, point: SyncPoint) -> None:
-        join(self._point.clock, point.clock)
-        if self.channel is not None and completion.number not in self.channel:
-            self.channel.append(completion.number)
-        self.woken = True
-        self._activate()
-
-    def halt(self) -> None:
-        if self.started and not self._halted and not self.context.process.dead:
-            for hook in self.engine.hooks.thread_halted:
-                hook(self)
-        self._halted = True
-        if self.activation is not None:
-            self.activation.halt()
-
-    def is_bundled(self) -> bool:
-        """Whether it is one of the threads behind streams, which idle by design."""
-        return self.function is not None and self.function.name.startswith("doca_py_stream")
-
-    def is_asleep(self) -> bool:
-        return self.runnable and not (self.finished or self._halted or self.activation)
-
-    def describe(self) -> list[str]:
-        if self.activation is not None:
-            return [f"{self}: {doing(self.activation)}; in activation {self.activations + 1}"]
-        if self.finished or self._halted:
-            state = "finished" if self.finished else "stopped"
-        else:
-            state = "runnable, waiting to be woken" if self.runnable else "started, not yet run"
-        count = f"{self.activations} activation{'' if self.activations == 1 else 's'}"
-        left = f", last left at {self.last_site}" if self.last_site else ""
-        return [f"{self}: {state}; {count}{left}"]
-
-    def _activate(self) -> None:
-        if not (self.woken and self.is_asleep()):
-            return
-        assert self.function is not None
-        self.woken = False
-        self.engine.host_release(self._point)
-        process, arguments = self.context.process, (self.argument,)
-        takes = arguments if self.function.types else ()
-        run = Activation(process, "thread", self.function, takes, after=self._point, host=self)
-        run.local_storage, run.affinity, run.on_end = self.local_storage, self.eu, self._ended
-        if self.group is not None:
-            run.rank, run.group_size = self.rank, self.group.size
-        self.activation = run
-        run.submit()
-
-    def _ended(self, activation: Activation) -> None:
-        self.activation = None
-        if activation.hart is None:
-            return
-        self.activations += 1
-        self.last_site = activation.site()
-        activation.release(self._point)
-        self.finished = activation.outcome in ("finish", "returned")
-        self.woken |= activation.outcome == "retrigger"
-        if activation.outcome != "halted":
-            self._activate()
+    def wait_failed(self) -> None:
+        if self.suppressed is not None and not self.logged:
+            name = f"{self}, created at {self.origin},"
+            message = f"{name} has run, and logged only below the context's level"
+            self.card.reporter.warn("log-suppressed", message, self.suppressed)
 
 
 class ThreadGroup(Member):
     kind = "thread group"
 
     def __init__(self, context: Context, size: int) -> None:
-        require_range("the number of threads", size, 1, context.engine.profile.max_threads)
+        require_range("the number of threads", size, 1, context.card.profile.max_threads)
         super().__init__(context)
         self.size = size
-        self.threads: dict[int, Thread] = {}
+        self.threads: dict[int, DpaThread] = {}
 
 
-def _unstarted(handle: Handle) -> Thread:
-    thread = Thread.of(handle)
+def _unstarted(handle: Handle) -> DpaThread:
+    thread = DpaThread.of(handle)
     thread.require_not_started()
     return thread
 
 
-def _value_of(affinity: Affinity | GroupAffinity) -> int:
-    if affinity.value is None:
-        raise Refusal("INVALID_VALUE", f"{affinity} is not set")
-    return affinity.value
-
-
 class ThreadCalls(HostCalls):
     def doca_dpa_thread_create(self, dpa: Handle) -> Handle:
-        return Thread(Context.of(dpa))
+        return DpaThread(Context.of(dpa))
 
     def doca_dpa_thread_set_func_arg(self, dpa_thread: Handle, func: Handle, arg: int) -> None:
         thread = _unstarted(dpa_thread)
@@ -191,21 +105,21 @@ class ThreadCalls(HostCalls):
         thread.function, thread.argument = func, arg
 
     def doca_dpa_thread_get_func_arg(self, dpa_thread: Handle) -> tuple[Handle, int]:
-        thread = Thread.of(dpa_thread)
+        thread = DpaThread.of(dpa_thread)
         return thread.function, thread.argument
 
     def doca_dpa_thread_set_local_storage(self, dpa_thread: Handle, dev_ptr: int) -> None:
         _unstarted(dpa_thread).local_storage = dev_ptr
 
     def doca_dpa_thread_get_local_storage(self, dpa_thread: Handle) -> int:
-        return Thread.of(dpa_thread).local_storage
+        return DpaThread.of(dpa_thread).local_storage
 
     def doca_dpa_thread_set_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
         thread, chosen = _unstarted(dpa_thread), Affinity.of(affinity)
         thread.affinity, thread.eu = chosen, chosen.value
 
     def doca_dpa_thread_get_affinity(self, dpa_thread: Handle) -> Handle:
-        affinity = Thread.of(dpa_thread).affinity
+        affinity = DpaThread.of(dpa_thread).affinity
         return affinity if isinstance(affinity, Affinity) else None
 
     def doca_dpa_thread_set_group_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
@@ -213,26 +127,31 @@ class ThreadCalls(HostCalls):
         thread.affinity, thread.eu = GroupAffinity.of(affinity), None
 
     def doca_dpa_thread_get_group_affinity(self, dpa_thread: Handle) -> Handle:
-        affinity = Thread.of(dpa_thread).affinity
+        affinity = DpaThread.of(dpa_thread).affinity
         return affinity if isinstance(affinity, GroupAffinity) else None
 
     def doca_dpa_thread_start(self, dpa_thread: Handle) -> None:
-        Thread.of(dpa_thread).start()
+        if not DpaThread.of(dpa_thread).started:
+            dpa_thread.start()
 
     def doca_dpa_thread_run(self, dpa_thread: Handle) -> None:
-        Thread.of(dpa_thread).run()
+        target = DpaThread.of(dpa_thread)
+        target.require_started()
+        target.context.working()
+        target.thread.run()
 
     def doca_dpa_thread_stop(self, dpa_thread: Handle) -> None:
-        Thread.of(dpa_thread).stop()
+        if DpaThread.of(dpa_thread).started:
+            dpa_thread.stop()
 
     def doca_dpa_thread_destroy(self, dpa_thread: Handle) -> None:
-        thread = Thread.of(dpa_thread)
+        thread = DpaThread.of(dpa_thread)
         thread.destroy()
         if thread.group is not None:
             del thread.group.threads[thread.rank]
 
     def doca_dpa_thread_get_id(self, dpa_thread: Handle) -> int:
-        thread = Thread.of(dpa_thread)
+        thread = DpaThread.of(dpa_thread)
         thread.require_started()
         return thread.number
 
@@ -245,8 +164,7 @@ class ThreadCalls(HostCalls):
     def doca_dpa_thread_group_set_thread(self, tg: Handle, thread: Handle, rank: int) -> None:
         group, member = ThreadGroup.of(tg), _unstarted(thread)
         require_range("the rank", rank, 0, group.size - 1)
-        related = member.context.base is group.context.base
-        require(related, "INVALID_VALUE", f"{member} is another context's")
+        group.require_related(member)
         group.context.require_started()
         group.require_not_started()
         require(member.group is None, "BAD_STATE", f"{member} is already in {member.group}")
@@ -270,42 +188,11 @@ class ThreadCalls(HostCalls):
         for thread in group.threads.values():
             thread.group = None
 
-    def doca_dpa_eu_affinity_create(self, dpa: Handle) -> Handle:
-        return Affinity(Context.of(dpa).engine)
-
-    def doca_dpa_eu_affinity_set(self, affinity: Handle, eu_id: int) -> None:
-        require_range("the EU id", eu_id, 0, 0xFFFF_FFFF)
-        Affinity.of(affinity).value = eu_id
-
-    def doca_dpa_eu_affinity_get(self, affinity: Handle) -> int:
-        return _value_of(Affinity.of(affinity))
-
-    def doca_dpa_eu_affinity_clear(self, affinity: Handle) -> None:
-        Affinity.of(affinity).value = None
-
-    def doca_dpa_eu_affinity_destroy(self, affinity: Handle) -> None:
-        Affinity.of(affinity).destroy()
-
-    def doca_dpa_eu_group_affinity_create(self, dpa: Handle) -> Handle:
-        return GroupAffinity(Context.of(dpa).engine)
-
-    def doca_dpa_eu_group_affinity_set(self, affinity: Handle, eu_group_id: int) -> None:
-        GroupAffinity.of(affinity).value = eu_group_id
-
-    def doca_dpa_eu_group_affinity_get(self, affinity: Handle) -> int:
-        return _value_of(GroupAffinity.of(affinity))
-
-    def doca_dpa_eu_group_affinity_clear(self, affinity: Handle) -> None:
-        GroupAffinity.of(affinity).value = None
-
-    def doca_dpa_eu_group_affinity_destroy(self, affinity: Handle) -> None:
-        GroupAffinity.of(affinity).destroy()
-
     def doca_dpa_cap_event_channel_is_supported(self, devinfo: Handle) -> None:
         DeviceInfo.of(devinfo)
 
     def doca_dpa_cap_get_max_num_event_channels(self, devinfo: Handle) -> int:
-        return DeviceInfo.of(devinfo).engine.profile.max_threads
+        return DeviceInfo.of(devinfo).card.profile.max_threads
 
     def doca_dpa_cap_get_max_num_completions_per_event_channel(self, devinfo: Handle) -> int:
         DeviceInfo.of(devinfo)
@@ -318,7 +205,7 @@ class ThreadCalls(HostCalls):
         thread.channel = deque() if enabled else None
 
     def doca_dpa_thread_get_event_channel_enabled(self, dpa_thread: Handle) -> int:
-        return int(Thread.of(dpa_thread).channel is not None)
+        return int(DpaThread.of(dpa_thread).channel is not None)
 
     def doca_dpa_thread_set_max_num_completions_per_event_channel(
         self, dpa_thread: Handle, max_completions: int
@@ -330,4 +217,72 @@ class ThreadCalls(HostCalls):
         thread.channel_size = max_completions
 
     def doca_dpa_thread_get_max_num_completions_per_event_channel(self, dpa_thread: Handle) -> int:
-        return Thread.of(dpa_thread).channel_size
+        return DpaThread.of(dpa_thread).channel_size
+
+
+def _require_thread(caller: Activation, call: str) -> None:
+    if caller.kind != "thread":
+        caller.warn("wrong-caller", f"{call} is for threads, and {caller} is not one")
+
+
+def _require_rank(caller: Activation, call: str) -> None:
+    if caller.kind not in ("kernel", "thread"):
+        message = f"{call} reads thread storage, which DOCA does not set up for {caller}"
+        caller.warn("wrong-caller", message, hint="pass the number as an argument instead")
+    caller.no_effect()
+
+
+def _leave(caller: Activation, outcome: Outcome) -> Stop:
+    _require_thread(caller, f"doca_dpa_dev_thread_{outcome}")
+    return caller.leave(outcome)
+
+
+@device_call
+def doca_dpa_dev_thread_reschedule(caller: Activation) -> Stop:
+    return _leave(caller, "reschedule")
+
+
+@device_call
+def doca_dpa_dev_thread_retrigger(caller: Activation) -> Stop:
+    return _leave(caller, "retrigger")
+
+
+@device_call
+def doca_dpa_dev_thread_finish(caller: Activation) -> Stop:
+    return _leave(caller, "finish")
+
+
+@device_call
+def doca_dpa_dev_yield(caller: Activation) -> Stop | None:
+    if caller.kind != "kernel":
+        message = f"doca_dpa_dev_yield is for launched kernels, and {caller} is not one"
+        caller.warn("wrong-caller", message)
+    return caller.give_way()
+
+
+@device_call
+def doca_dpa_dev_thread_rank(caller: Activation) -> uint32:
+    _require_rank(caller, "doca_dpa_dev_thread_rank")
+    return caller.rank
+
+
+@device_call
+def doca_dpa_dev_num_threads(caller: Activation) -> uint32:
+    _require_rank(caller, "doca_dpa_dev_num_threads")
+    return caller.group_size
+
+
+@device_call
+def doca_dpa_dev_thread_get_local_storage(caller: Activation) -> uint64:
+    _require_thread(caller, "doca_dpa_dev_thread_get_local_storage")
+    caller.no_effect()
+    return caller.local_storage
+
+
+@device_call
+def doca_dpa_dev_thread_get_completion_id_from_event_channel(caller: Activation) -> int32:
+    thread = caller.owner
+    if isinstance(thread, DpaThread) and thread.channel:
+        return thread.channel.popleft()
+    caller.no_effect(until=caller.card.memory)  # every completion notifies that
+    return -1

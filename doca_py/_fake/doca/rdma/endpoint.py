@@ -3,40 +3,65 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, require, require_range
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import require, require_range
+from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.doca.core.ctx import Ctx
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.exports import export, resolve
-from doca_py._fake.doca.core.mmap import LOCAL_WRITE
+from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap
 from doca_py._fake.doca.dpa.completion import Completion
-from doca_py._fake.doca.dpa.context import Context, Member
 from doca_py._fake.doca.rdma.remote import RIGHTS
 from doca_py._fake.hw.net.order import share_host
+from doca_py._fake.hw.queues.completion import CompletionQueue
 from doca_py._fake.hw.queues.work import WorkQueue
-from doca_py._fake.report.reporter import Site
-
-if TYPE_CHECKING:
-    from doca_py._fake.doca.rdma.operations import Receive
+from doca_py._fake.report.location import SourceLocation
 
 _FLAGS = LOCAL_WRITE | sum(RIGHTS.values())
 
 
-class Endpoint(Member):
-    """A `doca_rdma`, which is its own `doca_ctx`. Its connections share one queue of receives."""
+class MmapRange(NamedTuple):
+    """Bytes in an mmap. An empty span needs none."""
+
+    mmap: Mmap | None
+    address: int
+    size: int
+
+    def check(self, role: str, *, writing: bool = False) -> None:
+        if self.mmap is not None:
+            self.mmap.key.check(self.address, self.size, role, writing=writing)
+
+    def read(self, actor: Actor, pc: int) -> bytes:
+        if self.mmap is None:
+            return b""
+        return bytes(self.mmap.key.reading(self.address, self.size, actor, pc))
+
+    def write(self, data: bytes, actor: Actor, pc: int) -> None:
+        if self.mmap is not None and data:
+            self.mmap.key.writing(self.address, len(data), actor, pc)[:] = data
+
+
+class Receive(NamedTuple):
+    span: MmapRange
+    number: int
+    site: SourceLocation
+    posted: SyncPoint
+
+
+class Endpoint(Ctx):
+    """A `doca_rdma`. Its connections share one queue of receives."""
 
     kind = "RDMA endpoint"
 
     def __init__(self, device: Device) -> None:
-        # It is created on a device, and only later put on a context.
-        HostObject.__init__(self, device.engine, device)
-        self.device = device
-        self.on_dpa = False
+        super().__init__(device)
         self.permissions = 0
         self.max_connections = 1
-        self.receive_limit = device.engine.profile.max_queue_size
+        self.receive_limit = device.card.profile.max_queue_size
         self.completion: Completion | None = None
         self.connections: list[Connection] = []
         self.receives: deque[Receive] = deque()
@@ -44,13 +69,7 @@ class Endpoint(Member):
         self.starved: dict[WorkQueue, None] = {}
         """The queues of peers that wait for a receive."""
 
-    @classmethod
-    def idle(cls, handle: Handle) -> Endpoint:
-        endpoint = cls.of(handle)
-        endpoint.require_not_started()
-        return endpoint
-
-    def start(self) -> None:
+    def on_start(self) -> None:
         require(
             self.on_dpa, "NOT_SUPPORTED", "the fake has RDMA only with its data path on the DPA"
         )
@@ -58,7 +77,10 @@ class Endpoint(Member):
             self.completion.require_started()
             related = self.completion.context.base is self.context.base
             require(related, "BAD_STATE", f"{self.completion} is another context's")
-        super().start()
+
+    @property
+    def completion_queue(self) -> CompletionQueue | None:
+        return self.completion.queue if self.completion else None
 
     def halt(self) -> None:
         for connection in self.connections:
@@ -66,8 +88,7 @@ class Endpoint(Member):
         self.receives.clear()
         self.starved.clear()
 
-    def stop(self) -> None:
-        super().stop()
+    def on_stop(self) -> None:
         for connection in self.connections:
             connection.destroy()
         self.connections.clear()
@@ -83,8 +104,8 @@ class Endpoint(Member):
             connection.wait_failed()
         for queue in self.starved:
             # The sender may be on a device for which nobody waits.
-            if queue.engine is not self.engine and isinstance(queue.owner, Connection):
-                queue.owner.report_trouble(self)
+            if queue.card is not self.card and isinstance(queue.owner, Connection):
+                queue.owner.report_pending_finding(self)
 
 
 class Connection(HostObject):
@@ -93,17 +114,17 @@ class Connection(HostObject):
     kind = "connection"
 
     def __init__(self, endpoint: Endpoint) -> None:
-        super().__init__(endpoint.engine)
+        super().__init__(endpoint.card)
         self.endpoint = endpoint
         self.id = len(endpoint.connections)
         self.peer: Connection | None = None
         self.broken = False
         """Set by the first error completion."""
-        self.trouble: tuple[str, str, Site] | None = None
+        self.pending_finding: tuple[str, str, SourceLocation | None] | None = None
         """The finding to report if a wait ends in vain."""
         # Nothing public gives the size of the send queue that DOCA picks.
-        size = self.engine.profile.max_queue_size
-        self.queue = WorkQueue(self, endpoint.context.process, size, endpoint.completion)
+        size = self.card.profile.max_queue_size
+        self.queue = WorkQueue(self, endpoint.context.process, size, endpoint.completion_queue)
         self.started = True
         endpoint.connections.append(self)
 
@@ -113,14 +134,14 @@ class Connection(HostObject):
     def connect(self, peer: Connection) -> None:
         require(self.peer is None, "BAD_STATE", f"{self} is already connected")
         self.peer = peer
-        if peer.engine not in self.engine.linked:
-            self.engine.link(peer.engine)
-            share_host(self.engine.linked)
+        if peer.card not in self.card.linked:
+            self.card.link(peer.card)
+            share_host(self.card.linked)
         peer.queue.resume()
 
     def halt(self) -> None:
         self.started = False
-        self.trouble = None
+        self.pending_finding = None
         self.queue.halt()
         if self.peer is not None:
             self.peer.queue.resume()
@@ -128,17 +149,17 @@ class Connection(HostObject):
     def describe(self) -> list[str]:
         state = "not connected"
         if self.peer is not None:
-            where = "" if self.peer.engine is self.engine else " on another device"
+            where = "" if self.peer.card is self.card else " on another device"
             state = f"{'broken, was ' if self.broken else ''}connected to {self.peer}{where}"
-        return [f"{self}: {state}; {self.queue.describe()}"]
+        return [f"{self}: {state}; {self.queue.state()}"]
 
     def wait_failed(self) -> None:
         self.queue.wait_failed()
-        self.report_trouble(self)
+        self.report_pending_finding(self)
 
-    def report_trouble(self, waiter: HostObject) -> None:
-        if self.trouble is not None:
-            waiter.engine.reporter.warn(*self.trouble)
+    def report_pending_finding(self, waiter: HostObject) -> None:
+        if self.pending_finding is not None:
+            waiter.card.reporter.warn(*self.pending_finding)
 
 
 class EndpointCalls(HostCalls):
@@ -166,7 +187,7 @@ class EndpointCalls(HostCalls):
 
     def doca_rdma_set_recv_queue_size(self, rdma: Handle, recv_queue_size: int) -> None:
         endpoint = Endpoint.idle(rdma)
-        limit = endpoint.engine.profile.max_queue_size
+        limit = endpoint.card.profile.max_queue_size
         require(
             0 < recv_queue_size <= limit, "NOT_SUPPORTED", f"the size must be from 1 to {limit}"
         )
@@ -187,27 +208,9 @@ class EndpointCalls(HostCalls):
     def doca_rdma_dpa_completion_attach(self, rdma: Handle, dpa_comp: Handle) -> None:
         endpoint, completion = Endpoint.idle(rdma), Completion.of(dpa_comp)
         if endpoint.completion is not None:
-            endpoint.let_go(endpoint.completion)
+            endpoint.stop_depending_on(endpoint.completion)
         endpoint.completion = completion
         endpoint.depend_on(completion)
-
-    def doca_ctx_set_datapath_on_dpa(self, ctx: Handle, dpa_dev: Handle) -> None:
-        endpoint, context = Endpoint.idle(ctx), Context.of(dpa_dev)
-        same = context.device.info.port == endpoint.device.info.port
-        require(same, "INVALID_VALUE", f"{context} is on another device: extend it to this one")
-        if endpoint.on_dpa:
-            endpoint.let_go(endpoint.context)
-        endpoint.context, endpoint.on_dpa = context, True
-        endpoint.depend_on(context)
-
-    def doca_ctx_start(self, ctx: Handle) -> None:
-        Endpoint.of(ctx).start()
-
-    def doca_ctx_stop(self, ctx: Handle) -> None:
-        Endpoint.of(ctx).stop()
-
-    def doca_ctx_get_state(self, ctx: Handle) -> int:
-        return CONSTANTS[f"DOCA_CTX_STATE_{'RUNNING' if Endpoint.of(ctx).started else 'IDLE'}"]
 
     def doca_rdma_get_dpa_handle(self, rdma: Handle) -> int:
         return Endpoint.of(rdma).handle()

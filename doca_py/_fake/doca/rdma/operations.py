@@ -2,51 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from doca_py._driver.constants import CONSTANTS
 from doca_py._fake.cpu.isa.abi import MASK
-from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.core.mmap import Mmap
-from doca_py._fake.doca.dpa.completion import Element
-from doca_py._fake.doca.rdma.endpoint import Connection, Endpoint
+from doca_py._fake.doca.rdma.endpoint import Connection, Endpoint, MmapRange
 from doca_py._fake.doca.rdma.remote import RIGHTS, RemoteEvent, RemoteMmap
 from doca_py._fake.hw.net.order import point_of, visiting
-from doca_py._fake.hw.queues.work import OPTIMIZE_REPORTS, Work, WorkQueue
-from doca_py._fake.report.reporter import Site
+from doca_py._fake.hw.queues.completion import Cqe, CqeKind
+from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
 from doca_py._fake.report.rule import Fault
 
 # The NIC's own numbers, as rdma-core publishes them.
 _TOO_LONG, _FLUSHED, _INVALID_REQUEST, _ACCESS_DENIED, _NO_ANSWER = 0x01, 0x05, 0x12, 0x13, 0x15
 _WRITE, _SEND, _READ, _FETCH_ADD = 0x08, 0x0A, 0x10, 0x12
-
-
-class Span(NamedTuple):
-    """Bytes in an mmap. An empty span needs none."""
-
-    mmap: Mmap | None
-    address: int
-    size: int
-
-    def check(self, role: str, *, writing: bool = False) -> None:
-        if self.mmap is not None:
-            self.mmap.check(self.address, self.size, role, writing=writing)
-
-    def read(self, actor: Actor, site: Site) -> bytes:
-        if self.mmap is None:
-            return b""
-        return bytes(self.mmap.reading(self.address, self.size, actor, site.pc))
-
-    def write(self, data: bytes, actor: Actor, site: Site) -> None:
-        if self.mmap is not None and data:
-            self.mmap.writing(self.address, len(data), actor, site.pc)[:] = data
-
-
-class Receive(NamedTuple):
-    span: Span
-    number: int
-    site: Site
-    posted: SyncPoint
 
 
 class _Refused(Exception):
@@ -57,7 +25,7 @@ class _Refused(Exception):
         self.syndrome = syndrome
 
 
-class Operation(Work):
+class Operation(WorkRequest):
     """Work on a connection. With an `immediate` it also takes one of the peer's receives."""
 
     opcode: int
@@ -79,7 +47,7 @@ class Operation(Work):
         """Take effect, as `actor` at home and as `visitor` at the peer."""
         raise NotImplementedError
 
-    def flushed(self, queue: WorkQueue) -> None:
+    def flushed(self, queue: WorkQueue, actor: Actor) -> None:
         connection = self.connection
         if connection.peer is None:
             problem = "was never connected"
@@ -89,7 +57,7 @@ class Operation(Work):
             return
         self.syndrome = _NO_ANSWER
         message = f"this {self.name} is posted on {connection}, which {problem}"
-        queue.engine.reporter.warn("rdma-not-connected", message, self.site)
+        queue.card.reporter.warn("rdma-not-connected", message, self.site)
 
     def perform(self, queue: WorkQueue, actor: Actor) -> bool:
         connection, peer = self.connection, self.connection.peer
@@ -99,49 +67,51 @@ class Operation(Work):
             return self._fail(_NO_ANSWER)
         if not peer.started:
             # This is normal while a program shuts down, so it counts only if a wait fails.
-            self._blame("rdma-not-connected", "its peer was closed, or died, before it arrived")
+            self._hold_finding(
+                "rdma-not-connected", "its peer was closed, or died, before it arrived"
+            )
             return self._fail(_NO_ANSWER)
         if not self._can_arrive(peer):
             return False
-        with visiting(queue.engine, peer.engine, actor) as visitor:
+        with visiting(queue.card, peer.card, actor) as visitor:
             try:
                 self.act(peer, actor, visitor)
             except _Refused as refused:
                 message = f"the peer refused this {self.name}: {refused}"
-                queue.engine.reporter.warn("rdma-refused", message, self.site)
+                queue.card.reporter.warn("rdma-refused", message, self.site)
                 self._fail(refused.syndrome)
-        peer.engine.show()
+        peer.card.wrote_for_host()
         return True
 
-    def element(self) -> Element:
+    def cqe(self) -> Cqe:
         element = _element(self.connection, "SEND_ERR" if self.syndrome else "SEND", self.index)
         element.size, element.opcode, element.syndrome = self.size, self.opcode, self.syndrome
         return element
 
     def _can_arrive(self, peer: Connection) -> bool:
         connection = self.connection
-        connection.trouble = None
+        connection.pending_finding = None
         if peer.peer is not connection:
             state = "has not connected" if peer.peer is None else f"is connected to {peer.peer}"
-            self._blame("rdma-not-connected", f"its peer, {peer}, {state}")
+            self._hold_finding("rdma-not-connected", f"its peer, {peer}, {state}")
         elif self.takes_receive and not peer.endpoint.receives:
             peer.endpoint.starved[connection.queue] = None
             count = peer.endpoint.receives_posted
             used = f"has used all {count} of its receives" if count else "has posted no receive"
-            self._blame("rdma-no-receive", f"its peer, {peer.endpoint}, {used}")
-        return connection.trouble is None
+            self._hold_finding("rdma-no-receive", f"its peer, {peer.endpoint}, {used}")
+        return connection.pending_finding is None
 
-    def _blame(self, code: str, reason: str) -> None:
+    def _hold_finding(self, code: str, reason: str) -> None:
         message = f"this {self.name} on {self.connection} has not been delivered: {reason}"
-        self.connection.trouble = code, message, self.site
+        self.connection.pending_finding = code, message, self.site
 
     def _fail(self, syndrome: int) -> bool:
         self.syndrome = syndrome
-        self.flags &= ~OPTIMIZE_REPORTS
+        self.is_deferred = False
         self.connection.broken = True
         return True
 
-    def _deliver(self, peer: Connection, kind: str, data: bytes, visitor: Actor) -> None:
+    def _deliver(self, peer: Connection, kind: CqeKind, data: bytes, visitor: Actor) -> None:
         """Use up one of the peer's receives."""
         receive = peer.endpoint.receives.popleft()
         visitor.acquire(receive.posted)
@@ -151,11 +121,11 @@ class Operation(Work):
         try:
             if fits:
                 receive.span.check("receive buffer", writing=True)
-                receive.span.write(data, visitor, self.site)
+                receive.span.write(data, visitor, self.pc)
             else:
                 element.syndrome, peer.broken = _TOO_LONG, True
-            if peer.endpoint.completion is not None:
-                peer.endpoint.completion.push(element, visitor)
+            if peer.endpoint.completion_queue is not None:
+                peer.endpoint.completion_queue.push(element, visitor)
         except Fault as fault:
             peer.queue.process.fail(fault, receive.site)
         if not fits:
@@ -169,22 +139,20 @@ class Send(Operation):
     takes_receive = True
     _data = b""
 
-    def __init__(self, connection: Connection, source: Span) -> None:
+    def __init__(self, connection: Connection, source: MmapRange) -> None:
         super().__init__(connection, source.size)
         source.check("source")
         self._source = source
 
-    def flushed(self, queue: WorkQueue) -> None:
+    def flushed(self, queue: WorkQueue, actor: Actor) -> None:
         """Real kernels reuse the source as soon as the send is flushed, so it is read now."""
-        super().flushed(queue)
-        assert queue.engine.running is not None
+        super().flushed(queue, actor)
         self._source.check("source")
-        flusher = queue.engine.running.actor
-        self._data = self._source.read(flusher, self.site)
-        flusher.release(self.posted)
+        self._data = self._source.read(actor, self.pc)
+        actor.release(self.posted)
 
     def act(self, peer: Connection, actor: Actor, visitor: Actor) -> None:
-        kind = "RECV_SEND" if self.immediate is None else "RECV_SEND_IMM"
+        kind: CqeKind = "RECV_SEND" if self.immediate is None else "RECV_SEND_IMM"
         self._deliver(peer, kind, self._data, visitor)
 
 
@@ -192,7 +160,7 @@ class Write(Operation):
     name = "write"
     opcode = _WRITE
 
-    def __init__(self, connection: Connection, target: Span, source: Span) -> None:
+    def __init__(self, connection: Connection, target: MmapRange, source: MmapRange) -> None:
         super().__init__(connection, source.size)
         source.check("source")
         self._target, self._source = target, source
@@ -202,7 +170,7 @@ class Write(Operation):
         self._source.check("source")
         if self.takes_receive:
             visitor.acquire(peer.endpoint.receives[0].posted)
-        target.write(self._source.read(actor, self.site), visitor, self.site)
+        target.write(self._source.read(actor, self.pc), visitor, self.pc)
         if self.takes_receive:
             self._deliver(peer, "RECV_RDMA_WRITE_IMM", b"", visitor)
 
@@ -211,7 +179,7 @@ class Read(Operation):
     name = "read"
     opcode = _READ
 
-    def __init__(self, connection: Connection, target: Span, source: Span) -> None:
+    def __init__(self, connection: Connection, target: MmapRange, source: MmapRange) -> None:
         super().__init__(connection, source.size)
         target.check("destination", writing=True)
         self._target, self._source = target, source
@@ -219,14 +187,14 @@ class Read(Operation):
     def act(self, peer: Connection, actor: Actor, visitor: Actor) -> None:
         source = _admit(peer, self._source, "RDMA_READ")
         self._target.check("destination", writing=True)
-        self._target.write(source.read(visitor, self.site), actor, self.site)
+        self._target.write(source.read(visitor, self.pc), actor, self.pc)
 
 
 class AtomicAdd(Operation):
     name = "atomic add"
     opcode = _FETCH_ADD
 
-    def __init__(self, connection: Connection, target: Span, value: int) -> None:
+    def __init__(self, connection: Connection, target: MmapRange, value: int) -> None:
         super().__init__(connection, target.size)
         self._target, self._value = target, value
 
@@ -236,8 +204,8 @@ class AtomicAdd(Operation):
             raise _Refused(f"{target.address:#x} is not a multiple of 8", _INVALID_REQUEST)
         atomics = point_of(target.mmap)
         visitor.acquire(atomics)
-        total = int.from_bytes(target.read(visitor, self.site), "little") + self._value
-        target.write((total & MASK).to_bytes(8, "little"), visitor, self.site)
+        total = int.from_bytes(target.read(visitor, self.pc), "little") + self._value
+        target.write((total & MASK).to_bytes(8, "little"), visitor, self.pc)
         visitor.release(atomics)
 
 
@@ -254,18 +222,15 @@ class Signal(Operation):
     def act(self, peer: Connection, actor: Actor, visitor: Actor) -> None:
         event, add = self._event, self.opcode == _FETCH_ADD
         _require_right(peer.endpoint, "RDMA_ATOMIC" if add else "RDMA_WRITE")
-        if event.engine is not peer.engine:
+        if event.card is not peer.card:
             raise _Refused("the sync event is on another device than the peer")
         if not event.started:
             raise _Refused(f"{event.with_origin()} has been destroyed")
         event.update(self._value + (event.value if add else 0), visitor)
 
 
-def _element(connection: Connection, kind: str, index: int) -> Element:
-    code = CONSTANTS[f"DOCA_DPA_DEV_COMP_{kind}"]
-    element = Element(connection.id, type=code, index=index)
-    element.queue_number = connection.number
-    return element
+def _element(connection: Connection, kind: CqeKind, index: int) -> Cqe:
+    return Cqe(connection.id, kind, index, queue_number=connection.number)
 
 
 def _require_right(owner: Mmap | Endpoint, right: str) -> None:
@@ -273,7 +238,7 @@ def _require_right(owner: Mmap | Endpoint, right: str) -> None:
         raise _Refused(f"{owner.with_origin()} lacks {right} access")
 
 
-def _admit(peer: Connection, span: Span, right: str) -> Span:
+def _admit(peer: Connection, span: MmapRange, right: str) -> MmapRange:
     """The same bytes in the peer's own mmap, if the peer allows their use."""
     endpoint = peer.endpoint
     _require_right(endpoint, right)
@@ -286,7 +251,7 @@ def _admit(peer: Connection, span: Span, right: str) -> Span:
         raise _Refused(f"{mmap.with_origin()} is not registered with the peer's device")
     _require_right(mmap, right)
     try:
-        mmap.check(span.address, span.size, "remote range")
+        mmap.key.check(span.address, span.size, "remote range")
     except Fault as fault:
         raise _Refused(fault.message) from None
     return span._replace(mmap=mmap)

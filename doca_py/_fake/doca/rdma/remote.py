@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.objects import HostCalls, HostObject, require
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import require
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.exports import export, resolve
 from doca_py._fake.doca.core.mmap import Mmap
 from doca_py._fake.doca.core.sync_event import SyncEvent
-from doca_py._fake.doca.dpa.context import Context
 
 RIGHTS = {
     name: CONSTANTS[f"DOCA_ACCESS_FLAG_{name}"]
@@ -21,7 +23,7 @@ class RemoteMmap(Mmap):
     """It has no memory. `original` is the peer's mmap, which may be gone by now."""
 
     def __init__(self, device: Device, original: Mmap) -> None:
-        super().__init__(device.engine)
+        super().__init__(device.card)
         self.original = original
         self.address, self.size = original.address, original.size
         self.permissions = original.permissions
@@ -34,7 +36,7 @@ class RemoteEvent(HostObject):
     kind = "remote sync event"
 
     def __init__(self, device: Device, original: SyncEvent) -> None:
-        super().__init__(device.engine, device)
+        super().__init__(device.card, device)
         self.original = original
 
 
@@ -45,8 +47,7 @@ class RemoteCalls(HostCalls):
         target.require_started("NOT_PERMITTED")
         shared = target.permissions & sum(RIGHTS.values())
         require(shared, "NOT_PERMITTED", f"{target} has none of {', '.join(RIGHTS)}")
-        known = target.region is not None or device in target.devices
-        require(known, "NOT_FOUND", f"the device was not added to {target}")
+        target.require_device(device)
         target.exported = True
         return export(target)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
-from doca_py._fake.hw.card import Engine
+from doca_py._fake.hw.card import Card
 
 _points: WeakKeyDictionary[object, SyncPoint] = WeakKeyDictionary()
 
@@ -19,21 +19,21 @@ def point_of(key: object) -> SyncPoint:
     return point
 
 
-def share_host(group: list[Engine]) -> None:
+def share_host(group: list[Card]) -> None:
     """Linked devices have one host: what it has seen on one, it can pass on to another."""
-    checked = [engine for engine in group if engine.ordering.enabled]
+    checked = [card for card in group if card.ordering.enabled]
     if not checked:
         return
-    host, visible = checked[0].ordering.host, checked[0].visible
-    for engine in checked:
-        engine.host_release(visible)
-        engine.ordering.host = host
-    for engine in group:
-        engine.visible = visible
+    host, visible = checked[0].ordering.host, checked[0].host.visible
+    for card in checked:
+        card.host.release(visible)
+        card.ordering.host = host
+    for card in group:
+        card.host.visible = visible
 
 
 @contextmanager
-def visiting(home: Engine, peer: Engine, actor: Actor) -> Iterator[Actor]:
+def visiting(home: Card, peer: Card, actor: Actor) -> Iterator[Actor]:
     """The actor that stands for `actor` on the peer's device.
 
     A device without the race check keeps no order, so it counts as a part of the host: it knows
@@ -43,12 +43,12 @@ def visiting(home: Engine, peer: Engine, actor: Actor) -> Iterator[Actor]:
         yield actor
         return
     checked = home if home.ordering.enabled else peer
-    checked.host_release(checked.visible)
-    visitor = peer.ordering.begin(actor.name, (checked.visible,))
-    actor.acquire(checked.visible)
+    checked.host.release(checked.host.visible)
+    visitor = peer.ordering.begin(actor.name, (checked.host.visible,))
+    actor.acquire(checked.host.visible)
     try:
         yield visitor
     finally:
-        actor.release(checked.visible)
-        visitor.release(checked.visible)
+        actor.release(checked.host.visible)
+        visitor.release(checked.host.visible)
         visitor.end()

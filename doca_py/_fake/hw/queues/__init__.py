@@ -1,1 +1,1 @@
-"""Work queues and completion queues."""
+"""WorkRequest queues and completion queues."""

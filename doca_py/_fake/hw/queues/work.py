@@ -1,31 +1,25 @@
-"""Work queues, which async ops and RDMA share: posting, flushing, and completing in order."""
+"""The work queue: requests are posted, flushed to the card, and completed in order."""
 
 from __future__ import annotations
 
-import time
 from collections import deque
-from typing import TYPE_CHECKING
 
-from doca_py._driver.constants import CONSTANTS
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.cpu.memory.trap import Trap
-from doca_py._fake.doca.dpa.completion import Completion, Element
-from doca_py._fake.hw.card import Event, cancel
+from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.card import TransferFault
+from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
+from doca_py._fake.hw.resource import Part, Resource
 from doca_py._fake.hw.traps import explain_trap
-from doca_py._fake.report.reporter import Site
+from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
-
-if TYPE_CHECKING:
-    from doca_py._fake.abi.objects import HostObject
-    from doca_py._fake.hw.activation import Activation
-    from doca_py._fake.hw.process import Process
-
-FLUSH = CONSTANTS["DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH"]
-OPTIMIZE_REPORTS = CONSTANTS["DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS"]
+from doca_py._fake.sim.scheduler import Event, cancel
+from doca_py._runtime import wall_clock
 
 
-class Work:
-    """One posted operation. `WorkQueue.post` fills in its `site`, `flags` and `index`."""
+class WorkRequest:
+    """One operation. `WorkQueue.post` fills in its `site`, `index` and `is_deferred`."""
 
     name = "copy"
     size = 0
@@ -34,20 +28,24 @@ class Work:
     """How far it moves the queue's counter."""
     moves_data = True
     """Whether it is traced, and can be delayed or dropped on demand."""
-    delay = 0.0
-    dropped = False
-    reported = True
+    injected = TransferFault()
 
-    site: Site
-    flags: int
+    site: SourceLocation | None
+    """The device code that posted it. None if the host or a port did."""
     index: int
+    is_deferred: bool
+    """It gives no completion of its own."""
     posted: SyncPoint
 
     def __str__(self) -> str:
-        return f"the {self.name} posted at {self.site}"
+        return f"the {self.name} posted {f'at {self.site}' if self.site else 'by the host'}"
 
-    def flushed(self, queue: WorkQueue) -> None:
-        """It has been handed to the device. It may raise Fault."""
+    @property
+    def pc(self) -> int:
+        return self.site.pc if self.site else 0
+
+    def flushed(self, queue: WorkQueue, actor: Actor) -> None:
+        """`actor` has handed it to the card. It may raise Fault."""
 
     def perform(self, queue: WorkQueue, actor: Actor) -> bool:
         """Take effect, or return False and see that `queue.resume` is called later.
@@ -56,34 +54,37 @@ class Work:
         """
         raise NotImplementedError
 
-    def element(self) -> Element:
-        """What its completion queue is told."""
-        return Element(self.user_data, index=self.index, size=self.size)
+    def cqe(self) -> Cqe:
+        return Cqe(self.user_data, index=self.index, size=self.size)
 
     def abandon(self) -> None:
         """It will never be performed."""
 
 
-class WorkQueue:
+class WorkQueue(Part):
     def __init__(
-        self, owner: HostObject, process: Process, size: int, completion: Completion | None
+        self, owner: Resource, process: Process, size: int, completion: CompletionQueue | None
     ) -> None:
         self.owner = owner
         self.process = process
-        self.engine = process.engine
+        self.card = process.card
         self.size = size
         self.completion = completion
-        self.unflushed: list[Work] = []
-        self.in_flight: deque[Work] = deque()
-        self.unreported: Work | None = None
-        """The last operation, if it has finished and its completion is deferred."""
+        self.unflushed: list[WorkRequest] = []
+        self.in_flight: deque[WorkRequest] = deque()
+        self.unreported: WorkRequest | None = None
+        """The last request, if it has finished and its completion is deferred."""
         self._done = SyncPoint()
         self._posts = 0
         self._event: Event | None = None
         self._started = 0.0
         self._halted = False
+        self._report_lost = False
 
-    def post(self, activation: Activation, work: Work, flags: int) -> None:
+    def post(
+        self, caller: Caller | None, work: WorkRequest, *, flush: bool, deferred: bool = False
+    ) -> None:
+        """With no `caller`, it is the host that posts."""
         if self._halted:
             return
         if len(self.unflushed) + len(self.in_flight) >= self.size:
@@ -93,29 +94,32 @@ class WorkQueue:
                 f"{len(self.in_flight)} in flight and {len(self.unflushed)} not flushed",
             )
         self._posts += work.entries
-        activation.has_posted = True
-        work.site, work.flags, work.index = activation.site(), flags, self._posts - 1
-        work.posted = SyncPoint()
-        activation.actor.release(work.posted)
-        if work.moves_data and self.engine.tamper is not None:
-            self.engine.tamper(work)
+        work.index, work.is_deferred, work.posted = self._posts - 1, deferred, SyncPoint()
+        if caller is None:
+            work.site = None
+            self.card.host.release(work.posted)
+        else:
+            work.site, caller.has_posted = caller.site(), True
+            caller.actor.release(work.posted)
+        if work.moves_data and (inject := self.card.injected.next_transfer):
+            work.injected = inject()
         self.unflushed.append(work)
-        if flags & FLUSH:
-            self.flush()
+        if flush:
+            self.flush(caller.actor if caller else self.card.host.actor)
 
-    def flush(self) -> None:
+    def flush(self, actor: Actor) -> None:
         idle = not self.in_flight
         batch, self.unflushed = self.unflushed, []
         for work in batch:
-            work.flushed(self)
+            work.flushed(self, actor)
         self.in_flight += batch
         if idle and batch:
             self._start_next()
 
     def resume(self) -> None:
-        """Try again the operation at the head, which could not be performed before."""
+        """Try again the request at the head, which could not be performed before."""
         if self._event is None and self.in_flight:
-            self._event = self.engine.after(self.engine.transfer_time(0), self._finish)
+            self._event = self.card.scheduler.after(self.card.transfer_time(0), self._finish)
 
     def halt(self) -> None:
         self._halted = True
@@ -125,7 +129,7 @@ class WorkQueue:
         self.in_flight.clear()
         self.unflushed.clear()
 
-    def describe(self) -> str:
+    def state(self) -> str:
         parts = [f"{len(self.in_flight)} in flight", f"{len(self.unflushed)} not flushed"]
         if self.in_flight and self._event is None:
             parts.append(f"held up by {self.in_flight[0]}")
@@ -138,23 +142,23 @@ class WorkQueue:
             count, last = len(self.unflushed), self.unflushed[-1]
             posted = f"a {last.name} was" if count == 1 else f"{count} operations were"
             message = f"{posted} posted to {self.owner} and never flushed"
-            self.engine.reporter.warn("ops-not-flushed", message, last.site)
+            self.card.reporter.warn("ops-not-flushed", message, last.site)
 
     def _start_next(self) -> None:
-        work, engine = self.in_flight[0], self.engine
-        self._started = engine.clock()
-        end = self._started + engine.transfer_time(work.size) + work.delay
-        if work.delay:
-            self._event = engine.sleep(end, time.monotonic() + work.delay, self._finish)
+        work, scheduler = self.in_flight[0], self.card.scheduler
+        self._started, delay = scheduler.clock(), work.injected.delay
+        end = self._started + self.card.transfer_time(work.size) + delay
+        if delay:
+            self._event = scheduler.sleep(end, wall_clock.now() + delay, self._finish)
         else:
-            self._event = engine.at(end, self._finish)
+            self._event = scheduler.at(end, self._finish)
 
     def _finish(self) -> None:
         self._event = None
         work = self.in_flight[0]
-        actor = self.engine.ordering.begin(work, (work.posted, self._done))
+        actor = self.card.ordering.begin(work, (work.posted, self._done))
         try:
-            if work.dropped or work.perform(self, actor):
+            if work.injected.dropped or work.perform(self, actor):
                 self._retire(work, actor)
         except Trap as trap:
             self.process.fail(explain_trap(trap, self.process), work.site)
@@ -163,20 +167,22 @@ class WorkQueue:
         finally:
             actor.end()
 
-    def _retire(self, work: Work, actor: Actor) -> None:
-        engine = self.engine
+    def _retire(self, work: WorkRequest, actor: Actor) -> None:
+        card = self.card
         if self._halted:
             return
+        cancel(self._event)  # a `resume` that came while it was being performed
         self.in_flight.popleft()
         actor.release(self._done)
-        if engine.tracer is not None and work.moves_data and not work.dropped:
-            track = str(self.owner)
-            engine.tracer.span(
-                "device", track, work.name, self._started, engine.now, bytes=work.size
-            )
-        self.unreported = work if work.flags & OPTIMIZE_REPORTS else None
-        if self.completion is not None and self.unreported is None and work.reported:
-            self.completion.push(work.element(), actor)
+        if card.tracer is not None and work.moves_data and not work.injected.dropped:
+            span = self._started, card.scheduler.now
+            card.tracer.span("device", str(self.owner), work.name, *span, bytes=work.size)
+        self.unreported = work if work.is_deferred else None
+        # One completion stands for a whole batch, so it is lost with any request in the batch.
+        lost = self._report_lost or not work.injected.reported
+        self._report_lost = lost and work.is_deferred
+        if self.completion is not None and not (work.is_deferred or lost):
+            self.completion.push(work.cqe(), actor)
         if self.in_flight:
             self._start_next()
-        engine.show()
+        card.wrote_for_host()

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from doca_py._fake.hw.window.keys import Key
+from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.mkey import MemoryKey
+from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.window.page import LINE, Mark, Page
-
-if TYPE_CHECKING:
-    from doca_py._fake.abi.objects import HostObject
-    from doca_py._fake.hw.activation import Activation
-    from doca_py._fake.report.reporter import Site
+from doca_py._fake.report.location import SourceLocation
 
 _WRITE_BACK = "__dpa_thread_window_writeback()"
 _INVALIDATE = "__dpa_thread_window_read_inv()"
@@ -22,13 +20,13 @@ _REMEMBERED_PAGES = 16
 class _Landed(NamedTuple):
     """A page as it was written back."""
 
-    site: Site
+    site: SourceLocation
     marks: list[Mark | None]
     stored: bytearray
     data: bytes
 
 
-_landed: WeakKeyDictionary[HostObject, dict[int, _Landed]] = WeakKeyDictionary()
+_landed: WeakKeyDictionary[Resource, dict[int, _Landed]] = WeakKeyDictionary()
 """The latest write-backs to each registration, to name the other side of a stale read."""
 
 
@@ -41,13 +39,13 @@ class _Stale(NamedTuple):
 
 
 class Coherence:
-    def __init__(self, activation: Activation) -> None:
-        self._activation = activation
-        self._reporter = activation.engine.reporter
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self._reporter = caller.card.reporter
         self._write_backs = 0
         self._plain_fences = 0
         self._plain_fence_pc = 0
-        self._doubts: dict[int, _Stale] = {}
+        self._suspects: dict[int, _Stale] = {}
 
     def mark(self) -> Mark:
         return Mark(self._pc(), self._write_backs, self._plain_fences)
@@ -56,84 +54,84 @@ class Coherence:
         self._plain_fences += 1
         self._plain_fence_pc = self._pc()
 
-    def check_alignment(self, key: Key) -> None:
+    def check_alignment(self, key: MemoryKey) -> None:
         if key.start % LINE or key.end % LINE:
-            extent = f"{len(key.memory)} bytes that start {key.start % LINE} bytes into a line"
+            extent = f"{key.size} bytes that start {key.start % LINE} bytes into a line"
             message = f"{key} is not whole {LINE}-byte lines: it has {extent}"
-            self._activation.warn("window-unaligned", message)
+            self._caller.warn("window-unaligned", message)
 
     def check_atomic(self) -> None:
-        instruction = self._activation.process.cpu.code.fetch(self._pc())
+        instruction = self._caller.process.cpu.code.fetch(self._pc())
         if instruction is not None and instruction.kind == "amo":
             message = "an atomic update through a window changes only this thread's cached copy"
-            self._activation.warn("window-atomic", message)
+            self._caller.warn("window-atomic", message)
 
-    def check_load(self, key: Key, page: Page, offset: int, stop: int) -> None:
+    def check_load(self, key: MemoryKey, page: Page, offset: int, stop: int) -> None:
         """Look at a load that was served from the cache.
 
         A correct polling loop can read a stale word once, as `while (!*flag) invalidate();` does
-        on its first turn. So the first stale load at a place is only a doubt, which is cleared if
-        a loop fetches the line again before the thread has answered the host.
+        in its first iteration. So the first stale load at a place is only a suspect. It is cleared
+        if a loop fetches the line again before the thread has answered the host.
         """
         at = page.first_stale(offset, stop)
         if at is None or not self._reporter.enabled("window-stale-read"):
             return
         pc = self._pc()
-        if pc in self._doubts:
-            self._report_stale(pc, self._doubts.pop(pc))
-        if not self._reporter.repeated("window-stale-read", self._activation.process.image, pc):
-            self._doubts[pc] = self._account(key, page, at, stop)
+        if pc in self._suspects:
+            self._report_stale(pc, self._suspects.pop(pc))
+        if not self._reporter.repeated("window-stale-read", self._caller.process.image, pc):
+            self._suspects[pc] = self._describe_stale(key, page, at, stop)
 
-    def looked_again(self, start: int, end: int) -> None:
+    def refetched(self, start: int, end: int) -> None:
         """A load has fetched the lines of these host addresses."""
-        for pc, stale in list(self._doubts.items()):
+        for pc, stale in list(self._suspects.items()):
             if start // LINE <= stale.address // LINE <= (end - 1) // LINE:
-                del self._doubts[pc]
+                del self._suspects[pc]
                 here = self._pc()
                 if here not in (pc, stale.fetch.pc) and not self._is_in_loop(here):
                     self._report_stale(pc, stale)
 
     def wrote_back(self) -> None:
-        for pc, stale in list(self._doubts.items()):
+        for pc, stale in list(self._suspects.items()):
             # The host has had word from this thread since the fetch, and now gets an answer.
             if stale.fetch.write_backs < self._write_backs:
-                self._report_stale(pc, self._doubts.pop(pc))
+                self._report_stale(pc, self._suspects.pop(pc))
         self._write_backs += 1
 
-    def report_doubts(self) -> None:
-        while self._doubts:
-            self._report_stale(*self._doubts.popitem())
+    def report_suspects(self) -> None:
+        while self._suspects:
+            self._report_stale(*self._suspects.popitem())
 
-    def check_write_back(self, key: Key, page: Page) -> None:
+    def check_write_back(self, key: MemoryKey, page: Page) -> None:
         for offset, mark in page.changed_while_dirty():
             message = (
                 f"the host stored to byte {page.start + offset - key.start} of {key} while a "
                 f"store to the same {LINE}-byte line was waiting for its write-back"
             )
-            details = [f"written back at {self._activation.site()}"]
+            details = [f"written back at {self._caller.site()}"]
             self._warn("window-line-shared", message, mark.pc, details)
         if self._reporter.enabled("window-stale-read"):
             pages = _landed.setdefault(key.owner, {})
             pages.pop(page.start, None)
-            site = self._activation.site()._replace(who=str(self._activation))
+            site = self._caller.site()._replace(who=str(self._caller))
             pages[page.start] = _Landed(site, page.dirtied, page.stored, bytes(page.data))
             if len(pages) > _REMEMBERED_PAGES:
                 del pages[next(iter(pages))]
 
-    def report_unflushed(self, dirty: dict[Page, Key], state: str) -> None:
+    def report_unflushed(self, dirty: dict[Page, MemoryKey], state: str) -> None:
         if not dirty:
             return
         count = sum(page.stored.count(1) for page in dirty)
         for pc, (mark, key) in _first_stores(dirty.items()).items():
             message = (
-                f"{self._activation} {state} with {count} bytes that it stored through a window "
+                f"{self._caller} {state} with {count} bytes that it stored through a window "
                 f"and did not write back, so the host does not see them in {key}"
             )
             self._warn("window-no-writeback", message, pc)
             if mark.plain_fences < self._plain_fences:
                 self._wrong_fence(self._plain_fence_pc, "publish the store", pc, _WRITE_BACK)
 
-    def _account(self, key: Key, page: Page, at: int, stop: int) -> _Stale:
+    def _describe_stale(self, key: MemoryKey, page: Page, at: int, stop: int) -> _Stale:
         fetch = page.fetched[page.line(at)]
         assert fetch is not None
         word = slice(at, min(stop, at + 8))
@@ -143,7 +141,7 @@ class Coherence:
             f"the thread's cache, and host memory now holds {now:#x}"
         )
         details = [
-            f"the line was cached at {self._activation.site(fetch.pc)}, and not invalidated since",
+            f"the line was cached at {self._caller.site(fetch.pc)}, and not invalidated since",
             f"it was then changed by {_writer(key, page, at)}",
         ]
         fence = self._plain_fence_pc if fetch.plain_fences < self._plain_fences else None
@@ -155,19 +153,19 @@ class Coherence:
             self._wrong_fence(stale.plain_fence, "refresh the load", pc, _INVALIDATE)
 
     def _wrong_fence(self, fence_pc: int, purpose: str, access_pc: int, cure: str) -> None:
-        activation = self._activation
+        caller = self._caller
         message = (
             f"this fence covers only the DPA's own memory, so it does not {purpose} at "
-            f"{activation.site(access_pc)}"
+            f"{caller.site(access_pc)}"
         )
-        site = activation.site(fence_pc)
+        site = caller.site(fence_pc)
         self._reporter.warn("window-wrong-fence", message, site, hint=f"call {cure}")
 
     def _warn(self, code: str, message: str, pc: int, details: Collection[str] = ()) -> None:
-        self._reporter.warn(code, message, self._activation.site(pc), details)
+        self._reporter.warn(code, message, self._caller.site(pc), details)
 
     def _is_in_loop(self, pc: int) -> bool:
-        process = self._activation.process
+        process = self._caller.process
         for _, start, size, _ in process.image.symbols:
             if start <= pc < start + size:
                 later = map(process.cpu.code.fetch, range(pc, start + size, 4))
@@ -176,16 +174,14 @@ class Coherence:
         return False
 
     def _pc(self) -> int:
-        hart = self._activation.hart
-        assert hart is not None
-        return hart.pc
+        return self._caller.hart.pc
 
 
-def _first_stores(dirty: Collection[tuple[Page, Key]]) -> dict[int, tuple[Mark, Key]]:
+def _first_stores(dirty: Collection[tuple[Page, MemoryKey]]) -> dict[int, tuple[Mark, MemoryKey]]:
     return {mark.pc: (mark, key) for page, key in dirty for mark in page.dirtied if mark}
 
 
-def _writer(key: Key, page: Page, offset: int) -> str:
+def _writer(key: MemoryKey, page: Page, offset: int) -> str:
     landed = _landed.get(key.owner, {}).get(page.start)
     if landed and landed.stored[offset] and landed.data[offset] == page.host[offset]:
         store = landed.marks[page.line(offset)]

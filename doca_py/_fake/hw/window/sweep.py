@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import Protocol, cast
 
+from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.memory.observer import Shadow
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.region import Region
-from doca_py._fake.hw.window.keys import Key, window_pointer
+from doca_py._fake.hw.mkey import MemoryKey
+from doca_py._fake.hw.window.keys import window_pointer
 from doca_py._fake.hw.window.page import LINE, Page
 
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
-    from doca_py._fake.cpu.memory.observer import Shadow
-    from doca_py._fake.cpu.memory.order import Actor
-    from doca_py._fake.hw.window.window import Window
+
+class Cache(Protocol):
+    """The window that holds the page."""
+
+    def fetch(self, page: Page, offset: int, stop: int) -> None: ...
+
+    def make_dirty(self, key: MemoryKey, page: Page, offset: int, stop: int) -> None: ...
 
 
 class PageRegion(Region):
     """The page as a loop sees it. It is its own shadow, and is only ever told of sweeps."""
 
-    def __init__(self, window: Window, hart: Hart, key: Key, page: Page) -> None:
+    def __init__(self, window: Cache, hart: Hart, key: MemoryKey, page: Page) -> None:
         super().__init__(window_pointer(page.start), len(page.data), "host")
         self.writable = key.writable
-        self.shadows = (cast("Shadow", self),)
+        self.shadows = (cast(Shadow, self),)
         self._window = window
         self._hart = hart
         self._key = key

@@ -7,39 +7,37 @@ a write-back, which lands only the bytes that were stored.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from doca_py._fake.cpu.memory.order import SyncPoint
+from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O
+from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.mkey import MemoryKey
+from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.window.coherence import Coherence
-from doca_py._fake.hw.window.keys import ADDRESS_MASK, Key, Selection
+from doca_py._fake.hw.window.keys import ADDRESS_MASK, Selection
 from doca_py._fake.hw.window.page import LINE, LINE_SHIFT, LINES, PAGE, PAGE_SHIFT, Page
 from doca_py._fake.hw.window.sweep import PageRegion
 from doca_py._fake.report.rule import Fault
 
-if TYPE_CHECKING:
-    from doca_py._fake.abi.objects import HostObject
-    from doca_py._fake.cpu.memory.region import Region
-    from doca_py._fake.hw.activation import Activation
-
 _dirty_pages: dict[int, set[Page]] = {}
 """By page number, so that one thread's write-back is not taken for a store of the host's."""
 
-_left_over: WeakKeyDictionary[HostObject, list[tuple[Key, Page]]] = WeakKeyDictionary()
+_left_over: WeakKeyDictionary[Resource, list[tuple[MemoryKey, Page]]] = WeakKeyDictionary()
 """What each thread left unflushed, which lands with its next write-back."""
 
 
 class Window:
-    def __init__(self, activation: Activation) -> None:
-        self._activation = activation
-        self._coherence = Coherence(activation)
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self._coherence = Coherence(caller)
         self.selection: Selection | None = None
-        self._key: Key | None = None
+        self._key: MemoryKey | None = None
         self._borrower = ""
-        self._pages: dict[tuple[HostObject, int], Page] = {}
-        self._dirty: dict[Page, Key] = {}
-        self._inherited = _left_over.pop(activation.host, []) if activation.host else []
+        self._pages: dict[tuple[Resource, int], Page] = {}
+        self._dirty: dict[Page, MemoryKey] = {}
+        self._inherited = _left_over.pop(caller.owner, []) if caller.owner else []
 
     def select(self, selection: Selection) -> None:
         """Change the key. The libraries run a full fence around that."""
@@ -52,7 +50,7 @@ class Window:
         self._key, self._borrower = None, call
 
     def read(self, pointer: int, size: int) -> bytes:
-        address, key = pointer & ADDRESS_MASK, self._key
+        address, key = pointer & ADDRESS_MASK, self._usable_key()
         if key is not None and address % LINE + size <= LINE and key.covers(address, size):
             page = self._pages.get((key.owner, address >> PAGE_SHIFT))
             if page is not None and page.fetched[(address >> LINE_SHIFT) % LINES]:
@@ -65,7 +63,7 @@ class Window:
         return b"".join([self._load(key, *piece) for piece in self._pieces(key, address, size)])
 
     def write(self, pointer: int, data: bytes) -> None:
-        address, size, key = pointer & ADDRESS_MASK, len(data), self._key
+        address, size, key = pointer & ADDRESS_MASK, len(data), self._usable_key()
         if key is not None and address % LINE + size <= LINE and key.covers(address, size):
             page = self._pages.get((key.owner, address >> PAGE_SHIFT))
             line = (address >> LINE_SHIFT) % LINES
@@ -82,21 +80,21 @@ class Window:
 
     def region(self, pointer: int) -> Region | None:
         """The page around a pointer, for a loop to sweep, once an access has tried the key."""
-        address, key, hart = pointer & ADDRESS_MASK, self._key, self._activation.hart
-        if key is None or hart is None or not key.covers(address, 1):
+        address, key = pointer & ADDRESS_MASK, self._usable_key()
+        if key is None or not key.covers(address, 1):
             return None
         page, _, _ = next(self._pieces(key, address, 1))
-        return PageRegion(self, hart, key, page)
+        return PageRegion(self, self._caller.hart, key, page)
 
     def fetch(self, page: Page, offset: int, stop: int) -> None:
         """Prepare bytes of a page for a load."""
         first, last = page.line(offset), page.line(stop - 1) + 1
         if not all(page.fetched[first:last]):
             page.fetch(first, last, self._coherence.mark())
-            self._coherence.looked_again(page.start + offset, page.start + stop)
-            self._follow_the_host()
+            self._coherence.refetched(page.start + offset, page.start + stop)
+            self._acquire_from_host()
 
-    def make_dirty(self, key: Key, page: Page, offset: int, stop: int) -> None:
+    def make_dirty(self, key: MemoryKey, page: Page, offset: int, stop: int) -> None:
         """Prepare bytes of a page for a store."""
         if not page.dirtied:
             self._dirty[page] = key
@@ -116,19 +114,19 @@ class Window:
             return
         changed = False
         for key, page in self._inherited:
-            changed |= _land(key, page)
+            changed |= self._land(key, page)
         for page, key in self._dirty.items():
-            if key.is_valid():
+            if key.is_valid:
                 self._coherence.check_write_back(key, page)
             _unlist(page)
-            changed |= _land(key, page)
+            changed |= self._land(key, page)
         self._inherited.clear()
         self._dirty.clear()
         self._coherence.wrote_back()
-        engine = self._activation.engine
-        self._activation.release(engine.visible)
+        card = self._caller.card
+        self._caller.release(card.host.visible)
         if changed:
-            engine.show()
+            card.wrote_for_host()
 
     def invalidate(self) -> None:
         """What this does to dirty bytes on a card is unknown. Here they are kept."""
@@ -139,15 +137,15 @@ class Window:
             page.invalidate()
 
     def end(self) -> None:
-        activation = self._activation
-        if activation.outcome != "halted":
-            self._coherence.report_doubts()
-            if activation.kind == "rpc":
+        caller = self._caller
+        if caller.outcome != "halted":
+            self._coherence.report_suspects()
+            if caller.kind == "rpc":
                 self.write_back()
             self._coherence.report_unflushed(self._dirty, "ended")
-            if activation.host is not None and activation.outcome != "finish":
+            if caller.owner is not None and caller.outcome != "finish":
                 unflushed = [(key, page) for page, key in self._dirty.items()]
-                _left_over[activation.host] = self._inherited + unflushed
+                _left_over[caller.owner] = self._inherited + unflushed
         for page in self._dirty:
             _unlist(page)
         self._dirty.clear()
@@ -164,18 +162,29 @@ class Window:
         unflushed = sum(page.stored.count(1) for page in self._dirty)
         return [f"window on {key}: {cached} lines cached, {unflushed} bytes not written back"]
 
-    def _resolve(self, address: int, size: int, verb: str) -> Key:
-        key = self._key
+    def _usable_key(self) -> MemoryKey | None:
+        return self._key if self.selection is not None and self.selection.is_open() else None
+
+    def _land(self, key: MemoryKey, page: Page) -> bool:
+        """Write a page's stores to the host, and tell whether that changed anything."""
+        others = _dirty_pages.get(page.start >> PAGE_SHIFT, ())
+        delivers = key.is_valid and (self.selection is None or self.selection.delivers(key))
+        changed = delivers and page.land(others)
+        page.make_clean()
+        return changed
+
+    def _resolve(self, address: int, size: int, verb: str) -> MemoryKey:
+        key = self._usable_key()
         if key is None or not key.covers(address, size):
             access = _access(address, size, verb)
             if self.selection is None:
                 raise Fault("window-not-configured", f"{access}, with no window in this activation")
-            key = self.selection.resolve(self._activation, access, address, size)
+            key = self.selection.resolve(self._caller, access, address, size)
             self._coherence.check_alignment(key)
             if self._borrower:
                 message = f"{access} is in {key}, but {self._borrower} selected another key"
                 hint = "get the external pointer again after each get or set of that event"
-                self._activation.warn("window-switched", message, hint=hint)
+                self._caller.warn("window-switched", message, hint=hint)
             elif key is self.selection.key:
                 self._key = key
         if verb == "write" and not key.writable:
@@ -184,7 +193,7 @@ class Window:
             raise Fault("window-bad-key", message, hint=hint)
         return key
 
-    def _pieces(self, key: Key, address: int, size: int) -> Iterator[tuple[Page, int, int]]:
+    def _pieces(self, key: MemoryKey, address: int, size: int) -> Iterator[tuple[Page, int, int]]:
         """Each page that a range touches, with the offsets at which it starts and stops there."""
         end = address + size
         while address < end:
@@ -193,36 +202,29 @@ class Window:
             page = self._pages.get((key.owner, number))
             if page is None:
                 start = max(limit - PAGE, key.start)
-                page = Page(start, key.memory[start - key.start : limit - key.start])
+                page = Page(start, key.host_bytes(start, limit - start))
                 self._pages[key.owner, number] = page
             yield page, address - page.start, min(end, limit) - page.start
             address = limit
 
-    def _load(self, key: Key, page: Page, offset: int, stop: int) -> bytearray:
+    def _load(self, key: MemoryKey, page: Page, offset: int, stop: int) -> bytearray:
         was_cached = any(page.fetched[page.line(offset) : page.line(stop - 1) + 1])
         self.fetch(page, offset, stop)
         if was_cached:
             self._coherence.check_load(key, page, offset, stop)
         return page.data[offset:stop]
 
-    def _follow_the_host(self) -> None:
+    def _acquire_from_host(self) -> None:
         """Fresh bytes may be a flag, which vouches for all that the host could have seen."""
-        engine = self._activation.engine
-        if engine.ordering.enabled:
+        card = self._caller.card
+        if card.ordering.enabled:
             point = SyncPoint()
-            engine.host_release(point)
-            self._activation.actor.acquire(point)
+            card.host.release(point)
+            self._caller.actor.acquire(point)
 
 
 def _access(address: int, size: int, verb: str) -> str:
     return f"{size}-byte window {verb} at host address {address:#x}"
-
-
-def _land(key: Key, page: Page) -> bool:
-    others = _dirty_pages.get(page.start >> PAGE_SHIFT, ())
-    changed = key.lands and key.is_valid() and page.land(others)
-    page.make_clean()
-    return changed
 
 
 def _unlist(page: Page) -> None:

@@ -112,7 +112,8 @@ RULES = (
         "notify-disabled",
         "warning",
         "A program built with `Generating_Empty_CQE` off notifies a thread, which stays asleep.",
-        'build with `attributes={"Generating_Empty_CQE": True}`, which is the default',
+        "put `Generating_Empty_CQE: true` under `Feature_list:` in the attributes file; in an "
+        "`attributes` dict, set it to True or leave it out",
         "reported: the RPC returned, the thread stayed idle, and this setting cured it",
     ),
     Rule(

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from doca_py._fake.abi.device_calls import device_call
+from doca_py._fake.abi.device_calls import device_call_as, uint64
 from doca_py._fake.cpu.hart import Hart
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.isa.decode import signed
+from doca_py._fake.hw.activation import Activation
 from doca_py._fake.report.rule import Fault
 
 
@@ -50,10 +51,10 @@ def _operands(hart: Hart, bits: int, is_signed: bool) -> tuple[int, int, int]:
     """The two operands, and the pointer that some functions take after them."""
     x = hart.x
     if bits == 128:
-        a, b, pointer = x[10] | x[11] << 64, x[12] | x[13] << 64, x[14]
+        a, b, to = x[10] | x[11] << 64, x[12] | x[13] << 64, x[14]
     else:
-        a, b, pointer = x[10] % (1 << bits), x[11] % (1 << bits), x[12]
-    return (signed(a, bits), signed(b, bits), pointer) if is_signed else (a, b, pointer)
+        a, b, to = x[10] % (1 << bits), x[11] % (1 << bits), x[12]
+    return (signed(a, bits), signed(b, bits), to) if is_signed else (a, b, to)
 
 
 def _result(hart: Hart, bits: int, value: int) -> int:
@@ -64,25 +65,28 @@ def _result(hart: Hart, bits: int, value: int) -> int:
 
 
 def _register(name: str, bits: int, is_signed: bool, run: Callable[[int, int, int], int]) -> None:
-    @device_call(f"__{name}")
-    def call(hart: Hart) -> int:
+    @device_call_as(f"__{name}")
+    def call(caller: Activation) -> uint64:
+        hart = caller.hart
         a, b, _ = _operands(hart, bits, is_signed)
         return _result(hart, bits, run(bits, a, b))
 
 
 def _register_divmod(name: str, bits: int, is_signed: bool) -> None:
-    @device_call(f"__{name}")
-    def call(hart: Hart) -> int:
-        a, b, pointer = _operands(hart, bits, is_signed)
+    @device_call_as(f"__{name}")
+    def call(caller: Activation) -> uint64:
+        hart = caller.hart
+        a, b, to = _operands(hart, bits, is_signed)
         quotient, remainder = _divide(a, b)
-        if pointer:
-            hart.store(pointer, bits // 8, remainder)
+        if to:
+            hart.store(to, bits // 8, remainder)
         return _result(hart, bits, quotient)
 
 
 def _register_checked_multiply(name: str, bits: int) -> None:
-    @device_call(f"__{name}")
-    def call(hart: Hart) -> int:
+    @device_call_as(f"__{name}")
+    def call(caller: Activation) -> uint64:
+        hart = caller.hart
         a, b, overflow = _operands(hart, bits, True)
         hart.store(overflow, 4, not -(1 << bits - 1) <= a * b < 1 << bits - 1)
         return _result(hart, bits, a * b)

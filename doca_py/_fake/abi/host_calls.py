@@ -1,0 +1,126 @@
+"""What the fake's host calls share: the lock, their statuses, and the cost of those that block."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from doca_py._driver.interface import Driver
+from doca_py._driver.interrupts import uninterrupted
+from doca_py._fake.abi.app import App
+from doca_py._fake.abi.status import StatusError, require, require_alive
+from doca_py._fake.cpu.memory.order import SyncPoint
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.card import Card
+from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.output import Sink
+from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.resource import Refused
+from doca_py._fake.sim.lock import LOCK, atomically
+
+MethodT = TypeVar("MethodT", bound=Callable[..., Any])
+
+
+class HostRuntime(Protocol):
+    """The backend around the driver."""
+
+    @property
+    def apps(self) -> Mapping[str, App]: ...
+
+    @property
+    def sinks(self) -> Mapping[str, Sink]: ...
+
+    def block(self, done: Callable[[], object], what: object) -> None:
+        """Run the device until `done()`, inside a driver call."""
+
+    def poll(self) -> bool:
+        """Let the device run a little."""
+
+
+def unlocked(method: MethodT) -> MethodT:
+    """Marks a host call that waits, calls back or is polled. It takes `LOCK` where it needs it."""
+    method.__dict__["unlocked"] = True
+    return method
+
+
+def _host_call(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    is_unlocked = "unlocked" in method.__dict__
+
+    @functools.wraps(method)
+    def call(*args: Any, **keywords: Any) -> Any:
+        try:
+            if is_unlocked:
+                return method(*args, **keywords)
+            with LOCK:
+                bound = functools.partial(method, **keywords) if keywords else method
+                return uninterrupted(bound, *args)
+        except StatusError as error:
+            raise error.as_error(name) from None
+        except Refused as refused:
+            raise StatusError("DRIVER", str(refused)).as_error(name) from None
+
+    return call
+
+
+class HostCalls(Driver):
+    """A part of the fake driver. Its C functions run under `LOCK`, and may raise StatusError."""
+
+    _card: Card
+    _runtime: HostRuntime
+    _flexio_version: int | None = None
+
+    def __init_subclass__(cls) -> None:
+        for name, method in list(vars(cls).items()):
+            if not name.startswith("_"):
+                setattr(cls, name, _host_call(name, method))
+
+    def _set_flexio_version(self, version: int) -> None:
+        """FlexIO takes one version for the whole host process, from DOCA or from anyone else."""
+        is_free = self._flexio_version in (None, version)
+        require(is_free, "DRIVER", "flexio_version_set has been given another version before")
+        self._flexio_version = version
+
+    def _charge_copy(self, size: int) -> None:
+        """Count the time of a blocking copy to or from the heap."""
+        profile = self._card.profile
+        seconds = profile.copy_latency + size / profile.blocking_copy_bandwidth
+        self._card.scheduler.block_host(seconds)
+
+    def _rpc(
+        self,
+        process: Process,
+        function: Function,
+        arguments: Sequence[int | bytes],
+        fatal_status: str,
+        timeout: float = math.inf,
+    ) -> int:
+        """Run an RPC to its end. After `timeout` of device time it fails, and the RPC runs on."""
+        card, scheduler, point = self._card, self._card.scheduler, SyncPoint()
+        call = Activation(process, "rpc", function, arguments, after=point)
+        call.on_end = lambda call: call.release(point)
+
+        def submit() -> float:
+            require_alive(process, fatal_status)
+            card.host.release(point)
+            call.submit()
+            return scheduler.clock() + timeout
+
+        deadline = atomically(submit)
+        self._runtime.block(lambda: call.has_ended() or scheduler.now > deadline, call)
+        with LOCK:
+            if call.outcome == "halted":
+                require_alive(process, fatal_status)
+                raise StatusError(fatal_status, f"{process.owner} was closed while {call} ran")
+            if not call.has_ended() or call.clock() > deadline:
+                process.diagnose()
+                message = f"{call} has run for more than {timeout:g} s"
+                raise StatusError("FLEXIO_STATUS_TIMEOUT", message)
+            card.host.actor.acquire(point)
+            scheduler.block_host(card.profile.rpc_latency)
+        return call.result
+
+
+def flexio_version(version: tuple[int, int]) -> int:
+    return version[0] << 24 | version[1] << 16

@@ -1,0 +1,226 @@
+"""`doca_ctx`, the life cycle that DOCA's libraries share, and the tasks that run in one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.interface import Handle
+from doca_py._fake.abi.host_calls import HostCalls, unlocked
+from doca_py._fake.abi.objects import HostObject, ObjectT
+from doca_py._fake.abi.status import StatusError, require
+from doca_py._fake.doca.core.devices import Device
+from doca_py._fake.doca.core.dpa import Context, Member
+from doca_py._fake.doca.core.pe import Callback, ProgressEngine, run_callbacks
+from doca_py._fake.hw.resource import Part
+from doca_py._fake.sim.lock import atomically
+
+IDLE, RUNNING, STOPPING = (
+    CONSTANTS[f"DOCA_CTX_STATE_{s}"] for s in ("IDLE", "RUNNING", "STOPPING")
+)
+
+TaskCallback = Callable[[Handle, int, int], object]
+
+
+class Ctx(Member):
+    """A library's object, which is also its own `doca_ctx`.
+
+    Its data path is on the DPA once it has a `context`, and else on the CPU with a progress engine.
+    A subclass overrides `on_start` and `on_stop`.
+    """
+
+    kind = "DOCA context"
+
+    def __init__(self, device: Device, *parents: HostObject) -> None:
+        HostObject.__init__(self, device.card, device, *parents)
+        self.device = device
+        self.on_dpa = False
+        self.engine: ProgressEngine | None = None
+        self.state = IDLE
+        self.user_data = 0
+        self.on_state: Callable[[int, Handle, int, int], object] | None = None
+        self.tasks: dict[Task, None] = {}
+        """Those that are allocated. It is idle only once all are freed."""
+        self._callbacks: list[Callback] = []
+
+    @classmethod
+    def idle(cls: type[ObjectT], handle: Handle) -> ObjectT:
+        """For the calls that configure it."""
+        ctx = cls.of(handle)
+        ctx.require_not_started()
+        return ctx
+
+    def on_start(self) -> None:
+        """Check the settings, and make what it needs. It may raise StatusError."""
+
+    def on_stop(self) -> None:
+        """Undo `on_start`. It has been halted, and no task is left."""
+
+    def start(self, *parts: Part) -> None:
+        self.require_not_started()
+        connected = self.on_dpa or self.engine is not None
+        require(connected, "NOT_CONNECTED", f"{self} has no progress engine, and is not on the DPA")
+        self.on_start()
+        if self.on_dpa:
+            super().start(*parts)
+        self.started = True
+        self._enter(RUNNING)
+
+    def stop(self) -> None:
+        self.require_started()
+        if self.tasks:
+            self._enter(STOPPING)
+            self.flush_tasks()
+            raise StatusError("IN_PROGRESS", f"{self} is idle once all its tasks are freed")
+        if self.on_dpa:
+            super().stop()
+        else:
+            self.halt()
+        self.started = False
+        self.on_stop()
+        self._enter(IDLE)
+
+    def flush_tasks(self) -> None:
+        for task in list(self.tasks):
+            if task.is_running:
+                task.cancel()
+                # No source gives the status of a flushed task.
+                task.finish(StatusError("IO_FAILED", f"{self} flushed the task"))
+
+    def call_back_after(self, change: Callable[[], object]) -> None:
+        """Make a change under the lock, and then run the state callbacks that it has caused."""
+        try:
+            atomically(change)
+        finally:
+            callbacks, self._callbacks = self._callbacks, []
+            run_callbacks(callbacks)
+
+    def _enter(self, state: int) -> None:
+        previous, self.state = self.state, state
+        if self.on_state is not None and previous != state:
+            self._callbacks.append(partial(self.on_state, self.user_data, self, previous, state))
+
+
+class Task(HostObject):
+    """A library's task, which is also its own `doca_task`. A subclass overrides `begin`."""
+
+    kind = "task"
+
+    def __init__(
+        self, ctx: Ctx, user_data: int, on_success: TaskCallback, on_error: TaskCallback
+    ) -> None:
+        require(ctx.state == RUNNING, "BAD_STATE", f"{ctx} is not running")
+        if ctx.engine is None:
+            raise StatusError("BAD_STATE", f"{ctx} has no progress engine")
+        super().__init__(ctx.card)
+        self.ctx = ctx
+        self.user_data = user_data
+        self.error: StatusError | None = None
+        self.is_running = False
+        self.in_flight = False
+        """From its submission until its callback."""
+        self._engine = ctx.engine
+        self._on_success, self._on_error = on_success, on_error
+        ctx.tasks[self] = None
+
+    def begin(self) -> None:
+        """Start the work, which later calls `finish`. It may raise StatusError."""
+        raise NotImplementedError
+
+    def cancel(self) -> None:
+        """Withdraw the work that `begin` started."""
+
+    def submit(self) -> None:
+        require(self.ctx.state == RUNNING, "BAD_STATE", f"{self.ctx} is not running")
+        require(not self.in_flight, "BAD_STATE", f"{self} has been submitted, and has not ended")
+        self.begin()
+        self.error, self.is_running, self.in_flight = None, True, True
+        self._engine.in_flight += 1
+
+    def finish(self, error: StatusError | None = None) -> None:
+        self.error, self.is_running = error, False
+        self._engine.post(self._retire)
+
+    def free(self) -> None:
+        require(not self.in_flight, "BAD_STATE", f"{self} is freed while it is in flight")
+        self.destroy()
+        del self.ctx.tasks[self]
+        if self.ctx.state == STOPPING and not self.ctx.tasks:
+            self.ctx.stop()
+
+    def _retire(self) -> Callback:
+        self.in_flight = False
+        self._engine.in_flight -= 1
+        callback = self._on_error if self.error else self._on_success
+        return partial(callback, self, self.user_data, self.ctx.user_data)
+
+
+class CtxCalls(HostCalls):
+    @unlocked
+    def doca_ctx_start(self, ctx: Handle) -> None:
+        Ctx.of(ctx).call_back_after(ctx.start)
+
+    @unlocked
+    def doca_ctx_stop(self, ctx: Handle) -> None:
+        Ctx.of(ctx).call_back_after(ctx.stop)
+
+    def doca_ctx_get_state(self, ctx: Handle) -> int:
+        return Ctx.of(ctx).state
+
+    def doca_ctx_set_datapath_on_dpa(self, ctx: Handle, dpa_dev: Handle) -> None:
+        target, context = Ctx.idle(ctx), Context.of(dpa_dev)
+        same = context.device.info.function == target.device.info.function
+        require(same, "INVALID_VALUE", f"{context} is on another device: extend it to this one")
+        if target.on_dpa:
+            target.stop_depending_on(target.context)
+        target.context, target.on_dpa = context, True
+        target.depend_on(context)
+
+    def doca_pe_connect_ctx(self, pe: Handle, ctx: Handle) -> None:
+        engine, target = ProgressEngine.of(pe), Ctx.idle(ctx)
+        require(target.engine is None, "BAD_STATE", f"{target} already has a progress engine")
+        target.engine = engine
+        target.depend_on(engine)
+
+    def doca_ctx_set_user_data(self, ctx: Handle, user_data: int) -> None:
+        Ctx.of(ctx).user_data = user_data
+
+    def doca_ctx_get_user_data(self, ctx: Handle) -> int:
+        return Ctx.of(ctx).user_data
+
+    def doca_ctx_set_state_changed_cb(
+        self, ctx: Handle, cb: Callable[[int, Handle, int, int], object] | None
+    ) -> None:
+        Ctx.of(ctx).on_state = cb
+
+    def doca_ctx_get_num_inflight_tasks(self, ctx: Handle) -> int:
+        return sum(task.in_flight for task in Ctx.of(ctx).tasks)
+
+    def doca_ctx_flush_tasks(self, ctx: Handle) -> None:
+        Ctx.of(ctx).flush_tasks()
+
+    def doca_task_submit(self, task: Handle) -> None:
+        Task.of(task).submit()
+
+    doca_task_try_submit = doca_task_submit
+
+    def doca_task_submit_ex(self, task: Handle, flags: int) -> None:
+        Task.of(task).submit()
+
+    @unlocked
+    def doca_task_free(self, task: Handle) -> None:
+        Task.of(task).ctx.call_back_after(task.free)
+
+    def doca_task_get_ctx(self, task: Handle) -> Handle:
+        return Task.of(task).ctx
+
+    def doca_task_get_status(self, task: Handle) -> None:
+        if (error := Task.of(task).error) is not None:
+            raise StatusError(error.status, error.detail)
+
+    def doca_task_get_user_data(self, task: Handle) -> int:
+        return Task.of(task).user_data
+
+    def doca_task_set_user_data(self, task: Handle, user_data: int) -> None:
+        Task.of(task).user_data = user_data

@@ -1,0 +1,106 @@
+"""Progress engines, which run the callbacks of finished tasks when the host asks them to."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from doca_py._driver.interface import Handle
+from doca_py._fake.abi.host_calls import HostCalls, unlocked
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import require
+from doca_py._fake.hw.card import Card
+from doca_py._fake.sim.lock import atomically
+
+Callback = Callable[[], object]
+
+
+def run_callbacks(callbacks: Iterable[Callback]) -> None:
+    """Call user code, without the lock. As in C, a failure stops no later callback."""
+    errors = []
+    for callback in callbacks:
+        try:
+            callback()
+        except Exception as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+class ProgressEngine(HostObject):
+    kind = "progress engine"
+
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
+        self.ready: deque[Callable[[], Callback]] = deque()
+        """For each finished task, what retires it and gives its callback."""
+        self.in_flight = 0
+        self.is_progressing = False
+        self.descriptor: int | None = None
+        self._armed = False
+
+    def post(self, retire: Callable[[], Callback]) -> None:
+        self.ready.append(retire)
+        self._signal()
+        self.card.scheduler.note_change(host_can_see=True)
+
+    def take(self) -> Callback | None:
+        return self.ready.popleft()() if self.ready else None
+
+    def arm(self) -> None:
+        self._armed = True
+        self._signal()
+
+    def _signal(self) -> None:
+        if self._armed and self.ready and self.descriptor is not None:
+            self._armed = False
+            os.eventfd_write(self.descriptor, 1)
+
+
+class ProgressEngineCalls(HostCalls):
+    def doca_pe_create(self) -> Handle:
+        return ProgressEngine(self._card)
+
+    def doca_pe_destroy(self, pe: Handle) -> None:
+        engine = ProgressEngine.of(pe)
+        engine.destroy()
+        if engine.descriptor is not None:
+            os.close(engine.descriptor)
+
+    @unlocked
+    def doca_pe_progress(self, pe: Handle) -> int:
+        engine = ProgressEngine.of(pe)
+        require(not engine.is_progressing, "BAD_STATE", "a callback must not call doca_pe_progress")
+        if not engine.ready:
+            self._runtime.poll()
+        if (callback := atomically(engine.take)) is None:
+            return 0
+        engine.is_progressing = True
+        try:
+            callback()
+        finally:
+            engine.is_progressing = False
+        return 1
+
+    def doca_pe_get_num_inflight_tasks(self, pe: Handle) -> int:
+        return ProgressEngine.of(pe).in_flight
+
+    def doca_pe_set_event_mode(self, pe: Handle, event_mode: int) -> None:
+        """A progress call here looks at every context, which is right in both modes."""
+        ProgressEngine.of(pe)
+
+    def doca_pe_get_notification_handle(self, pe: Handle) -> int:
+        engine = ProgressEngine.of(pe)
+        if engine.descriptor is None:
+            engine.descriptor = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+        return engine.descriptor
+
+    def doca_pe_request_notification(self, pe: Handle) -> None:
+        ProgressEngine.of(pe).arm()
+
+    def doca_pe_clear_notification(self, pe: Handle, handle: int) -> None:
+        if (descriptor := ProgressEngine.of(pe).descriptor) is not None:
+            with suppress(BlockingIOError):
+                os.eventfd_read(descriptor)

@@ -1,0 +1,108 @@
+"""Running device code, as the queues, windows and library calls that it uses see it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from functools import partial
+from typing import Literal
+
+from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.output import Output, Sink
+from doca_py._fake.hw.process import Process, Run
+from doca_py._fake.hw.resource import Resource
+from doca_py._fake.report.location import SourceLocation
+from doca_py._fake.sim.waitable import Waitable
+
+Kind = Literal["rpc", "kernel", "thread", "handler", "task"]
+Outcome = Literal["returned", "reschedule", "retrigger", "finish", "halted"]
+
+
+class Caller(Run):
+    """The base of `Activation`. `owner` is the thread, handler or worker that it belongs to."""
+
+    hart: Hart
+    actor: Actor
+    """These two exist while `has_hart` is true."""
+
+    rank = 0
+    group_size = 1
+    local_storage = 0
+    selected: Resource | None = None
+    """The network function whose queues it has chosen to use."""
+    outcome: Outcome | None = None
+    has_hart = False
+    has_posted = False
+    argument_words = 0
+    """How many registers the present library call takes as arguments."""
+    _printed = 0
+
+    def __init__(
+        self, process: Process, kind: Kind, function: Function, owner: Resource | None
+    ) -> None:
+        self.process = process
+        self.card = process.card
+        self.kind = kind
+        self.function = function
+        self.owner = owner
+
+    def __str__(self) -> str:
+        name = self.function.name
+        if self.kind == "kernel":
+            return f"kernel '{name}', rank {self.rank} of {self.group_size}"
+        if self.kind == "rpc":
+            return f"RPC '{name}'"
+        return f"'{name}' on {self.owner}" if self.kind == "task" else str(self.owner)
+
+    def has_ended(self) -> bool:
+        return self.outcome is not None
+
+    def release(self, point: SyncPoint) -> None:
+        """Order what it has done before those who acquire `point`, if it ever ran."""
+        if self.has_hart:
+            self.actor.release(point)
+
+    def reveal(self, point: SyncPoint) -> None:
+        if self.has_hart:
+            self.actor.reveal(point)
+
+    def no_effect(self, until: Waitable | None = None) -> None:
+        """Say that the present call changed nothing, and that repeating it gives the same result.
+
+        That holds until `until` changes. A loop can be parked only if all of its calls say this.
+        """
+        self.hart.looked(until, self.argument_words)
+
+    def site(self, pc: int | None = None) -> SourceLocation:
+        """The present instruction or an earlier one, with no backtrace."""
+        if pc is None:
+            pc = self.hart.pc if self.has_hart else self.function.address
+        return SourceLocation(self.process.image, pc, self)
+
+    def backtrace(self) -> SourceLocation:
+        site = self.site()
+        if not self.has_hart:
+            return site
+        frames = site.image.backtrace(site.pc, self.hart.x, self.process.space.peek)
+        return site._replace(backtrace=frames)
+
+    def warn(
+        self, code: str, message: str, details: Iterable[str] = (), hint: str | None = None
+    ) -> None:
+        """Report a warning at the present call."""
+        reporter = self.card.reporter
+        if not reporter.repeated(code, self.process.image, self.site().pc):
+            reporter.warn(code, message, self.backtrace(), details, hint)
+
+    def print(self, output: Output, text: str, level: int = logging.INFO) -> None:
+        """Send text to the host. `level` is one of `logging`'s."""
+        limit = self.card.profile.max_log_bytes
+        self._printed += len(text) or 1
+        if self._printed > limit:
+            self.warn("log-overflow", f"{self} has printed more than {limit} bytes")
+            return
+        levels = (level,) if isinstance(output, Sink) else ()
+        self.card.output.put(partial(output.write, text, *levels))
+        self.card.scheduler.note_change(host_can_see=True)

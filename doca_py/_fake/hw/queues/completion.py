@@ -1,0 +1,119 @@
+"""The completion queue: it holds the reports of finished work, and can wake a thread."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.card import Card
+from doca_py._fake.hw.resource import Part, Resource
+from doca_py._fake.hw.thread import Thread
+from doca_py._fake.report.rule import Fault
+from doca_py._fake.sim.waitable import Waitable
+
+CqeKind = Literal[
+    "SEND", "SEND_ERR", "RECV_SEND", "RECV_SEND_IMM", "RECV_RDMA_WRITE_IMM", "RECV_ERR"
+]
+
+
+@dataclass(slots=True)
+class Cqe:
+    """One completion. `index` counts the requests of its work queue."""
+
+    user_data: int
+    kind: CqeKind = "SEND"
+    index: int = 0
+    size: int = 0
+    immediate: int = 0
+    opcode: int = 0
+    queue_number: int = 0
+    syndrome: int = 0
+    vendor_syndrome: int = 0
+    time: float = 0.0
+    point: SyncPoint = field(default_factory=SyncPoint)
+    """Whoever reads it comes after this."""
+
+
+class CompletionQueue(Part):
+    """A slot is in use from `push` until it is acknowledged.
+
+    While it is armed, an entry wakes `thread`, and that disarms it.
+    """
+
+    def __init__(self, card: Card, owner: Resource, size: int, thread: Thread | None) -> None:
+        self.card = card
+        self.owner = owner
+        self.size = size
+        self.thread = thread
+        self.armed = True
+        self.pending: deque[Cqe] = deque()
+        self.taken = 0
+        self.unacknowledged = 0
+        self.on_wake: Callable[[], None] | None = None
+        self._changes = Waitable(card.scheduler, owner)
+
+    def __str__(self) -> str:
+        return str(self.owner)
+
+    def push(self, cqe: Cqe, actor: Actor) -> None:
+        """Deliver an entry, after all that `actor` has done. Raises Fault if the queue is full."""
+        if len(self.pending) + self.unacknowledged >= self.size:
+            raise Fault(
+                "queue-overflow",
+                f"{self} has {self.size} slots, and all are taken: {len(self.pending)} not read "
+                f"and {self.unacknowledged} not acknowledged",
+            )
+        cqe.time = self.card.scheduler.clock()
+        actor.release(cqe.point)
+        self.pending.append(cqe)
+        self._wake_thread()
+        self._changes.notify()
+
+    def poll(self, caller: Caller) -> Cqe | None:
+        """Take the next entry, if there is one."""
+        if not self.pending:
+            caller.no_effect(until=self._changes)
+            return None
+        cqe = self.pending.popleft()
+        self.taken += 1
+        self.unacknowledged += 1
+        caller.actor.acquire(cqe.point)
+        return cqe
+
+    def acknowledge(self, caller: Caller, count: int) -> None:
+        if not count:
+            caller.no_effect()
+        elif count > (read := self.unacknowledged):
+            message = f"{count} elements of {self} are acknowledged, and {read} were read"
+            caller.warn("completion-over-acked", message)
+        self.unacknowledged = max(self.unacknowledged - count, 0)
+
+    def arm(self, caller: Caller) -> None:
+        if self.armed:
+            caller.no_effect(until=self._changes)
+        self.armed = True
+        self._wake_thread()
+
+    def describe(self) -> list[str]:
+        state = "polled"
+        if self.thread is not None:
+            state = f"{'armed' if self.armed else 'not armed'}, for {self.thread}"
+        counts = f"{len(self.pending)} pending, {self.unacknowledged} not acknowledged"
+        return [f"{self}: {state}; {counts}, of {self.size}"]
+
+    def wait_failed(self) -> None:
+        thread, count = self.thread, len(self.pending)
+        if count and not self.armed and thread is not None and thread.is_asleep():
+            message = f"{self} has {count} pending and is not armed, so {thread} stays asleep"
+            self.card.reporter.warn("completion-not-armed", message, thread.last_site)
+
+    def _wake_thread(self) -> None:
+        if self.armed and self.pending and self.thread is not None:
+            self.armed = False
+            if self.on_wake is not None:
+                self.on_wake()
+            self.thread.wake(self.pending[-1].point)

@@ -1,0 +1,74 @@
+"""Where something happened: a line of device code, or a line of the user's script."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from types import FrameType
+from typing import NamedTuple
+
+from doca_py._program.building.paths import PROGRAM_DIR, is_inside, kernels_dir
+from doca_py._program.dwarf.source_map import Frame, user_frame
+from doca_py._program.rv64.image import Image
+
+_LONGEST_BACKTRACE = 16
+_PACKAGE = os.path.dirname(PROGRAM_DIR) + os.sep
+
+Place = tuple["str | None", "int | None"]
+
+
+class SourceLocation(NamedTuple):
+    """An instruction, and who ran it. It is cheap to keep for a finding that may never come."""
+
+    image: Image
+    pc: int
+    who: object = None
+    backtrace: Sequence[Frame] = ()
+
+    def frames(self) -> Sequence[Frame]:
+        return self.backtrace or self.image.locate(self.pc)
+
+    def place(self) -> Place:
+        """The file and line in the user's own source."""
+        frame = user_frame(self.frames())
+        return (frame.file, frame.line) if frame else (None, None)
+
+    def is_bundled(self) -> bool:
+        """Whether it is in doca_py's own kernels, which act for the host."""
+        return is_inside(self.place()[0] or "", kernels_dir())
+
+    def lines(self) -> list[str]:
+        frames = self.frames()
+        lines = [f"in {self.who}"] if self.who else []
+        lines += [f"from {frame}" for frame in frames[:_LONGEST_BACKTRACE]]
+        if len(frames) > _LONGEST_BACKTRACE:
+            lines.append("and further frames")
+        return lines
+
+    def __str__(self) -> str:
+        file, line = self.place()
+        return f"{os.path.basename(file)}:{line}" if file else f"{self.pc:#x}"
+
+
+def script_frame() -> tuple[FrameType | None, int]:
+    """This thread's innermost frame outside doca_py, and its `stacklevel` for the caller."""
+    frame: FrameType | None = sys._getframe(1)
+    level = 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+        level += 1
+    return frame, level
+
+
+def script_place() -> Place:
+    frame, _ = script_frame()
+    if frame is None or frame.f_globals.get("__name__") == "threading":
+        return None, None
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+def script_line() -> str:
+    """Where the user's script is now, such as "script.py:12"."""
+    file, line = script_place()
+    return f"{os.path.basename(file)}:{line}" if file else "a background thread of doca_py"
