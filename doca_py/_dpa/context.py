@@ -144,7 +144,6 @@ class Context(Owner, DeviceValue):
 
         `eu` pins it to an execution unit. In a `group` it takes `rank`, or the first free one.
         """
-        self._check_usable()
         return Thread(self, name, arg, local_storage, eu, group, rank)
 
     def thread_group(self, size: int) -> ThreadGroup:

@@ -37,6 +37,8 @@ class Launch:
     wait: EventValue | None = None
     signal: EventValue | None = None
     signal_op: Update = "set"
+    events: tuple[SyncEvent, ...] = ()
+    """Those of `wait` and `signal`, which must outlast the launch."""
 
 
 @dataclass(slots=True, eq=False)
@@ -83,17 +85,18 @@ class Launcher:
         signal_op: Update = "set",
     ) -> Launch:
         context = self._context
-        context._check_usable()
         signature, function = context._kernel(name, "global", "launch()")
-        return Launch(
-            name,
-            function,
-            signature.check(args),
-            arguments.integer(threads, "threads", 1, context._limits.max_threads_per_launch),
-            None if wait is None else self._event_value(wait, "wait", MAX_WAIT_THRESHOLD),
-            None if signal is None else self._event_value(signal, "signal", arguments.UINT64_MAX),
-            arguments.one_of(signal_op, ("set", "add"), "signal_op"),
-        )
+        values = signature.check(args)
+        threads = arguments.integer(threads, "threads", 1, context._limits.max_threads_per_launch)
+        launch = Launch(name, function, values, threads)
+        if wait is not None:
+            launch.wait = self._event_value(wait, "wait", MAX_WAIT_THRESHOLD)
+            launch.events += (launch.wait[0],)
+        if signal is not None:
+            launch.signal = self._event_value(signal, "signal", arguments.UINT64_MAX)
+            launch.events += (launch.signal[0],)
+        launch.signal_op = arguments.one_of(signal_op, ("set", "add"), "signal_op")
+        return launch
 
     def start(self, launch: Launch) -> DeviceFuture[None]:
         context = self._context
@@ -103,7 +106,7 @@ class Launcher:
             ended = self._spare_events.pop() if self._spare_events else self._new_event()
             pending = PendingLaunch(launch, ended, next(self._serials), future, began)
             self._pending[pending] = None
-            for event, _ in filter(None, (launch.wait, launch.signal)):
+            for event in launch.events:
                 event._launches.add(pending)
             try:
                 if not (launch.wait and self._hold(pending, *launch.wait)):
@@ -262,7 +265,7 @@ class Launcher:
             return
         launch, runtime = pending.launch, self._context._runtime
         self._held.pop(pending, None)
-        for event, _ in filter(None, (launch.wait, launch.signal)):
+        for event in launch.events:
             event._launches.discard(pending)
         if pending.began is not None and (tracer := runtime.tracer):
             span = (pending.began, runtime.clock())

@@ -72,6 +72,7 @@ class SyncEvent(Handled):
     @property
     def raw(self) -> Any:
         """The C-level handle, for use with `device.driver`."""
+        self._check_open()
         self._share()
         return self._raw
 
@@ -79,6 +80,7 @@ class SyncEvent(Handled):
     def handle(self) -> int:
         """The integer by which device code knows this event."""
         self._check_on_dpa()
+        self._check_open()
         self._share()
         return self._handle
 
@@ -146,29 +148,32 @@ class SyncEvent(Handled):
         return not threshold or (not self._needs_rpc and self._read() >= threshold)
 
     def _share(self) -> None:
-        self._check_open()
-        if not self._shared:
-            with self._counter_lock:
-                self._shared = True
-                if self._waiters:
-                    self._context._watcher.add(self)
+        """From now on, poll the counter while anything waits for it."""
+        if self._shared:
+            return
+        with self._counter_lock:
+            self._shared = True
+            if self._waiters:
+                self._context._watcher.add(self)
 
-    def _take_waiters(self, value: float) -> list[Waiter]:
-        taken = []
-        while self._waiters and self._waiters[0][0] <= value:
-            taken.append(heapq.heappop(self._waiters)[2])
-        if not self._waiters:
-            self._context._watcher.discard(self)
-        return taken
+    def _call_waiters(self, error: Error | None) -> None:
+        """Call those that the last value satisfies, or with an error, all of them."""
+        waiters, taken = self._waiters, []
+        with InterruptsHeld():
+            with self._counter_lock:
+                while waiters and (error or waiters[0][0] <= self._last_value):
+                    taken.append(heapq.heappop(waiters)[2])
+                if not waiters:
+                    self._context._watcher.discard(self)
+            for waiter in taken:
+                waiter(error)
 
     def _poll(self) -> None:
         """Read the counter for the waiters, who get any error."""
         try:
             self._access(self._get, math.inf, beside_rpc=False)
         except Error as error:
-            with self._counter_lock:
-                failed = self._take_waiters(math.inf)
-            _call_each(failed, error)
+            self._call_waiters(error)
 
     # The driver's calls.
 
@@ -177,17 +182,23 @@ class SyncEvent(Handled):
 
     def _update(self, operation: Update, value: int, timeout: float | None = None) -> int:
         def update() -> int:
-            if operation == "add":
-                before = self._driver.doca_sync_event_update_add(self._raw, value)
+            with self._counter_lock:
+                self._check_not_destroyed()
+                before = 0
+                if operation == "add":
+                    before = self._driver.doca_sync_event_update_add(self._raw, value)
+                else:
+                    self._driver.doca_sync_event_update_set(self._raw, value)
                 self._last_value = (before + value) & arguments.UINT64_MAX
                 return before
-            self._driver.doca_sync_event_update_set(self._raw, value)
-            self._last_value = value
-            return value
 
         if self._waiters and self._shared and operation == "set":
             self._read(timeout)  # The value that this overwrites may be one that a launch awaits.
-        return self._access(update, timeout)
+        try:
+            return self._access(update, timeout)
+        except BaseException:
+            self._share()  # After Ctrl-C or an error, only a read can tell the value.
+            raise
 
     def _update_within(self, operation: Update, value: int, timeout: float | None) -> int:
         value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
@@ -199,8 +210,10 @@ class SyncEvent(Handled):
         return self._runtime.call(lambda: self._update(operation, value, limit), what, limit)
 
     def _get(self) -> int:
-        value = self._last_value = self._driver.doca_sync_event_get(self._raw)
-        return value
+        with self._counter_lock:
+            self._check_not_destroyed()
+            self._last_value = self._driver.doca_sync_event_get(self._raw)
+            return self._last_value
 
     def _access(
         self, call: Callable[[], int], timeout: float | None, *, beside_rpc: bool = True
@@ -211,30 +224,25 @@ class SyncEvent(Handled):
         does not wait for another thread's `ctx.rpc`, whose kernel may be waiting for this event.
         """
 
-        satisfied: list[Waiter] = []
-
-        def locked() -> int:
-            with self._counter_lock:
-                if not self._undo:
-                    raise self._closed_error()
-                result = call()
-                if self._waiters:
-                    satisfied.extend(self._take_waiters(self._last_value))
-                return result
-
-        context = self._context
         try:
             if self._needs_rpc:
+                base = self._context._base
                 limit = self._runtime.timeout if timeout is None else timeout
-                return context._fair_lock.run(
-                    locked, limit, lambda: beside_rpc and self._shared and context._base._in_rpc
+                result = base._fair_lock.run(
+                    call, limit, lambda: beside_rpc and self._shared and base._in_rpc
                 )
-            return locked()
+            else:
+                result = call()
         except DocaError as error:
             self._raise_explained(error)
-        finally:
-            if satisfied:
-                _call_each(satisfied, None)
+        if (first := self._waiters[:1]) and first[0][0] <= self._last_value:
+            self._call_waiters(None)
+        return result
+
+    def _check_not_destroyed(self) -> None:
+        """A closed event lives on while launches need it."""
+        if not self._undo:
+            raise self._closed_error()
 
     def _quiesce(self, problems: list[str]) -> bool:
         return not self._launches and super()._quiesce(problems)
@@ -242,9 +250,3 @@ class SyncEvent(Handled):
     def _destroy(self) -> None:
         with self._counter_lock:
             self._driver.doca_sync_event_destroy(self._raw)
-
-
-def _call_each(waiters: list[Waiter], error: Error | None) -> None:
-    with InterruptsHeld():
-        for waiter in waiters:
-            waiter(error)

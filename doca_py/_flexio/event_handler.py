@@ -29,7 +29,6 @@ class EventHandler(Identified):
         self._process = process
         self._name = name
         driver = self._driver
-        process._check_usable()
         function, value = process._entry_point(name, arg, "event_handler()")
         attributes = {
             "host_stub_func": function,

@@ -81,7 +81,6 @@ class Process(Owner):
         If `timeout` or FlexIO's own limit of some seconds expires, the kernel may still be
         running, so the process cannot be used again. Long work belongs in `submit`.
         """
-        self._check_usable()
         signature, function = self._kernel(name, "rpc", "call()")
         values = signature.check(args)
         return self._blocking(

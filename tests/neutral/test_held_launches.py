@@ -136,6 +136,19 @@ def test_a_refusal_of_a_released_launch_reaches_its_future(dpa_device, ctx, monk
     assert ctx.launch("nothing", wait=(gate, 1)).result() is None
 
 
+def test_a_set_that_ctrl_c_cuts_short_still_releases(dpa_device, ctx, monkeypatch):
+    def interrupted(*args, update=dpa_device.driver.doca_sync_event_update_set):
+        update(*args)
+        raise KeyboardInterrupt
+
+    gate = ctx.sync_event(subscriber="dpa")
+    held = ctx.launch("nothing", wait=(gate, 1))
+    monkeypatch.setattr(dpa_device.driver, "doca_sync_event_update_set", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        gate.set(1)
+    assert held.result() is None
+
+
 def test_held_launches_add_no_reads_to_another_launch(dpa_device, ctx, monkeypatch):
     gates = [ctx.sync_event(subscriber="dpa") for _ in range(20)]
     held = [ctx.launch("nothing", wait=(gate, 1)) for gate in gates]
