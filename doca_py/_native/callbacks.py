@@ -59,7 +59,7 @@ def _attach(function: Function, parameter: Parameter, module: Module) -> Any:
         return lib.doca_task_get_ctx(getattr(lib, as_task)(handle)) if as_task else handle
 
     def run(*arguments: Any) -> None:
-        callback = kept.of(context_of(arguments[position]))[function.name, parameter.name]
+        callback = kept.find(context_of(arguments[position]), (function.name, parameter.name))
         callback(*(python_value(ffi, each) for each in arguments))
 
     name = function.entry_point(parameter)

@@ -5,41 +5,64 @@ The records outlive a driver, since a C object may too.
 
 from __future__ import annotations
 
+import contextlib
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 from doca_py._driver.interface import Handle
 
-_RECORDS: dict[Handle, Record] = {}
+Slot = tuple[str, str]
+"""The function that was given a value, and its parameter."""
 
 
-class Record:
+class _Record:
     """What one C object uses. Its aliases, such as its `doca_ctx`, share the record."""
 
-    def __init__(self, *handles: Handle) -> None:
-        self.handles = set(handles)
-        self.values: dict[tuple[str, str], Any] = {}
-
-    def restore(self) -> None:
-        """Undo `release`, because the object was not destroyed after all."""
-        _RECORDS.update(dict.fromkeys(self.handles, self))
+    def __init__(self, handle: Handle) -> None:
+        self.handles = {handle}
+        self.values: dict[Slot, Any] = {}
+        self.is_being_released = False
 
 
-def of(handle: Handle) -> dict[tuple[str, str], Any]:
-    """What is kept for an object, by the function and the parameter that it was passed as."""
-    return _record(handle).values
+_RECORDS: dict[Handle, _Record] = {}
+_lock = threading.RLock()
+
+
+def keep(handle: Handle, slot: Slot, value: Any) -> None:
+    _live_record(handle).values[slot] = value
+
+
+def find(handle: Handle, slot: Slot) -> Any:
+    return _RECORDS[handle].values[slot]
 
 
 def alias(handle: Handle, original: Handle) -> None:
-    record = _RECORDS[handle] = _record(original)
-    record.handles.add(handle)
+    with _lock:
+        record = _RECORDS[handle] = _live_record(original)
+        record.handles.add(handle)
 
 
-def release(handle: Handle) -> Record:
-    record = _RECORDS.get(handle) or Record()
-    for each in record.handles:
-        _RECORDS.pop(each, None)
-    return record
+@contextlib.contextmanager
+def releasing(handle: Handle) -> Iterator[None]:
+    """Surrounds the call that destroys an object, which may still run its callbacks or fail."""
+    record = _RECORDS.get(handle) or _Record(handle)
+    record.is_being_released = True
+    try:
+        yield
+    except BaseException:
+        record.is_being_released = False
+        raise
+    with _lock:
+        for each in record.handles:
+            if _RECORDS.get(each) is record:
+                del _RECORDS[each]
 
 
-def _record(handle: Handle) -> Record:
-    return _RECORDS.setdefault(handle, Record(handle))
+def _live_record(handle: Handle) -> _Record:
+    with _lock:
+        record = _RECORDS.get(handle)
+        # Another thread's new object can have this address before the releasing call has returned.
+        if record is None or record.is_being_released:
+            record = _RECORDS[handle] = _Record(handle)
+        return record

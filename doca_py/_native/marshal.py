@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from doca_py._driver.declarations import STATUS_TYPES, USER_DATA, Function, Parameter
@@ -40,6 +41,7 @@ class Call:
             for each in function.parameters
             if "LENGTH" in each.marks
         }
+        self._released = next((p.name for p in function.parameters if "RELEASED" in p.marks), None)
         self._entry_points = callbacks.entry_points(function, module)
         # A length may stand before what it measures.
         self._order = sorted(function.parameters, key=lambda each: "LENGTH" in each.marks)
@@ -60,20 +62,10 @@ class Call:
                 raise bad_argument(name, error) from None
 
     def _invoke(self, given: dict[str, Any], values: dict[str, Any]) -> Any:
-        # Taken out before the call, after which another thread may be given the same handle.
-        released = [
-            kept.release(values[each.name])
-            for each in self._function.parameters
-            if "RELEASED" in each.marks
-        ]
-        try:
+        with kept.releasing(values[self._released]) if self._released else nullcontext():
             self._ffi.errno = 0
             result = self._c_function(*values.values())
             self._check(result)
-        except BaseException:
-            for record in released:
-                record.restore()
-            raise
         self._keep(given, values, result)
         return self._results(values, result)
 
@@ -188,7 +180,7 @@ class Call:
                 if any(name == output.name for output in self._returned):
                     holder = holder[0]
                 value = (given if each.name in self._entry_points else values)[each.name]
-                kept.of(holder)[self._function.name, each.name] = value
+                kept.keep(holder, (self._function.name, each.name), value)
 
     def _results(self, values: dict[str, Any], result: Any) -> Any:
         function = self._function

@@ -193,6 +193,14 @@ def test_callables_live_until_their_context_is_destroyed(driver, control):
     assert not alive()
 
 
+def test_a_callback_still_runs_inside_the_call_that_destroys_its_context(driver, control):
+    seen, producer = [], Producer(driver, None)
+    driver.doca_ctx_set_state_changed_cb(producer.ctx, lambda *args: seen.append(args[2:]))
+    control.wrap(["doca_comch_producer_destroy"], lambda _, __, ctx: ctx.on_state(0, ctx, 2, 0))
+    driver.doca_comch_producer_destroy(producer.raw)
+    assert seen == [(102, 0)]
+
+
 def test_immediate_data_is_held_until_its_task_is_freed(driver):
     data = bytearray(b"data")
     send = Producer(driver, None).send(data)
