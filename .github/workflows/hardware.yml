@@ -10,6 +10,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # On the Arm cores, set this repository variable to the second function that RDMA needs.
+  DOCA_PY_RDMA_DEVICE: ${{ vars.DOCA_PY_RDMA_DEVICE }}
+
 concurrency: bluefield
 
 jobs:

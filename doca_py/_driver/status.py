@@ -16,6 +16,10 @@ _OLD_FIRMWARE = (
     "the firmware is too old for a program with several targets: update it, or name one target, "
     "as in DOCA_PY_MCPU=nv-dpa-bf3"
 )
+_FLEXIO_VERSION = (
+    "this script called flexio_version_set itself, with a version that is not DOCA's: "
+    "make the context first"
+)
 _MIXED_RELEASES = "DOCA, dpacc and FlexIO come from different releases: run `doca-py doctor`"
 _WRONG_SIDE = (
     "this side does not own the DPA: run on the Arm cores in DPU mode, and on the host in NIC mode"
@@ -49,6 +53,7 @@ _CAUSES: dict[str, tuple[tuple[str | tuple[str, ...], str], ...]] = {
     ),
     "DOCA_ERROR_DRIVER": (
         *((("doca_dpa_create", "doca_dpa_start"), cause) for cause in _SET_UP),
+        ("doca_dpa_start", _FLEXIO_VERSION),
         ("doca_dpa_mem_alloc", "the DPA heap has no room for an allocation of this size"),
         ("doca_dpa_thread_start", "the execution unit is not one that this function may use"),
         (("doca_dpa_rpc", "doca_dpa_kernel"), "the kernel crashed, or ran past the time limit"),

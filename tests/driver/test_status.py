@@ -11,7 +11,7 @@ from doca_py._driver.status import doca_error
         ("doca_dpa_kernel_launch_update_set", "DOCA_ERROR_INVALID_VALUE", 6, "above 254"),
         ("doca_dpa_mem_alloc", "DOCA_ERROR_BAD_STATE", 18, "not started yet"),
         ("doca_dpa_start", "DOCA_ERROR_DRIVER", 21, "dpaeumgmt"),
-        ("doca_dpa_start", "DOCA_ERROR_DRIVER", 21, "another process"),
+        ("doca_dpa_start", "DOCA_ERROR_DRIVER", 21, "make the context first"),
         ("doca_dpa_mem_alloc", "DOCA_ERROR_DRIVER", 21, "heap has no room"),
         ("doca_dpa_start", "DOCA_ERROR_NOT_SUPPORTED", 4, "DOCA_PY_MCPU"),
         ("doca_dpa_kernel_launch_update_add", "DOCA_ERROR_INVALID_VALUE", 6, "256 bytes"),
@@ -40,7 +40,7 @@ def test_a_failed_start_or_launch_names_the_mistakes_of_a_set_up(function, name)
     message = str(doca_error(function, name))
     for words in ("different releases", "DPU mode", "NIC mode", "signed", "another process"):
         assert words in message
-    assert "context first" not in message
+    assert "a FlexIO process came first" not in message
 
 
 def test_causes_that_belong_to_other_calls_are_left_out():
