@@ -108,7 +108,7 @@ def _list_kernels(result: _Result, *, bundled: bool) -> None:
 
 
 def _build_fake(program: Program, release: Release) -> _Result:
-    from doca_py._fake.abi.device_calls import is_modelled
+    from doca_py._fake.driver import is_modelled
     from doca_py._program.rv64.clang import build_image
     from doca_py._program.rv64.reach import reachable_imports
 
