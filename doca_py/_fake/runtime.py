@@ -17,9 +17,9 @@ from doca_py._fake.hw.output import Sink
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Part
 from doca_py._fake.options import Options
-from doca_py._fake.runner.live import LiveHost
-from doca_py._fake.runner.runner import HostSide
-from doca_py._fake.runner.slices import burst, look_again, total_activity
+from doca_py._fake.runner.live import LiveRunner
+from doca_py._fake.runner.runner import Runner
+from doca_py._fake.runner.slices import recheck_memory, run_slice, total_changes
 from doca_py._fake.sim.lock import LOCK, atomically
 from doca_py._finding import Finding
 from doca_py._program.program import Program
@@ -27,7 +27,7 @@ from doca_py._program.rv64.clang import build_image
 from doca_py._program.rv64.image import Image
 from doca_py._runtime.interface import Runtime, T, Tracer
 
-_GRACE_BURSTS = 20
+_GRACE_SLICES = 20
 _GRACE_TIME = 1e-3
 
 
@@ -46,22 +46,22 @@ class FakeRuntime(Runtime):
         self._sink_numbers = itertools.count(1)
         self._limits: dict[int, tuple[object, float]] = {}
         self._faults: object = None
-        self._card = card = Card(options)
+        self.card = card = Card(options)
         self._reporter = card.reporter
-        self._host = _host_side(card)
+        self._runner = _make_runner(card, timeout)
         self.driver = FakeDriver(card, self)
 
     @property
     def tracer(self) -> Tracer | None:
-        return self._card.tracer
+        return self.card.tracer
 
     @tracer.setter
     def tracer(self, tracer: Tracer | None) -> None:
         with LOCK:
-            self._card.tracer = tracer
+            self.card.tracer = tracer
 
     def load(self, program: Program) -> App:
-        image = build_image(program, self._card.release)
+        image = build_image(program, self.card.release)
         # Two programs can differ in their attributes alone.
         for number in itertools.count():
             name = f"doca_py_{image.key[:16]}_{number}"
@@ -90,17 +90,17 @@ class FakeRuntime(Runtime):
 
     def clock(self) -> float:
         with LOCK:
-            return self._card.scheduler.clock()
+            return self.card.scheduler.clock()
 
     def wait(self, done: Callable[[], object], what: str, timeout: float) -> None:
-        self._host.wait(done, what, timeout, in_c=False)
-        self._host.catch_up()
+        self._runner.wait(done, what, timeout, in_c=False)
+        self._runner.deliver()
 
     def block(self, done: Callable[[], object], what: object) -> None:
         """Wait inside a driver call, for as long as `call` allows, or else `timeout`."""
         what, timeout = self._limits.get(threading.get_ident(), (what, self.timeout))
-        self._host.wait(done, what, timeout, in_c=True)
-        self._host.catch_up()
+        self._runner.wait(done, what, timeout, in_c=True)
+        self._runner.deliver()
 
     def call(self, function: Callable[[], T], what: str, timeout: float) -> T:
         thread = threading.get_ident()
@@ -114,49 +114,47 @@ class FakeRuntime(Runtime):
                 self._limits[thread] = outer
 
     def poll(self) -> bool:
-        more = self._host.poll()
+        more = self._runner.poll()
         if self._reporter.undelivered:
-            self._host.catch_up()
+            self._runner.deliver()
         return more
 
     def watch(self, poller: Callable[[], bool]) -> None:
-        self._host.watch(poller)
+        self._runner.watch(poller)
 
     def spawn(self, function: Callable[[], None]) -> None:
-        self._host.spawn(function)
+        self._runner.spawn(function)
 
     def halt(self, target: Handle, idle: Callable[[], bool]) -> bool:
         self._let_finish(idle)
         if isinstance(target, Part):
             atomically(target.halt)
-        self._card.output.deliver()
+        self.card.output.deliver()
         return True
 
     def close(self) -> None:
-        card = self._card
+        card = self.card
         with LOCK:
             for process in list(card.processes):
                 process.fail(None)
-        self._host.close()
+        self._runner.close()
         with LOCK:
             card.close()
         self.apps.clear()
-        self._host.catch_up()
+        self._runner.deliver()
 
     def has_unfinished_call(self, target: Handle) -> bool:
         with LOCK:
-            owned = (
-                p for p in self._card.processes if p.owner is target and isinstance(p, Process)
-            )
+            owned = (p for p in self.card.processes if p.owner is target and isinstance(p, Process))
             return any(run.kind == "rpc" for process in owned for run in activations_of(process))
 
     def fault(self, target: Handle, summary: str) -> KernelFault:
-        self._host.catch_up_before_error()
+        self._runner.deliver_before_error()
         with LOCK:
-            death = self._card.failures.get(target)
-        if death is None:
+            failure = self.card.failures.get(target)
+        if failure is None:
             return KernelFault(summary)
-        finding, state = death
+        finding, state = failure
         return KernelFault(f"device code has failed, and {target} is dead", [finding], state)
 
     def findings(self) -> list[Finding]:
@@ -165,7 +163,7 @@ class FakeRuntime(Runtime):
 
     def describe(self) -> str:
         with LOCK:
-            return self._card.describe()
+            return self.card.describe()
 
     def silence(self, code: str, *, file: str | None = None, line: int | None = None) -> None:
         with LOCK:
@@ -175,35 +173,35 @@ class FakeRuntime(Runtime):
         if name == "faults":
             from doca_py._fake.injection import Faults
 
-            self._faults = self._faults or Faults(self._card, self.driver)
+            self._faults = self._faults or Faults(self.card, self.driver)
             return self._faults
-        if self._card.coverage is None:
+        if self.card.coverage is None:
             raise StateError('coverage is counted only with dp.open("fake", coverage=True)')
         with LOCK:
-            return self._card.coverage.lines()
+            return self.card.coverage.lines()
 
     def _close_sink(self, path: str) -> None:
-        self._card.output.deliver()
+        self.card.output.deliver()
         self.sinks.pop(path, None)
 
     def _let_finish(self, idle: Callable[[], bool]) -> None:
         """Short work ends before a card could tear anything down, so it does here too."""
-        card = self._card
-        for _ in range(_GRACE_BURSTS):
+        card = self.card
+        for _ in range(_GRACE_SLICES):
             if idle():
                 return
-            before = total_activity(card)
-            look_again(card)
+            before = total_changes(card)
+            recheck_memory(card)
             with LOCK:
                 limit = card.scheduler.clock() + _GRACE_TIME
-            burst(card, limit)
-            if total_activity(card) == before:
+            run_slice(card, limit)
+            if total_changes(card) == before:
                 return
 
 
-def _host_side(card: Card) -> HostSide:
+def _make_runner(card: Card, timeout: float) -> Runner:
     if card.scheduler.live:
-        return LiveHost(card)
-    from doca_py._fake.runner.seeded import SeededHost
+        return LiveRunner(card)
+    from doca_py._fake.runner.seeded import SeededRunner
 
-    return SeededHost(card)
+    return SeededRunner(card, timeout)

@@ -13,9 +13,6 @@ from doca_py._errors import WaitTimeout
 from doca_py._runtime.interface import Poller, Runtime, T
 from doca_py._runtime.wait import LONGEST_SLEEP, PollingWait, backoff
 
-THREAD_PREFIX = "doca_py-"
-rest_after = backoff
-
 LINGER = 1.0
 """Seconds for which an idle thread of ours stays, in case more work comes."""
 

@@ -35,6 +35,7 @@ class Wait(ABC):
                     return False
                 if not changed:
                     self.idle()
+                    self.now = wall_clock.now()
                 else:
                     self.last_change = self.now
                     if self.now - yielded > _TIME_SLICE:

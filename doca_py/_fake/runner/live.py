@@ -1,74 +1,37 @@
-"""The live mode: whoever waits runs the device, and a background thread does when nobody does."""
+"""The live mode: whoever waits runs the device, and a background thread does when nobody waits."""
 
 from __future__ import annotations
 
 import math
-import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from doca_py._fake.hw.card import Card
-from doca_py._fake.runner.runner import HostSide
-from doca_py._fake.runner.slices import burst, look_again, total_activity
+from doca_py._fake.runner.runner import Runner
+from doca_py._fake.runner.slices import recheck_memory, run_slice, total_changes
 from doca_py._fake.sim.lock import LOCK
+from doca_py._runtime import wall_clock
 from doca_py._runtime.interface import Poller
-from doca_py._runtime.threaded import THREAD_PREFIX, rest_after
+from doca_py._runtime.threaded import LINGER, Repeater
+from doca_py._runtime.wait import SHORTEST_SLEEP, Wait, backoff
 
-_BREATH = 1e-5  # a sleep just long enough for another thread to take the GIL and the lock
-_WAITER_STINT = 4e-3
-_BACKGROUND_STINT = 1e-3
-_TICK = 1e-3
-_QUIET_TICK = 5e-3
-_OWN_LOOKS = 0.01  # a wait that is quiet for longer leaves parked kernels to the background
-_IDLE_SHARE = 0.015  # of a core, for looking at parked kernels
-_LONGEST_REST = 1.0
-_LINGER = 1.0
+_TICK = 1e-3  # the background thread's time slice, and how long it leaves the device to a waiter
+_IDLE_TICK = 5e-3
+_RECHECK_TIME = 0.01  # a wait that is idle for longer leaves parked kernels to the background
+_IDLE_SHARE = 0.015  # of a core, for checking on parked kernels
 
 
-def _rest(quiet: float, cost: float) -> float:
-    """How long the background thread sleeps: never much longer than the device has been quiet."""
-    thrifty = min(cost / _IDLE_SHARE, quiet, _LONGEST_REST)
-    return max(_TICK / 4, min(quiet / 8, _QUIET_TICK), thrifty)
-
-
-class LiveHost(HostSide):
+class LiveRunner(Runner):
     def __init__(self, card: Card) -> None:
         super().__init__(card)
-        self._thread: threading.Thread | None = None
-        self._alarm = threading.Lock()
-        self._alarm.acquire()
-        self._driven_at = 0.0
-        self._closed = False
-        card.scheduler.on_work = self._rouse
+        self.waiter_ran_at = -math.inf
+        self._background = Repeater("fake", self._run_in_background)
+        self._changes, self._last_change = -1, 0.0
+        card.scheduler.on_work = self._wake
 
     def wait(self, done: Callable[[], object], what: object, timeout: float, *, in_c: bool) -> None:
-        card = self.card
-        start = now = active = breathed = time.monotonic()
-        activity = -1
-        while not done():
-            if now - start > timeout:
-                raise self.timed_out(what, timeout)
-            if now - active < _OWN_LOOKS or len(card.linked) > 1:
-                # The background thread has to run the pollers for a long driver call.
-                if not in_c or now - start < _TICK:
-                    self._driven_at = now
-                look_again(card)
-            burst(card)
-            if (latest := total_activity(card)) == activity:
-                rest = max(rest_after(now - active), min((now - active) / 32, _QUIET_TICK * 2))
-                rest = min(rest, start + timeout - now, self._until_wake())
-                time.sleep(max(rest, 0))
-            else:
-                activity, active = latest, now
-                if now - breathed > _WAITER_STINT:
-                    if not in_c:  # or the background thread would take over after a long burst
-                        self._driven_at = time.monotonic()
-                    time.sleep(_BREATH)
-                    breathed = now
-            if not in_c:
-                self.serve_linked()
-            now = time.monotonic()
+        if not _LiveWait(self, timeout, in_c).until(done):
+            raise self.timed_out(what, timeout)
 
     def poll(self) -> bool:
         self.serve()
@@ -79,86 +42,88 @@ class LiveHost(HostSide):
         with LOCK:
             self.card.scheduler.note_change()
             if self.card.scheduler.on_work is not None:
-                self._rouse()
+                self._wake()
 
     def spawn(self, function: Callable[[], None]) -> None:
         self.workers.run(function)
 
     def close(self) -> None:
-        with LOCK:
-            self._closed = True
-            self._rouse()
-            thread = self._thread
         super().close()
-        if thread is not None and thread is not threading.current_thread():
-            thread.join(_LINGER)
+        self._background.close()
 
-    def _until_wake(self) -> float:
+    def time_to_next_event(self) -> float:
+        scheduler = self.card.scheduler
         with LOCK:
-            if self.card.scheduler.has_work():
-                return 0
-            return self.card.scheduler.next_wall() - time.monotonic()
+            return 0 if scheduler.has_work() else max(scheduler.next_wall() - wall_clock.now(), 0)
 
-    def _rouse(self) -> None:
-        """Called under the lock, and only while the background thread is not about to look."""
+    def _wake(self) -> None:
         self.card.scheduler.on_work = None
-        if self._thread is not None:
-            with suppress(RuntimeError):
-                self._alarm.release()
-        elif not self._closed:
-            thread = threading.Thread(target=self._background, name=f"{THREAD_PREFIX}fake")
-            thread.daemon = True
-            self._thread = thread
-            thread.start()
+        self._background.wake()
 
-    def _background(self) -> None:
+    def _run_in_background(self) -> float | None:
+        """Run the device for a time slice, unless a waiter does. Returns how long to sleep."""
+        card, scheduler = self.card, self.card.scheduler
+        began, cost = wall_clock.now(), time.thread_time()
+        if began - self.waiter_ran_at < _TICK:
+            return _TICK
         try:
-            self._keep_running()
+            self._run_time_slice(began + _TICK)
         except BaseException:
-            with LOCK:
-                self._retire()
+            scheduler.on_work = self._wake  # the next event starts a new thread
             raise
-
-    def _keep_running(self) -> None:
-        card = self.card
-        activity, active, rest = -1, 0.0, _TICK / 4
-        while True:
-            self._alarm.acquire(timeout=max(rest, _BREATH))
-            began, cost = time.monotonic(), time.thread_time()
-            if began - self._driven_at < _TICK and not self._closed:
-                rest = _TICK
-                continue
-            self._stint(began)
-            now, cost = time.monotonic(), time.thread_time() - cost
-            with LOCK:
-                if card.scheduler.changes != activity:
-                    activity, active = card.scheduler.changes, now
-                if self._closed or (now - active > _LINGER and self._is_unneeded()):
-                    self._retire()
-                    return
-                rest = min(_rest(now - active, cost), self._until_wake())
-                card.scheduler.on_work = self._rouse if rest > _TICK else None
-
-    def _stint(self, began: float) -> None:
-        card = self.card
+        now, cost = wall_clock.now(), time.thread_time() - cost
         with LOCK:
-            card.scheduler.on_work = None
-            card.scheduler.clock()
+            if scheduler.changes != self._changes:
+                self._changes, self._last_change = scheduler.changes, now
+            idle = now - self._last_change
+            # Never much longer than the device has been idle, so that it stays prompt.
+            sleep = max(_TICK / 4, min(idle / 8, _IDLE_TICK), min(cost / _IDLE_SHARE, idle, LINGER))
+            sleep = min(sleep, max(self.time_to_next_event(), SHORTEST_SLEEP / 2))
+            scheduler.on_work = self._wake if sleep > _TICK else None
+            in_use = self.pollers or card.units.holders or scheduler.next_time() < math.inf
+            return sleep if in_use or idle < LINGER else None
+
+    def _run_time_slice(self, end: float) -> None:
+        card, scheduler = self.card, self.card.scheduler
+        with LOCK:
+            scheduler.on_work = None
+            scheduler.device_time()
             card.memory.recheck()
-            activity = card.scheduler.changes
+            changes = scheduler.changes
+        # Checks that change nothing are all made, or the next round would begin before their end.
         while True:
-            burst(card, alone=True)
+            ran = run_slice(card, alone=True)
             self.serve()
-            if not card.scheduler.budget_used or self._closed:
-                return
-            # A round of looks is seen through, or the next would begin before it had ended.
-            if card.scheduler.changes != activity and time.monotonic() - began > _BACKGROUND_STINT:
+            if not ran or (scheduler.changes != changes and wall_clock.now() > end):
                 return
 
-    def _is_unneeded(self) -> bool:
-        card = self.card
-        return not (self.pollers or card.units.holders or card.scheduler.next_time() < math.inf)
 
-    def _retire(self) -> None:
-        self._thread = None
-        self.card.scheduler.on_work = None if self._closed else self._rouse
+class _LiveWait(Wait):
+    def __init__(self, runner: LiveRunner, timeout: float, in_c: bool) -> None:
+        super().__init__(timeout)
+        self._runner = runner
+        self._in_c = in_c
+        self._changes = -1
+
+    def advance(self) -> bool:
+        runner, card, now = self._runner, self._runner.card, self.now
+        if now - self.last_change < _RECHECK_TIME or len(card.linked) > 1:
+            # During a long driver call, the background thread has to run the pollers.
+            if not self._in_c or now - self.start < _TICK:
+                runner.waiter_ran_at = now
+            recheck_memory(card)
+        run_slice(card)
+        before, self._changes = self._changes, total_changes(card)
+        if not self._in_c:
+            runner.serve_linked()
+        return self._changes != before
+
+    def idle(self) -> None:
+        idle, left = self.now - self.last_change, self.start + self.timeout - self.now
+        sleep = max(backoff(idle), min(idle / 32, 2 * _IDLE_TICK))
+        time.sleep(min(sleep, left, self._runner.time_to_next_event()))
+
+    def yield_to_threads(self) -> None:
+        if not self._in_c:  # or the background thread would take over after a long slice
+            self._runner.waiter_ran_at = self.now
+        super().yield_to_threads()

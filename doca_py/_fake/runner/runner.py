@@ -1,24 +1,23 @@
-"""What the live and the seeded way of waiting have in common."""
+"""What the live and the seeded mode have in common."""
 
 from __future__ import annotations
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from doca_py._errors import DpaWarning, WaitTimeout
 from doca_py._fake.hw.card import Card
+from doca_py._fake.runner.failure import wait_error
 from doca_py._fake.sim.lock import LOCK
 from doca_py._runtime.interface import Poller
-from doca_py._runtime.threaded import THREAD_PREFIX, Pollers, Workers
+from doca_py._runtime.threaded import Pollers, Workers, on_background_thread
 
-_runners: dict[Card, HostSide] = {}
+_runners: dict[Card, Runner] = {}
 
 
-class HostSide(ABC):
-    """The host's waits, pollers and callbacks on one device."""
+class Runner(ABC):
+    """Runs one card, and the host's pollers and callbacks that follow it."""
 
     def __init__(self, card: Card) -> None:
         self.card = card
@@ -62,33 +61,22 @@ class HostSide(ABC):
         self.pollers.clear()
         self.workers.close()
 
-    def catch_up(self) -> None:
+    def deliver(self) -> None:
         """Hand over the log lines and the warnings of all that has happened."""
         with LOCK:  # another thread may be in the middle of the event that ended a wait
             pass
         self.card.output.deliver()
         reporter = self.card.reporter
-        if reporter.undelivered and not threading.current_thread().name.startswith(THREAD_PREFIX):
+        if reporter.undelivered and not on_background_thread():
             reporter.deliver()
 
-    def catch_up_before_error(self) -> None:
+    def deliver_before_error(self) -> None:
         """Where warnings are errors, the error that is on its way says more than they do."""
         with suppress(DpaWarning):
-            self.catch_up()
+            self.deliver()
 
-    def timed_out(self, what: object, timeout: float) -> WaitTimeout:
-        return self.failure(f"timed out after {timeout:g} s waiting for {what}")
-
-    def failure(self, summary: str) -> WaitTimeout:
-        """Have the checks say why a wait has ended in vain."""
+    def timed_out(self, what: object, timeout: float, *, idle: bool = False) -> WaitTimeout:
         with LOCK:
-            group = [self.card, *(e for e in self.card.linked if e is not self.card)]
-            findings = [f for e in group for f in e.reporter.explain_wait(partial(_diagnose, e))]
-            state = "\nLinked by RDMA: ".join(card.describe() for card in group)
-        self.catch_up_before_error()
-        return WaitTimeout(summary, findings, state)
-
-
-def _diagnose(card: Card) -> None:
-    for process in card.processes:
-        process.diagnose()
+            error = wait_error(self.card, what, timeout, idle=idle)
+        self.deliver_before_error()
+        return error

@@ -1,83 +1,73 @@
-"""The seeded mode: nothing advances but inside the library's calls."""
+"""The seeded mode: the device advances only inside the library's calls."""
 
 from __future__ import annotations
 
 import math
-import threading
-import time
 from collections.abc import Callable
 
-from doca_py._errors import WaitTimeout
 from doca_py._fake.hw.card import Card
-from doca_py._fake.runner.deadlock import Standstill
-from doca_py._fake.runner.runner import HostSide
-from doca_py._fake.runner.slices import burst, end_slice, look_again, total_activity
+from doca_py._fake.runner.deadlock import DeadlockDetector
+from doca_py._fake.runner.runner import Runner
+from doca_py._fake.runner.slices import (
+    next_time,
+    pass_time,
+    recheck_memory,
+    run_slice,
+    total_changes,
+)
 from doca_py._fake.runner.tasks import Task, Tasks, current_task
 from doca_py._fake.sim.lock import LOCK
+from doca_py._runtime import wall_clock
 from doca_py._runtime.interface import Poller
-from doca_py._runtime.threaded import rest_after
+from doca_py._runtime.wait import Wait
 
-_SHORTEST_WAIT = 1e-5  # of device time, so that a loop of waits with timeout=0 gets somewhere
-_LEAST_EFFORT = 1.0  # seconds of CPU time
-_WORST_LOAD = 5
-_LEAP = 1e-5
-_QUIET_ROUNDS = 4  # pollers may pass work to each other without any sign of it
-_IDLE_POLL = 1e-4
-_BREATH = 1e-5
-_STINT = 0.01
-_BURSTS_IN_C = 64
+# In device time:
+_SHORTEST_TIMEOUT = 1e-5  # so that a loop of waits with timeout=0 gets somewhere
+_LOOKAHEAD = 1e-5  # how far the device runs past an event before the host may react to it
+_IDLE_POLL_TIME = 1e-4
 
-
-class _Backstop:
-    """Ends a wait on a device that is too slow to simulate for its timeout ever to come.
-
-    It counts CPU time, so that other programs on the machine do not change how a seed ends.
-    """
-
-    def __init__(self, timeout: float) -> None:
-        limit = max(timeout, _LEAST_EFFORT)
-        self._cpu = time.process_time() + limit
-        self._soonest = time.monotonic() + limit
-        self._latest = time.monotonic() + limit * _WORST_LOAD
-
-    def is_reached(self) -> bool:
-        now = time.monotonic()
-        return now > self._soonest and (now > self._latest or time.process_time() > self._cpu)
+_SHORTEST_CPU_LIMIT = 1.0
+_WALL_TIME_FACTOR = 5
+_IDLE_ROUNDS = 4  # pollers may pass work to each other without any sign of it
+_SERVE_INTERVAL_IN_C = 64  # rounds
 
 
-class SeededHost(HostSide):
-    def __init__(self, card: Card) -> None:
+class SeededRunner(Runner):
+    def __init__(self, card: Card, timeout: float) -> None:
         super().__init__(card)
-        self.tasks = Tasks(self.workers, card.random)
+        self.tasks = Tasks(self.workers, card.random, timeout)
 
     def wait(self, done: Callable[[], object], what: object, timeout: float, *, in_c: bool) -> None:
         task = current_task()
+        wait: _TaskWait | _SeededWait
         if task is not None and task.tasks is self.tasks and not in_c:
-            self._wait_as_task(task, done, what, timeout)
-        elif not done():
-            with Standstill(timeout) as standstill:
-                _Wait(self, what, timeout, standstill).run(done, in_c=in_c)
+            wait = _TaskWait(self, timeout, task)
+        else:
+            wait = _SeededWait(self, timeout, in_c=in_c)
+        try:
+            if not wait.until(done):
+                raise self.timed_out(what, timeout, idle=wait.ended_idle)
+        finally:
+            wait.leave()
 
     def poll(self) -> bool:
-        card, task = self.card, current_task()
+        task = current_task()
         if task is not None and task.tasks is self.tasks:
-            self.tasks.progress += 1
-            task.pause()
+            self.tasks.changes += 1
+            task.suspend()
             return True
-        before = self.progress()
+        before = self.changes()
         self.serve_linked()
         self.step(math.inf)
         self.serve_linked()
-        with LOCK:
-            if self.progress() != before or self.next_time() < math.inf:
-                return True
-            card.scheduler.advance(card.scheduler.now + _IDLE_POLL)
-            end_slice(card)
+        if self.changes() != before or next_time(self.card) < math.inf:
+            return True
+        pass_time(self.card, self.card.scheduler.clock() + _IDLE_POLL_TIME)
         return False
 
     def watch(self, poller: Poller) -> None:
         self.pollers.add(poller)
-        self.tasks.progress += 1
+        self.tasks.changes += 1
 
     def spawn(self, function: Callable[[], None]) -> None:
         self.tasks.add(function)
@@ -90,148 +80,139 @@ class SeededHost(HostSide):
         self.tasks.close()
         super().close()
 
-    def progress(self) -> int:
-        return total_activity(self.card) + self.tasks.progress
+    def changes(self) -> int:
+        return total_changes(self.card) + self.tasks.changes
 
     def step(self, limit: float) -> None:
-        """Run until something changes, and then take no leap before the host has had its say."""
-        card, before = self.card, total_activity(self.card)
-        look_again(card)
-        while total_activity(card) == before:
-            with LOCK:
-                moment = self.next_time()
+        """Run the device until something changes, or up to the device time `limit`."""
+        card, before = self.card, total_changes(self.card)
+        recheck_memory(card)
+        while total_changes(card) == before:
+            moment = next_time(card)
             if moment > limit or moment == math.inf:
                 return
-            burst(card, min(limit, max(moment, card.scheduler.now) + _LEAP))
-            if not any(peer.scheduler.budget_used for peer in card.linked):
-                return  # a live peer's sleep, which takes real time
-
-    def next_time(self) -> float:
-        """When the next event of any linked device is due, on this one's clock."""
-        own = self.card
-        if len(own.linked) == 1:
-            return own.scheduler.next_time()
-        return min(card.scheduler.next_time() - card.epoch for card in own.linked) + own.epoch
-
-    def _wait_as_task(
-        self, task: Task, done: Callable[[], object], what: object, timeout: float
-    ) -> None:
-        backstop = _Backstop(timeout)
-        task.deadline, task.expired = self.card.scheduler.clock() + timeout, False
-        try:
-            while not done():
-                if task.expired or self.tasks.closed or backstop.is_reached():
-                    raise self.timed_out(what, timeout)
-                task.pause()
-        finally:
-            task.deadline = math.inf
-            self.tasks.progress += 1
+            if not run_slice(card, min(limit, max(moment, card.scheduler.now) + _LOOKAHEAD)):
+                return  # a linked live device is asleep, which takes wall time
 
 
-class _Wait:
-    """One wait. Its timeout is in device time, with a backstop."""
+class _DeviceTimeWait(Wait):
+    """Its timeout is device time, which a computing kernel takes far longer to use up.
 
-    def __init__(
-        self, host: SeededHost, what: object, timeout: float, standstill: Standstill
-    ) -> None:
-        self._host = host
-        self._card = host.card
-        self._what = what
-        self._timeout = timeout
-        self._standstill = standstill
-        self._start = self._breathed = time.monotonic()
-        self._backstop = _Backstop(timeout)
-        self._deadline = host.card.scheduler.clock() + max(timeout, _SHORTEST_WAIT)
+    So it also ends after that much CPU time, which other programs on the machine do not affect.
+    """
 
-    def run(self, done: Callable[[], object], *, in_c: bool) -> None:
-        host = self._host
-        quiet = rounds = 0
-        while True:
-            before = host.progress()
-            self._standstill.look()
-            rounds += 1
-            if not in_c or quiet or rounds % _BURSTS_IN_C == 0:
-                host.serve_linked()
-            if done():
-                return
-            if rounds > 1 and not quiet:
-                self._mind_the_wall()
-            if quiet >= _QUIET_ROUNDS or not self._leaps():
-                host.step(self._limit())
-            if host.progress() != before:
-                quiet = 0
-                self._standstill.moved()
-            elif (quiet := quiet + 1) > _QUIET_ROUNDS:
-                self._stand_still()
+    ended_idle = False
 
-    def _limit(self) -> float:
-        task = self._host.tasks.most_urgent()
-        return min(self._deadline, task.deadline) if task else self._deadline
-
-    def _leaps(self) -> bool:
-        """Whether the next step would skip time in which the pollers might have started work."""
+    def __init__(self, runner: SeededRunner, timeout: float) -> None:
+        super().__init__(timeout)
+        self._runner = runner
         with LOCK:
-            return (
-                bool(self._host.pollers)
-                and self._host.next_time() > self._card.scheduler.now + _LEAP
-            )
+            self._deadline = runner.card.scheduler.clock() + max(timeout, _SHORTEST_TIMEOUT)
+        self._limit = max(timeout, _SHORTEST_CPU_LIMIT)
+        self._cpu_start = wall_clock.cpu_time()
 
-    def _mind_the_wall(self) -> None:
-        if self._backstop.is_reached():
-            raise self._host.timed_out(self._what, self._timeout)
-        now = time.monotonic()
-        if now - self._breathed > _STINT and threading.active_count() > 1:
-            time.sleep(_BREATH)
-            self._breathed = now
+    def is_over(self) -> bool:
+        waited = self.now - self.start
+        return waited > self._limit and (
+            waited > self._limit * _WALL_TIME_FACTOR
+            or wall_clock.cpu_time() - self._cpu_start > self._limit
+        )
 
-    def _stand_still(self) -> None:
-        """The device can do nothing more before the deadline, unless the host does something."""
+
+class _TaskWait(_DeviceTimeWait):
+    """A callback's wait, which leaves the device to the thread that resumed the callback."""
+
+    def __init__(self, runner: SeededRunner, timeout: float, task: Task) -> None:
+        super().__init__(runner, timeout)
+        self._task = task
+        task.deadline, task.timed_out = self._deadline, False
+
+    def advance(self) -> bool:
+        self._task.suspend()
+        return True
+
+    def is_over(self) -> bool:
+        return self._task.timed_out or self._runner.tasks.closed or super().is_over()
+
+    def leave(self) -> None:
+        self._task.deadline = math.inf
+        self._runner.tasks.changes += 1
+
+
+class _SeededWait(_DeviceTimeWait):
+    """Runs the device and the host's pollers and callbacks in alternation."""
+
+    def __init__(self, runner: SeededRunner, timeout: float, *, in_c: bool) -> None:
+        super().__init__(runner, timeout)
+        self._card = runner.card
+        self._in_c = in_c
+        self._detector = DeadlockDetector(self.start + timeout)
+        self._rounds = self._idle_rounds = 0
+        self._changes = runner.changes()
+        self._expired = False
+
+    def advance(self) -> bool:
+        runner = self._runner
+        if self._rounds and not self._expired:
+            self._step()
+        self._rounds += 1
+        if not self._in_c or self._idle_rounds or self._rounds % _SERVE_INTERVAL_IN_C == 0:
+            before = self._card.scheduler.host_time
+            runner.serve_linked()
+            # The callbacks' driver calls take device time too.
+            self._expired |= self._card.scheduler.host_time > max(before, self._deadline)
+        if (changes := runner.changes()) != self._changes:
+            self._changes, self._idle_rounds = changes, 0
+            self._detector.reset()
+        elif self._rounds > 1:
+            self._idle_rounds += 1
+        return self._idle_rounds <= _IDLE_ROUNDS
+
+    def is_over(self) -> bool:
+        return self._expired or (self._rounds > 1 and not self._idle_rounds and super().is_over())
+
+    def idle(self) -> None:
+        """Skip to the next time limit, once other threads have had that long to end the wait."""
         if (task := current_task()) is not None:
-            task.set_free()
+            task.detach()  # it is inside a driver call, which only the script can end now
+        card, tasks = self._card, self._runner.tasks
         with LOCK:
-            peers = self._card.linked
-            elsewhere = any(
-                peer.scheduler.live and peer.scheduler.next_time() < math.inf for peer in peers
-            )
-        if elsewhere or self._host.tasks.any_at_large():
-            self._standstill.moved()
-            self._rest()
-        elif not self._standstill.is_total():
-            self._rest()
-        elif self._standstill.is_confirmed():
-            self._end_the_soonest()
-
-    def _rest(self) -> None:
-        waited = time.monotonic() - self._start
-        if waited > self._timeout:
-            raise self._host.timed_out(self._what, self._timeout)
-        rest = rest_after(waited)
-        time.sleep(rest)
-        with LOCK:
-            self._card.scheduler.advance(self._card.scheduler.now + rest)
-            end_slice(self._card)
-            self._deadline = max(self._deadline, self._card.scheduler.now + _SHORTEST_WAIT)
-
-    def _end_the_soonest(self) -> None:
-        """Skip to whichever comes first: a watchdog, a callback's timeout, or our own."""
-        card, task = self._card, self._host.tasks.most_urgent()
-        self._standstill.moved()
-        with LOCK:
-            limit = self._limit()
-            killing = card.watchdog.next_kill()
-            if killing <= limit and killing < math.inf:
-                card.scheduler.advance(killing)
-                end_slice(card)
-                return
-            goes_on = self._host.next_time() < math.inf
-            if goes_on:
-                card.scheduler.advance(limit)
+            has_live_peer = any(c.scheduler.live and c.scheduler.backlog() for c in card.linked)
+            kill = card.watchdog.next_kill()
+        task = tasks.next_to_time_out()
+        alarm = min(kill, task.deadline if task else math.inf)
+        if (
+            self.now - self.start < self.timeout
+            and self.now - self.last_change < alarm - card.scheduler.now
+            and (has_live_peer or not self._detector.is_deadlocked(tasks.running_threads()))
+        ):
+            super().idle()
+            return
+        self._detector.reset()
+        is_idle = next_time(card) == math.inf
+        kills = kill == alarm <= self._deadline and kill < math.inf
+        if kills or not is_idle:
+            pass_time(card, min(alarm, self._deadline))
+        if kills:
+            return
         if task is not None and task.deadline <= self._deadline:
-            task.expired = True
-        elif goes_on:
-            raise self._host.timed_out(self._what, self._timeout)
+            task.timed_out = True
         else:
-            raise self._stalled()
+            self._expired, self.ended_idle = True, is_idle
 
-    def _stalled(self) -> WaitTimeout:
-        return self._host.failure(f"gave up waiting for {self._what}: nothing could still end it")
+    def leave(self) -> None:
+        self._detector.reset()
+
+    def _step(self) -> None:
+        runner, scheduler = self._runner, self._card.scheduler
+        began = scheduler.now
+        if began >= self._deadline and runner.changes() != self._changes:
+            # Another thread has skipped past the deadline, and may have started what ends the wait.
+            self._deadline = began + max(self.timeout, _SHORTEST_TIMEOUT)
+        # Pollers may be about to start work, so they get some rounds before time is skipped.
+        may_skip = self._idle_rounds >= _IDLE_ROUNDS or not runner.pollers
+        if may_skip or next_time(self._card) <= began + _LOOKAHEAD:
+            task = runner.tasks.next_to_time_out()
+            runner.step(min(self._deadline, task.deadline) if task else self._deadline)
+        if self._idle_rounds > _IDLE_ROUNDS and runner.changes() == self._changes:
+            self._deadline += scheduler.now - began  # checks for other threads' writes are free

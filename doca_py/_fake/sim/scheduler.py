@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from heapq import heappop, heappush
 from typing import Any, Protocol
+
+from doca_py._fake.sim.lock import LOCK
+from doca_py._runtime import wall_clock
 
 Action = Callable[[], object]
 Event = list[Any]
@@ -76,10 +79,19 @@ class Scheduler:
         if self.running is not None:
             return self.running.clock()
         if self._idle_since is not None and not self._work:
-            wall = time.monotonic()
+            wall = wall_clock.now()
             self.advance(self.now + wall - self._idle_since)
             self._idle_since = wall
         return self.now
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop device time, the watchdog and the host's timeouts, in every fake of the process.
+
+        Any thread may do so, also inside an event. It must not wait for a device meanwhile.
+        """
+        with LOCK, wall_clock.stopped():
+            yield
 
     def block_host(self, seconds: float) -> None:
         """Count the time that a blocking driver call takes on a card."""
@@ -126,7 +138,7 @@ class Scheduler:
         moment = queue[0][0] if queue and queue[0][2] is not None else _first(queue)
         if self._sleeps and _first(self._sleeps) < moment:
             queue = self._sleeps
-            if moment == math.inf and self.live and queue[0][3] > time.monotonic():
+            if moment == math.inf and self.live and queue[0][3] > wall_clock.now():
                 return False
             moment = queue[0][0]
         if moment > limit or not queue:
@@ -145,10 +157,10 @@ class Scheduler:
         if not self.live:
             return
         if not self.has_work():
-            self._idle_since = self._idle_since or time.monotonic()
+            self._idle_since = self._idle_since or wall_clock.now()
             return
         # A kernel that is slow to simulate must not keep a sleeping one from waking.
-        late = time.monotonic() - _OVERDUE
+        late = wall_clock.now() - _OVERDUE
         for event in self._sleeps:
             if event[2] is not None and event[3] < late:
                 self.at(self.now, event[2])

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import doca_py as dp
+from doca_py._runtime.threaded import BackgroundThread
 from tests.fake.support import BEHAVIOUR, FLUSH, FOREVER, MODES, context, copier, words
 
 pytestmark = pytest.mark.filterwarnings("error::doca_py.DpaWarning")
@@ -148,7 +149,7 @@ def test_no_seed_lets_the_host_answer_before_the_load_that_follows_a_greeting():
 def alone():
     """Skips where a thread that some other test left behind could end any wait."""
     others = [t for t in threading.enumerate() if t is not threading.current_thread()]
-    if any(not t.name.startswith(("doca_py-", "Dummy-", "pytest_timeout")) for t in others):
+    if any(not isinstance(thread, BackgroundThread) for thread in others):
         pytest.skip("other threads are running")
 
 
@@ -179,13 +180,13 @@ def test_threads_that_all_wait_in_vain_fail_at_once(alone):
         assert len(errors) == 2
 
 
-def test_threads_that_only_wait_for_the_waiter_do_not_keep_it_waiting(alone):
+def test_a_wait_in_vain_beside_blocked_threads_fails_the_same_way_after_its_timeout():
     with context(seed=0) as ctx:
         event, over, errors = ctx.sync_event(), threading.Event(), []
 
         def wait():
             try:
-                event.wait(1, timeout=20)
+                event.wait(1, timeout=0.05)
             except dp.WaitTimeout as error:
                 errors.append(str(error))
             over.set()
@@ -266,7 +267,7 @@ def test_a_seeded_callback_times_out_before_a_longer_wait_does(alone):
 
 
 def test_a_seeded_callback_that_blocks_elsewhere_does_not_block_the_script():
-    with context(seed=0) as ctx:
+    with context(seed=0, timeout=0.5) as ctx:
         gate, done = threading.Event(), ctx.sync_event()
         future = ctx.launch("nothing")
         future.add_done_callback(lambda _: gate.wait() and done.set(1))

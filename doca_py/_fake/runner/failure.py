@@ -1,0 +1,53 @@
+"""What the error of a failed wait says."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from doca_py._errors import WaitTimeout
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.card import Card
+
+_LONG_RUN = 1000  # instructions; a kernel that has run fewer has only just started
+
+
+def wait_error(card: Card, what: object, timeout: float, *, idle: bool) -> WaitTimeout:
+    """Call it with the lock held. `idle` says that the device can do no more by itself."""
+    cards = [card, *(each for each in card.linked if each is not card)]
+    if idle:
+        summary = (
+            f"gave up waiting for {what}: on the device, nothing could still end it "
+            f"(timeout {timeout:g} s)"
+        )
+    else:
+        summary = f"timed out after {timeout:g} s waiting for {what}{_progress(cards)}"
+    findings = [f for each in cards for f in each.reporter.explain_wait(partial(_diagnose, each))]
+    state = "\nLinked by RDMA: ".join(each.describe() for each in cards)
+    return WaitTimeout(summary, findings, state)
+
+
+def _diagnose(card: Card) -> None:
+    for process in card.processes:
+        process.diagnose()
+
+
+def _progress(cards: list[Card]) -> str:
+    """A slow kernel would otherwise look like a hung one."""
+    computing = [
+        run
+        for card in cards
+        for run in card.units.holders.values()
+        if isinstance(run, Activation) and run.state == "running" and run.has_hart
+        if run.hart.retired >= _LONG_RUN
+    ]
+    if not computing:
+        return ""
+    run = max(computing, key=lambda run: run.hart.retired)
+    others = f", as are {len(computing) - 1} more" if len(computing) > 1 else ""
+    seconds = run.hart.retired * run.card.instruction_time
+    return (
+        f"\n  {run} is still computing{others}. It is at {run.site()}, after "
+        f"{run.hart.retired:,} instructions and {seconds:.3g} s of device time."
+        "\n  The fake computes far more slowly than a card. If the kernel is meant to run this "
+        "long, raise timeout= in this call or in dp.open(), or give it less work."
+    )
