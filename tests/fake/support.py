@@ -15,6 +15,7 @@ BEHAVIOUR = dp.Program(HERE / "behaviour.c")
 FLUSH, DEFER = 1, 2
 MODES = [None, 1]
 FOREVER = 2**62
+QUICK_RPC = dp.DeviceProfile(rpc_latency=1e-6)
 
 
 def line_of(marker, file="mistakes.c"):

@@ -96,11 +96,13 @@ def test_the_profile_sets_the_limits():
         assert (ctx.limits.eus, ctx.limits.max_threads_per_launch) == (4, 3)
         buffer = ctx.alloc(4096)
         ctx.thread("again", 0)
+        launch = ctx.device.driver.doca_dpa_kernel_launch_update_set
+        nothing = ctx.device.load(BEHAVIOUR).function("nothing")
         for beyond, says in [
             (lambda: ctx.alloc(1), "do not fit"),
             (lambda: ctx.thread("again", 0), "1 threads at most"),
             (lambda: ctx.completion(17), "from 1 to 16"),
-            (lambda: ctx.launch("nothing", wait=(ctx.sync_event(), 10)), "from 0 to 9"),
+            (lambda: launch(ctx.raw, ctx.sync_event().raw, 10, None, 0, 1, nothing), "from 0 to 9"),
         ]:
             with pytest.raises(dp.DocaError, match=says):
                 beyond()

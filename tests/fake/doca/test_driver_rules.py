@@ -143,7 +143,6 @@ REFUSALS = {
         ("set_log_level", lambda r: (r.dpa, INFO)),
         ("log_file_set_path", lambda r: (r.dpa, "unused")),
         ("trace_file_set_path", lambda r: (r.dpa, "unused")),
-        ("start", lambda r: (r.cold,)),
         ("mem_alloc", lambda r: (r.cold, 64)),
         ("mem_free", lambda r: (r.cold, heap(r))),
         ("memset", lambda r: (r.cold, heap(r), 0, 8)),
@@ -186,7 +185,7 @@ REFUSALS = {
         ("thread_group_start", lambda r: (group(r, unstarted(r)),)),
         ("mmap_set_memrange", lambda r: (mmap(r, started=True), bytearray(8), 8)),
         ("mmap_set_permissions", lambda r: (mmap(r, started=True), 0)),
-        ("mem_free", lambda r: (r.dpa, after(heap(r), lambda h: mmap(r, heap=h)))),
+        ("mem_free", lambda r: (r.dpa, after(heap(r), lambda h: mmap(r, heap=h, started=True)))),
         ("sync_event_get", lambda r: (event(r, started=False),)),
     ],
     "NOT_PERMITTED": [
@@ -218,12 +217,14 @@ REFUSALS = {
         ("thread_start", lambda r: (pinned(r, 190),)),
         ("mem_alloc", lambda r: (r.dpa, 2**30 + 1)),
         ("rpc", lambda r: (r.dpa, r.kernel, 0)),
-    ],
-    "INVALID_VALUE": [
-        ("mem_alloc", lambda r: (r.dpa, 0)),
         ("mem_free", lambda r: (r.dpa, heap(r) + 8)),
         ("mem_free", lambda r: (r.dpa, after(heap(r), lambda h: r.c.mem_free(r.dpa, h)))),
         ("h2d_memcpy", lambda r: (r.dpa, heap(r), bytes(65), 65)),
+    ],
+    "INVALID_VALUE": [
+        ("mem_alloc", lambda r: (r.dpa, 0)),
+        ("start", lambda r: (r.cold,)),
+        (LAUNCH, lambda r: (r.dpa, None, 255, None, 0, 1, r.kernel, 0)),
         ("d2h_memcpy", lambda r: (r.dpa, bytearray(8), heap(r), 16)),
         ("completion_create", lambda r: (r.dpa, 0)),
         ("completion_create", lambda r: (r.dpa, 2**16 + 1)),
@@ -287,6 +288,30 @@ def test_teardown_in_the_documented_order_releases_everything(rig):
     assert rig.ctx.device.describe().count("context") == 1
 
 
+def test_a_second_start_and_a_second_stop_do_nothing(rig):
+    c, owner, queue = rig.c, thread(rig), completion(rig)
+    made = {"async_ops": ops(rig, queue, started=True), "completion": queue, "thread": owner}
+    c.start(rig.dpa)
+    for _ in range(2):
+        c.thread_run(owner)
+    for verb in ("start", "stop", "stop"):
+        for kind, handle in made.items():
+            getattr(c, f"{kind}_{verb}")(handle)
+    c.stop(rig.cold)
+    with pytest.raises(dp.DocaError, match="not started"):
+        c.thread_get_id(owner)
+
+
+def test_heap_may_be_freed_under_a_stopped_mmap(rig):
+    c, memory = rig.c, heap(rig)
+    mapped = mmap(rig, heap=memory, started=True)
+    c.mmap_stop(mapped)
+    c.mem_free(rig.dpa, memory)
+    with pytest.raises(dp.DocaError, match="freed at"):
+        c.mmap_start(mapped)
+    c.mmap_destroy(mapped)
+
+
 def test_getters_return_what_was_set_and_sizes_round_up(rig):
     c, owner = rig.c, pinned(rig, 5)
     c.thread_set_local_storage(owner, 0x40)
@@ -310,7 +335,7 @@ def test_host_waits_compare_the_masked_counter(rig):
 
 
 def test_in_the_fatal_state_work_is_refused_and_teardown_succeeds(rig):
-    c, memory, counter = rig.c, heap(rig), event(rig)
+    c, memory, counter, on_cpu = rig.c, heap(rig), event(rig), rig.ctx.sync_event().raw
     c.peek_at_last_error(rig.dpa)
     rig.ctx.device.faults.kill()
     for _ in range(2):
@@ -320,7 +345,9 @@ def test_in_the_fatal_state_work_is_refused_and_teardown_succeeds(rig):
         heap(rig)
     with pytest.raises(dp.KernelFault):
         rig.ctx.alloc(8)
-    assert c.sync_event_get(counter) == 0
+    assert c.sync_event_get(on_cpu) == 0
+    with pytest.raises(dp.DocaError, match="DRIVER"):
+        c.sync_event_get(counter)  # it lies on the DPA, so reading it is an RPC
     c.sync_event_destroy(counter)
     c.mem_free(rig.dpa, memory)
     c.destroy(rig.dpa)

@@ -65,7 +65,9 @@ def test_an_app_is_found_by_name_and_gives_its_elf(driver):
     driver.flexio_app_list_free(apps)
 
 
-def test_the_version_is_set_once(driver):
+@pytest.mark.dpa_fake
+def test_the_version_is_set_once(dpa_device):
+    driver = dpa_device.driver
     assert status_of(driver.flexio_version_set, 99 << 24) == "FLEXIO_STATUS_FAILED"
     for _ in range(2):
         driver.flexio_version_set(0x180A0000)

@@ -145,8 +145,9 @@ def test_a_task_that_ends_like_a_handler(device, process, mended):
 
 @twins
 def test_a_handler_that_returns(device, process, mended):
-    process.event_handler("returns", mended).activate()
-    settle(device)
+    with pytest.raises(dp.WaitTimeout if mended else dp.KernelFault):  # noqa: PT012
+        process.event_handler("returns", mended).activate()
+        device.wait_until(lambda: False)
     expect(device, mended, "thread-returned")
 
 

@@ -12,6 +12,7 @@ from tests.fake.support import (
     FLUSH,
     FOREVER,
     MODES,
+    QUICK_RPC,
     codes,
     context,
     copier,
@@ -110,7 +111,7 @@ def test_a_launch_starts_at_its_threshold(ctx):
     future = ctx.launch("increment", counter, wait=(gate, 2))
     gate.set(1)
     settle(ctx)
-    assert "launch of 'increment': waiting for sync event 1" in ctx.device.describe()
+    assert "launch of 'increment': waiting for a sync event" in ctx.device.describe()
     assert counter.read(np.uint64)[0] == 0
     gate.set(2)
     future.result()
@@ -135,7 +136,7 @@ def test_a_parked_kernel_sees_the_heap_change(ctx):
 
 def test_threads_pinned_to_one_eu_take_turns():
     def elapsed(eus):
-        with context(seed=0) as ctx:
+        with context(seed=0, profile=QUICK_RPC) as ctx:
             State, done = ctx.struct("state"), ctx.sync_event()
             for eu in eus:
                 thread = ctx.thread("again", ctx.to_device(State(done=done, pause=1000)), eu=eu)

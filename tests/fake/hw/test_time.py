@@ -5,8 +5,10 @@ import time
 import pytest
 
 import doca_py as dp
-from tests.fake.support import FLUSH, FOREVER, MODES, codes, context, copier, words
+from tests.fake.support import FLUSH, FOREVER, MODES, QUICK_RPC, codes, context, copier, words
 from tests.neutral.streams.support import spans_in
+
+RPC = dp.DeviceProfile().rpc_latency
 
 pytestmark = pytest.mark.filterwarnings("ignore::doca_py.DpaWarning")
 
@@ -14,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::doca_py.DpaWarning")
 def test_the_cycle_counter_and_the_timer_agree_with_the_profile():
     with context(seed=0) as ctx:
         assert ctx.rpc("count_cycles", 10 * 1_800_000_000) == pytest.approx(10e6, rel=1e-3)
-        assert ctx.device.clock() == pytest.approx(10, rel=1e-3)
+        assert ctx.device.clock() == pytest.approx(10 + RPC, rel=1e-3)
     with context(seed=0, profile=dp.DeviceProfile(clock_hz=1e9)) as ctx:
         assert ctx.rpc("count_cycles", 1_000_000) == pytest.approx(1000, abs=2)
 
@@ -73,7 +75,7 @@ def test_a_seeded_timeout_is_in_device_time():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_kernels_and_copies_overlap_and_a_wait_ends_at_its_own_event(seed):
-    with context(seed=seed) as ctx:
+    with context(seed=seed, profile=QUICK_RPC) as ctx:
         rig = copier(ctx, 2_000_000)
         long = ctx.launch("rest", 3000, threads=8)
         ctx.rpc("copy", rig.state, FLUSH)

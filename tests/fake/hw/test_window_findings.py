@@ -214,13 +214,22 @@ def test_window_config_checks_the_id_and_the_entity_but_not_the_key(device, rig)
         ("window-entity", "second_entity"),
         ("window-entity", "mixed_entities"),
         ("window-atomic", "atomic"),
-        ("window-copy-unsupported", "copy_from_host"),
     ],
 )
 def test_what_a_card_may_not_do_goes_through_with_a_warning(device, rig, code, kernel, mended):
     rig.submit(kernel, mended=mended).result()
     assert rig.words[REPLY] == 7
     expect(device, mended, (code, kernel))
+
+
+@twins
+@pytest.mark.parametrize("release", ["3.1", "3.2"])
+def test_a_window_copy_from_the_host_is_supported_from_flexio_25_10(release, mended):
+    with dp.open("fake", seed=1, checks="all", release=release) as device:
+        rig = Rig(device)
+        rig.submit("copy_from_host", mended=mended).result()
+    assert rig.words[REPLY] == 7
+    expect(device, mended or release == "3.2", ("window-copy-unsupported", "copy_from_host"))
 
 
 def key_of_another_domain(rig, undo):
