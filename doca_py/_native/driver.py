@@ -84,15 +84,12 @@ class NativeDriver(Driver):
         return extension
 
     def doca_dpa_rpc(self, dpa: Handle, func: Handle, *args: int | bytes) -> int:
-        # The one call whose overhead is measured, so it uses no helper until it fails.
         result, start = self._new(self._result_type), monotonic()
         try:
-            status = func.callers["doca_dpa_rpc"](dpa, result, *args)
-        except _BAD_ARGUMENTS as error:
-            raise _misuse("doca_dpa_rpc", func, error) from None
-        if status:
-            raise self._rpc_failure(dpa, func, status, monotonic() - start)
-        return result[0]  # type: ignore[no-any-return]
+            self._run("doca_dpa_rpc", func, dpa, result, *args)
+        except DocaError as error:
+            raise self._rpc_failure(dpa, func, error, monotonic() - start) from None
+        return int(result[0])
 
     def doca_dpa_kernel_launch_update_add(
         self,
@@ -145,9 +142,8 @@ class NativeDriver(Driver):
         sides = self._host_side(src, buff_bsize, False), self._host_side(dst, buff_bsize, True)
         self._call("flexio_memcpy", process, *sides, buff_bsize)
 
-    def _rpc_failure(self, dpa: Handle, kernel: Kernel, status: int, seconds: float) -> Error:
+    def _rpc_failure(self, dpa: Handle, kernel: Kernel, error: DocaError, seconds: float) -> Error:
         """DOCA's RPC is a FlexIO call, whose timeout it reports as any other DRIVER error."""
-        error = self._library.failures.of_status("doca_dpa_rpc", status)
         base = self._bases.get(dpa, dpa)  # An extension's kernels may use all of its memory.
         if error.name != "DOCA_ERROR_DRIVER" or seconds < _SHORTEST_TIMEOUT or self._is_dead(base):
             return error
@@ -185,7 +181,7 @@ class NativeDriver(Driver):
         """Make a variadic call through the kernel's trampoline."""
         null = self._module.ffi.NULL
         try:
-            status = kernel.callers[name](*(null if each is None else each for each in args))
+            status = kernel.callers[name](*[null if each is None else each for each in args])
         except _BAD_ARGUMENTS as error:
             raise _misuse(name, kernel, error) from None
         if status:
