@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import doca_py as dp
+from tests.native.support import PROGRAM
 
 pytestmark = pytest.mark.sdk
 
 TASK_DATA, CTX_DATA = 2**64 - 2, 2**63 + 1
+STATES = ("IDLE", "STARTING", "RUNNING", "STOPPING")
 
 
 class Thing:
@@ -223,3 +225,29 @@ def test_bad_callbacks_and_user_data_are_named(driver):
         Producer(driver, 5)
     with pytest.raises(ValueError, match="doca_ctx_set_user_data"):
         driver.doca_ctx_set_user_data(None, 2**64)
+
+
+def state_changes(backend):
+    seen = []
+    with dp.open(backend) as device:
+        driver, ctx = device.driver, device.context(PROGRAM)
+        states = {driver.constant(f"DOCA_CTX_STATE_{name}"): name for name in STATES}
+        raw = driver.doca_rdma_as_ctx(ctx.rdma(completion=ctx.completion(8)).raw)
+
+        def changed(user_data, which, before, after):
+            assert (user_data, which) == (driver.doca_ctx_get_user_data(which), raw)
+            seen.append((user_data, states[before], states[after]))
+
+        driver.doca_ctx_stop(raw)
+        driver.doca_ctx_set_user_data(raw, CTX_DATA)
+        driver.doca_ctx_set_state_changed_cb(raw, changed)
+        driver.doca_ctx_start(raw)
+    return seen
+
+
+def test_a_contexts_state_callback_gets_the_same_on_both_backends():
+    seen = state_changes("native")
+    assert seen == state_changes("fake")
+    assert {user_data for user_data, _, _ in seen} == {CTX_DATA}
+    assert (seen[0][1], seen[-1][2]) == ("IDLE", "IDLE")
+    assert "RUNNING" in [after for _, _, after in seen]
