@@ -105,6 +105,17 @@ def test_the_self_test_leaves_a_later_fault_to_the_users_copy(device):
     assert target == bytes(4)
 
 
+@pytest.mark.parametrize("nth", [1, 2, 4])
+def test_a_copy_with_a_lost_chunk_never_ends(device, nth):
+    ctx = device.context()
+    stream = ctx.stream(chunk_size=4)
+    device.faults.drop_copy(nth=nth)
+    with pytest.raises(dp.WaitTimeout):
+        stream.copy(bytearray(16), bytes(16)).result()
+    with pytest.warns(dp.DpaWarning, match="unfinished"):
+        stream.close()
+
+
 def test_an_error_completion_fails_the_stream_and_a_new_thread_takes_over(device):
     ctx = device.context(FAILING)
     stream, targets = ctx.stream(), [bytearray(4), bytearray(4)]
