@@ -149,18 +149,17 @@ class _SeededWait(_DeviceTimeWait):
         self._detector = DeadlockDetector(self.start + timeout)
         self._rounds = self._idle_rounds = 0
         self._changes = runner.changes()
+        self._host_time = self._card.scheduler.host_time
         self._expired = False
 
     def advance(self) -> bool:
         runner = self._runner
+        self._count_driver_calls()
         if self._rounds and not self._expired:
             self._step()
         self._rounds += 1
         if not self._in_c or self._idle_rounds or self._rounds % _SERVE_INTERVAL_IN_C == 0:
-            before = self._card.scheduler.host_time
             runner.serve_linked()
-            # The callbacks' driver calls take device time too.
-            self._expired |= self._card.scheduler.host_time > max(before, self._deadline)
         if (changes := runner.changes()) != self._changes:
             self._changes, self._idle_rounds = changes, 0
             self._detector.reset()
@@ -187,6 +186,7 @@ class _SeededWait(_DeviceTimeWait):
             and (has_live_peer or not self._detector.is_deadlocked(tasks.running_threads()))
         ):
             super().idle()
+            self._host_time = card.scheduler.host_time
             return
         self._detector.reset()
         is_idle = next_time(card) == math.inf
@@ -202,6 +202,11 @@ class _SeededWait(_DeviceTimeWait):
 
     def leave(self) -> None:
         self._detector.reset()
+
+    def _count_driver_calls(self) -> None:
+        """A condition or a callback that keeps making RPCs uses up the timeout too."""
+        before, self._host_time = self._host_time, self._card.scheduler.host_time
+        self._expired |= self._host_time > max(before, self._deadline)
 
     def _step(self) -> None:
         runner, scheduler = self._runner, self._card.scheduler

@@ -86,6 +86,14 @@ def test_the_driver_calls_of_callbacks_use_up_a_seeded_timeout():
             stream.synchronize(timeout=10 * (ctx.device.clock() - start))
 
 
+def test_the_driver_calls_of_a_condition_use_up_a_seeded_timeout():
+    with context(seed=0) as ctx:
+        start = ctx.device.clock()
+        with pytest.raises(dp.WaitTimeout):
+            ctx.device.wait_until(lambda: ctx.rpc("sum", 0, 0), timeout=0.5)
+        assert ctx.device.clock() - start == pytest.approx(0.5, abs=0.05)
+
+
 def test_a_sleep_in_a_callback_does_not_change_a_seeded_run():
     def run(seconds):
         with context(seed=4) as ctx:
