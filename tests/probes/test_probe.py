@@ -31,7 +31,7 @@ DOCUMENTED = {
     "doorbell": {"wakes before the ring": 0, "wakes after it": 1},
     "launch-threshold": {"starts below it": False, "starts at it": True},
     "launch-order": {"overtakes a held one": False, "overtakes a running one": True},
-    "launch-chain": {"overtaken with more threads": False},
+    "launch-chain": {"overtaken with as many threads": True, "overtaken with more threads": False},
     "behind-held-launch": {"an RPC loads": 7, "a read": "ok", "it fills its destination": False},
     "doorbell-in-host-memory": {"wakes before the ring": 0, "wakes after it": 1},
     "event-add-in-thread": {BY_CPU: 15},
@@ -39,8 +39,9 @@ DOCUMENTED = {
     "event-set-during-rpc": {"the RPC's result of 1": 1, "the value": 7},
     "long-event-wait": {"130 s": "ok"},
     "flexio-version": {"doca_dpa_start": "DOCA_ERROR_DRIVER"},
-    "double-start": {"doca_dpa_start": "DOCA_ERROR_BAD_STATE"},
-    "double-free": {"the second free": "DOCA_ERROR_INVALID_VALUE"},
+    "double-start": {"doca_dpa_start": "ok", "doca_mmap_start": "DOCA_ERROR_NOT_PERMITTED"},
+    "double-free": {"the second free": "DOCA_ERROR_DRIVER"},
+    "empty-copy": {"elements": []},
     "calls-when-fatal": {"doca_sync_event_get": "ok", "doca_dpa_rpc": "DOCA_ERROR_BAD_STATE"},
     "heap-size": {"MiB": 1024},
     "clocks": {"cycles for each tick": 1800},
@@ -92,7 +93,7 @@ def test_with_no_card_every_probe_gives_the_answer_that_the_manual_gives(no_card
     report, probes = read(path)
     assert result.returncode == 0, result.stderr
     assert result.stdout.startswith("There is no card here")
-    assert "the second free: DOCA_ERROR_INVALID_VALUE" in result.stdout
+    assert "the second free: DOCA_ERROR_DRIVER" in result.stdout
     assert (report["version"], report["card"], report["complete"]) == (1, None, True)
     assert list(probes) == list(listed())
     assert [
