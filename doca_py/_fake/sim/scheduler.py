@@ -80,7 +80,8 @@ class Scheduler:
             return self.running.clock()
         if self._idle_since is not None and not self._work:
             wall = wall_clock.now()
-            self.advance(self.now + wall - self._idle_since)
+            moment = self.now + wall - self._idle_since
+            self.reach(min(moment, _first(self._sleeps)) if self._sleeps else moment)
             self._idle_since = wall
         return self.now
 
