@@ -162,10 +162,11 @@ class Scheduler:
             return
         # A kernel that is slow to simulate must not keep a sleeping one from waking.
         late = wall_clock.now() - _OVERDUE
-        for event in self._sleeps:
-            if event[2] is not None and event[3] < late:
-                self.at(self.now, event[2])
-                cancel(event)
+        if overdue := [event for event in self._sleeps if event[3] < late]:
+            self._sleeps[:] = sorted(event for event in self._sleeps if event[3] >= late)
+            for event in overdue:  # the same event, so that its owner can still cancel it
+                event[0] = self.now
+                self._push(self._work, event)
 
     def clear(self) -> None:
         self._work.clear()
