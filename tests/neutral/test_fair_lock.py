@@ -53,7 +53,8 @@ def test_a_thread_that_never_pauses_lets_tasks_end(dpa_device, monkeypatch):
         assert future.result() is None
 
 
-def test_a_timeout_covers_the_wait_for_a_turn_and_spoils_nothing(dpa_context):
+def test_a_timeout_covers_the_wait_for_the_lock_and_spoils_nothing(dpa_context, monkeypatch):
+    monkeypatch.setenv("TEST_SDK_ALLOW", "concurrent-rpcs")
     ctx = dpa_context(PROGRAM)
     arrived, go = ctx.sync_event(), ctx.sync_event(publisher="cpu", subscriber="dpa")
     with ThreadPoolExecutor(1) as pool:
