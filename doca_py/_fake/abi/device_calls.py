@@ -69,6 +69,11 @@ def device_call_as(*names: str) -> Callable[[FunctionT], FunctionT]:
     return register
 
 
+def never_returns(name: str) -> bool:
+    """Whether a call always ends the activation, which it declares by returning only a Stop."""
+    return name in DECLARED and get_type_hints(DECLARED[name])["return"] is Stop
+
+
 def prototype(function: Callable[..., Any]) -> Prototype:
     hints = get_type_hints(function, include_extras=True)
     result = hints.pop("return")
@@ -90,19 +95,23 @@ def _word(hint: Any) -> Word:
 def _handler(function: Callable[..., Any]) -> Callable[[Activation], int | Stop | None]:
     result, parameters, variadic = prototype(function)
     count = len(parameters)
+    registers, on_stack = slice(abi.A0, abi.A0 + min(count, 8)), range(8, count)
     words = [
         (index, (1 << word.bits) - 1, 1 << word.bits - 1 if word.signed else 0, word.decode)
         for index, word in enumerate(parameters)
+        if word != Word(64)  # which needs no decoding
     ]
     # The ABI wants a 32-bit result sign-extended, even an unsigned one.
     is_narrow = result is not None and result.bits == 32
 
     def handle(caller: Activation) -> int | Stop | None:
-        hart, arguments = caller.hart, list[Any]()
-        caller.argument_words = count
+        hart, caller.argument_words = caller.hart, count
+        arguments: list[Any] = hart.x[registers]
+        for index in on_stack:
+            arguments.append(abi.argument(hart, index))
         for index, mask, sign, decode in words:
-            value = ((abi.argument(hart, index) & mask) ^ sign) - sign
-            arguments.append(value if decode is None else decode(caller, value))
+            value = ((arguments[index] & mask) ^ sign) - sign
+            arguments[index] = value if decode is None else decode(caller, value)
         if variadic:
             arguments.append(Varargs(hart, count))
         outcome = function(caller, *arguments)

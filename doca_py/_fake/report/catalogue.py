@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from doca_py._errors import ArgumentValueError
 from doca_py._fake.report.rule import Rule
-from doca_py._fake.report.rules import memory, rdma, threads
-from doca_py._fake.report.rules import windows as window
+from doca_py._fake.report.rules import memory, rdma, threads, windows
 
 TOPICS: dict[str, tuple[Rule, ...]] = {
     "Memory and the processor": memory.RULES,
     "Threads, queues and handles": threads.RULES,
-    "Windows and FlexIO": window.RULES,
+    "Windows and FlexIO": windows.RULES,
     "RDMA and hash tables": rdma.RULES,
 }
 RULES = {rule.code: rule for rules in TOPICS.values() for rule in rules}

@@ -25,6 +25,8 @@ class SyncEvent(HostObject):
     def __init__(self, card: Card) -> None:
         super().__init__(card)
         self.value = 0
+        self.host_set_at = 0.0
+        """When the host last updated it. After a blocking call, that is in the device's future."""
         self.roles: dict[str, HostObject | None] = {}
         """For "publisher" and "subscriber": a Device, a Context, or None for a remote peer."""
         self.point = SyncPoint()
@@ -49,6 +51,7 @@ class SyncEvent(HostObject):
         """Set the counter, after all that `actor`, or else the host, has done."""
         if actor is None:
             self.card.host.release(self.point)
+            self.host_set_at = self.card.scheduler.clock()
         else:
             actor.release(self.point)
         self.value = value & MASK

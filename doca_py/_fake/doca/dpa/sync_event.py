@@ -70,6 +70,10 @@ class PostedWait(WorkRequest):
         if condition.relation == ">" and max(condition.value, event.value) > limit:
             message = f"post_wait_gt waits for {condition}, and neither may pass {limit}"
             queue.card.reporter.warn("threshold-out-of-range", message, self.site)
+        if not self._met and condition.holds() and event.host_set_at > queue.card.scheduler.now:
+            self._met = True
+            queue.resume(not_before=event.host_set_at)
+            return False
         if self._met or condition.holds():
             actor.acquire(event.point)
             return True

@@ -18,6 +18,19 @@ class Copy(WorkRequest):
         self.size = size
         self._check()
 
+    def absorb(self, following: WorkRequest) -> bool:
+        size, total = self.size, self.size + following.size
+        continues = (
+            isinstance(following, Copy)
+            and following.size * self.parts == size
+            and (following._target, following._to) == (self._target, self._to + size)
+            and (following._source, following._start) == (self._source, self._start + size)
+            and abs(self._to - self._start) >= total  # no part reads what another writes
+        )
+        if continues:
+            self.size, self.parts = total, self.parts + 1
+        return continues
+
     def perform(self, queue: WorkQueue, actor: Actor) -> bool:
         self._check()
         target, source = self._target, self._source

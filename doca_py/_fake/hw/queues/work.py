@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable
 
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.cpu.memory.trap import Trap
@@ -26,6 +27,8 @@ class WorkRequest:
     user_data = 0
     entries = 1
     """How far it moves the queue's counter."""
+    parts = 1
+    """How many posts of equal size it stands for. See `absorb`."""
     moves_data = True
     """Whether it is traced, and can be delayed or dropped on demand."""
     injected = TransferFault()
@@ -43,6 +46,10 @@ class WorkRequest:
     @property
     def pc(self) -> int:
         return self.site.pc if self.site else 0
+
+    def absorb(self, following: WorkRequest) -> bool:
+        """Grow to include the next request, if doing both at once has the same effect."""
+        return False
 
     def flushed(self, queue: WorkQueue, actor: Actor) -> None:
         """`actor` has handed it to the card. It may raise Fault."""
@@ -76,6 +83,7 @@ class WorkQueue(Part):
         """The last request, if it has finished and its completion is deferred."""
         self._done = SyncPoint()
         self._posts = 0
+        self._slots_taken = 0
         self._event: Event | None = None
         self._started = 0.0
         self._halted = False
@@ -87,13 +95,16 @@ class WorkQueue(Part):
         """With no `caller`, it is the host that posts."""
         if self._halted:
             return
-        if len(self.unflushed) + len(self.in_flight) >= self.size:
+        if self._slots_taken >= self.size:
             raise Fault(
                 "queue-overflow",
                 f"{self.owner} has {self.size} slots, and all are taken: "
-                f"{len(self.in_flight)} in flight and {len(self.unflushed)} not flushed",
+                f"{_count(self.in_flight)} in flight and {_count(self.unflushed)} not flushed",
             )
         self._posts += work.entries
+        self._slots_taken += 1
+        if deferred and not flush and caller is not None and self._merge(caller, work):
+            return
         work.index, work.is_deferred, work.posted = self._posts - 1, deferred, SyncPoint()
         if caller is None:
             work.site = None
@@ -116,10 +127,12 @@ class WorkQueue(Part):
         if idle and batch:
             self._start_next()
 
-    def resume(self) -> None:
+    def resume(self, not_before: float = 0.0) -> None:
         """Try again the request at the head, which could not be performed before."""
         if self._event is None and self.in_flight:
-            self._event = self.card.scheduler.after(self.card.transfer_time(0), self._finish)
+            scheduler = self.card.scheduler
+            start = max(scheduler.clock(), not_before)
+            self._event = scheduler.at(start + self.card.transfer_time(0), self._finish)
 
     def halt(self) -> None:
         self._halted = True
@@ -130,7 +143,7 @@ class WorkQueue(Part):
         self.unflushed.clear()
 
     def state(self) -> str:
-        parts = [f"{len(self.in_flight)} in flight", f"{len(self.unflushed)} not flushed"]
+        parts = [f"{_count(self.in_flight)} in flight", f"{_count(self.unflushed)} not flushed"]
         if self.in_flight and self._event is None:
             parts.append(f"held up by {self.in_flight[0]}")
         if self.unreported is not None:
@@ -139,15 +152,26 @@ class WorkQueue(Part):
 
     def wait_failed(self) -> None:
         if self.unflushed:
-            count, last = len(self.unflushed), self.unflushed[-1]
+            count, last = _count(self.unflushed), self.unflushed[-1]
             posted = f"a {last.name} was" if count == 1 else f"{count} operations were"
             message = f"{posted} posted to {self.owner} and never flushed"
             self.card.reporter.warn("ops-not-flushed", message, last.site)
 
+    def _merge(self, caller: Caller, work: WorkRequest) -> bool:
+        """Join the deferred requests of one loop, since no completion shows when each ends.
+
+        The race checker and injected faults need each request by itself.
+        """
+        if not self.unflushed or self.card.ordering.enabled or self.card.injected.next_transfer:
+            return False
+        last = self.unflushed[-1]
+        return last.is_deferred and last.site == caller.site() and last.absorb(work)
+
     def _start_next(self) -> None:
         work, scheduler = self.in_flight[0], self.card.scheduler
         self._started, delay = scheduler.clock(), work.injected.delay
-        end = self._started + self.card.transfer_time(work.size) + delay
+        sizes = [work.size // work.parts] * work.parts
+        end = self._started + sum(map(self.card.transfer_time, sizes)) + delay
         if delay:
             self._event = scheduler.sleep(end, wall_clock.now() + delay, self._finish)
         else:
@@ -173,10 +197,13 @@ class WorkQueue(Part):
             return
         cancel(self._event)  # a `resume` that came while it was being performed
         self.in_flight.popleft()
+        self._slots_taken -= work.parts
         actor.release(self._done)
         if card.tracer is not None and work.moves_data and not work.injected.dropped:
-            span = self._started, card.scheduler.now
-            card.tracer.span("device", str(self.owner), work.name, *span, bytes=work.size)
+            each, size = (card.scheduler.now - self._started) / work.parts, work.size // work.parts
+            for part in range(work.parts):
+                span = self._started + part * each, self._started + (part + 1) * each
+                card.tracer.span("device", str(self.owner), work.name, *span, bytes=size)
         self.unreported = work if work.is_deferred else None
         # One completion stands for a whole batch, so it is lost with any request in the batch.
         lost = self._report_lost or not work.injected.reported
@@ -186,3 +213,7 @@ class WorkQueue(Part):
         if self.in_flight:
             self._start_next()
         card.wrote_for_host()
+
+
+def _count(requests: Iterable[WorkRequest]) -> int:
+    return sum(work.parts for work in requests)
