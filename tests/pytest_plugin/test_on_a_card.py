@@ -24,14 +24,12 @@ from pathlib import Path
 from tests.sdk.calls import Status
 from tests.sdk.card import Card
 
-create = Card.doca_dpa_create
-
 def create_unless_dead(card, dev):
     if Path("dead").exists():
         with open("dead", "a") as tries:
             tries.write("x")
         raise Status("DOCA_ERROR_DRIVER")
-    return create(card, dev)
+    return card.runtime.driver.doca_dpa_create(dev)
 
 Card.doca_dpa_create = create_unless_dead
 """

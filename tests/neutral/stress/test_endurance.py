@@ -138,7 +138,9 @@ def press_ctrl_c_inside_a_wait(main):
 
 
 @pytest.mark.parametrize("kind", WAITS)
-def test_ctrl_c_ends_a_wait_and_leaves_the_context_usable(dpa_context, kind, ctrl_c):
+def test_ctrl_c_ends_a_wait_and_leaves_the_context_usable(dpa_context, kind, ctrl_c, monkeypatch):
+    if kind == "rpc":  # Only opening the gate can end the RPC, which runs on after the Ctrl-C.
+        monkeypatch.setenv("TEST_SDK_ALLOW", "concurrent-rpcs")
     ctx = dpa_context(PROGRAM)
     gate = ctx.sync_event(publisher="cpu", subscriber="dpa")
     finger = threading.Thread(target=press_ctrl_c_inside_a_wait, args=[threading.get_ident()])
