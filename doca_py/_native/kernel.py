@@ -27,7 +27,7 @@ class Kernel:
         return f"<kernel {self.signature}>"
 
     def _checking_sizes(self, caller: Caller) -> Caller:
-        """A trampoline copies a struct's whole size, however few bytes it is given."""
+        """Refuse a struct of the wrong size, since the trampoline would read past its end."""
         parameters = self.signature.parameters
 
         def call(*args: Any) -> int:

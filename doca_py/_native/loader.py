@@ -69,8 +69,8 @@ def _open(path: str) -> Any:
     ffi = cffi.FFI()
     ffi.cdef(_EXPORTS)
     try:
-        # Local, since kernels are ordinary host symbols that programs may share. Never unloaded,
-        # since that frees the app. Its libflexio is the one that the binding has loaded.
+        # Local, since two programs may have kernels of one name. Never unloaded, since that
+        # frees the app. It shares the libflexio that the binding has loaded.
         return ffi.dlopen(path, os.RTLD_NOW | os.RTLD_LOCAL | os.RTLD_NODELETE)
     except OSError as error:
         raise BackendError(

@@ -33,7 +33,7 @@ _LONGEST_LINE = 1 << 16
 
 
 def records(line: str) -> Iterator[tuple[int, str]]:
-    """The level and text of each message in a line: one that lacks a newline runs into the next."""
+    """Each message's level and text. A line holds several if some were printed with no newline."""
     untagged, *tagged = _TAG.split(line)
     if text := re.sub(f"^{_THREAD}", "", untagged):
         yield logging.INFO, text

@@ -9,11 +9,8 @@ from doca_py._releases import COMPANIONS, OLDEST
 
 def doca_version() -> str | None:
     # Before 2.10 there may be one package for all of DOCA.
-    versions = (
-        find(name)
-        for find in (package_version, declared_version)
-        for name in ("doca-common", "doca")
-    )
+    names = "doca-common", "doca"
+    versions = (find(name) for find in (package_version, declared_version) for name in names)
     return next(filter(None, versions), None)
 
 
@@ -44,7 +41,7 @@ def belongs(tool: str, version: str, doca: str) -> bool | None:
     for other, theirs in known.items():
         if (other < release and found < theirs) or (other > release and found > theirs):
             return False
-        # dpacc 2.0 may have outlived DOCA 3.2; every earlier version is that of one release.
+        # Each version belongs to one release, except that dpacc 2.0 may ship after DOCA 3.2 too.
         if found == theirs and theirs != (2, 0):
             return False
     return None

@@ -25,7 +25,6 @@ from doca_py._pytest.termination import Termination
 from doca_py._pytest.watched import WatchedDevice
 
 if TYPE_CHECKING:
-    from doca_py._choice import Backend
     from doca_py._device import Device
     from doca_py._pytest.card import Card
 
@@ -111,7 +110,7 @@ class Session:
         with ExitStack() as cleanup:
             if card := self._card if backend == "native" else None:
                 cleanup.enter_context(card.reserved())
-            device = _open_for(run.item, backend, options, card)
+            device = _open_for(run.item, options, card)
             if options.get("coverage"):
                 cleanup.callback(self._keep_coverage, device)
             rdma_device = self.settings.rdma_device_on(backend)
@@ -230,11 +229,9 @@ def _exported(**settings: object) -> pytest.MonkeyPatch:
     return environment
 
 
-def _open_for(
-    item: pytest.Item, backend: Backend, options: dict[str, Any], card: Card | None
-) -> Device:
+def _open_for(item: pytest.Item, options: dict[str, Any], card: Card | None) -> Device:
     try:
-        return _open.open(backend, **options)
+        return _open.open("native" if card else "fake", **options)
     except Error as error:
         if card is None:
             raise

@@ -34,7 +34,7 @@ class Settings(NamedTuple):
         return self.backend in ("native", "both")
 
     def open_options(self, backend: str) -> dict[str, Any]:
-        """Keywords for `dp.open`, the seed apart."""
+        """Keywords for `dp.open`, except the seed."""
         options: dict[str, Any] = {"timeout": self.timeout}
         if backend == "fake":
             options.update(self.fake_options, coverage=bool(self.coverage_file) or None)
@@ -43,7 +43,7 @@ class Settings(NamedTuple):
         return {name: value for name, value in options.items() if value is not None}
 
     def rdma_device_on(self, backend: str) -> str | None:
-        """A card's name means nothing to the fake, nor the fake's to a card."""
+        """The second function's name, unless it belongs to the other backend."""
         name = self.rdma_device
         return name if name and name.startswith("fake") == (backend == "fake") else None
 

@@ -27,10 +27,8 @@ def device_record(info: DeviceInfo) -> DeviceRecord:
 
 
 def header_line(device: DeviceRecord) -> str:
-    template = (
-        "dpa: backend {backend}, card {card}, firmware {firmware}, DOCA {doca}, dpacc {dpacc}"
-    )
-    return template.format_map(device)
+    line = "dpa: backend {backend}, card {card}, firmware {firmware}, DOCA {doca}, dpacc {dpacc}"
+    return line.format_map(device)
 
 
 class Summary:
@@ -42,12 +40,11 @@ class Summary:
         self._hits: defaultdict[str, Counter[int]] = defaultdict(Counter)
 
     def add(self, report: pytest.TestReport) -> None:
-        data = report.dpa
-        if device := data.get("device"):
+        if device := report.dpa.get("device"):
             self.add_device(device)
             if report.when == "call" and not report.skipped:
                 self.backends_used.add(device["backend"])
-        for file, lines in data.get("coverage", ()):
+        for file, lines in report.dpa.get("coverage", ()):
             self._hits[str(self._root / file)].update(dict(lines))
 
     def add_device(self, device: DeviceRecord) -> None:
@@ -60,9 +57,9 @@ class Summary:
 
     def properties(self) -> dict[str, str]:
         """For JUnit XML. With several devices, each value lists the fake's and then the cards'."""
-        devices = [self.devices[line] for line in sorted(self.devices)]
-        keys = devices[0] if devices else ()
-        return {f"dpa_{key}": "; ".join(device[key] for device in devices) for key in keys}
+        records = [record for _, record in sorted(self.devices.items())]
+        keys = records[0] if records else ()
+        return {f"dpa_{key}": "; ".join(record[key] for record in records) for key in keys}
 
     def write_lcov(self, path: Path) -> None:
         records = []
@@ -95,7 +92,7 @@ def relative(file: str, root: Path) -> str:
 
 
 def _missed(hits: Counter[int]) -> str:
-    """Lines never run, as ranges that no line which did run interrupts."""
+    """The lines that never ran, as in "3-7, 12". A range may span lines that have no code."""
     runs: list[list[int]] = [[]]
     for line in sorted(hits):
         if hits[line]:
