@@ -155,7 +155,7 @@ class _SeededWait(_DeviceTimeWait):
     def advance(self) -> bool:
         runner = self._runner
         self._count_driver_calls()
-        if self._rounds and not self._expired:
+        if (self._rounds or self._in_c) and not self._expired:  # pollers go first, if they may
             self._step()
         self._rounds += 1
         if not self._in_c or self._idle_rounds or self._rounds % _SERVE_INTERVAL_IN_C == 0:

@@ -63,7 +63,7 @@ class Scheduler:
         return self._push(self._work, [moment, next(self._order), action])
 
     def after(self, delay: float, action: Action) -> Event:
-        return self.at(self.clock() + delay, action)
+        return self._push(self._work, [self.clock() + delay, next(self._order), action])
 
     def sleep(self, moment: float, wall: float, action: Action) -> Event:
         """As `at`, except that a live device does not skip ahead to it before the `wall` time."""
@@ -116,7 +116,8 @@ class Scheduler:
 
     def next_time(self) -> float:
         """When the next event is due, or infinity."""
-        return min(_first(self._work), _first(self._sleeps))
+        work = _first(self._work)
+        return min(work, _first(self._sleeps)) if self._sleeps else work
 
     def has_work(self) -> bool:
         """Whether there is anything to do but sleep."""
@@ -146,7 +147,8 @@ class Scheduler:
             return False
         action = heappop(queue)[2]
         self._idle_since = None
-        self.reach(moment)
+        if moment > self.now:
+            self.now = moment
         self._in_event = True
         try:
             action()
