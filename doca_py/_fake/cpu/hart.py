@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from doca_py._fake.cpu.isa import abi
 from doca_py._fake.cpu.isa.abi import MASK, RA, SP
+from doca_py._fake.cpu.isa.decode import INSTRET
 from doca_py._fake.cpu.memory.trap import Trap
-from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Platform, Stop
+from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Counter, Platform, Stop
 
 if TYPE_CHECKING:
+    from doca_py._fake.cpu.idle.detector import Detector
     from doca_py._fake.cpu.idle.polling import Poll
     from doca_py._fake.cpu.memory.order import Actor
     from doca_py._fake.cpu.memory.region import Region
@@ -26,6 +28,14 @@ _FIRST_RUN = 2000  # at most, so that a hart which polls from the start is soon 
 _STRING_STEP = 256
 
 
+class CallRecord(NamedTuple):
+    """What a library call did while the hart was being stepped."""
+
+    arguments: list[int]
+    reads: list[tuple[object, int]]  # what it passed to `Hart.looked`
+    stores: list[tuple[int, bytes]]
+
+
 class Hart:
     """Get one from `Processor.hart`, `start` it, and `run` it until it is done.
 
@@ -36,19 +46,17 @@ class Hart:
     __slots__ = (
         "accesses",
         "actor",
+        "call_record",
         "deadline",
+        "detector",
         "fuel",
         "look_limit",
-        "looks",
         "looks_made",
-        "naps_to_take",
         "next_pc",
         "pc",
         "platform",
         "poll",
-        "poll_length",
         "probe_at",
-        "probed_at",
         "processor",
         "space",
         "stack",
@@ -63,7 +71,7 @@ class Hart:
         self.processor = processor
         self.space = processor.space
         self.stack = stack
-        self.stack_span = stack.span(stack.base, stack.size)
+        self.stack_span = stack.private_span()
         self.platform = NO_PLATFORM
         self.x = [0] * 32
         self.pc = self.next_pc = 0
@@ -71,12 +79,11 @@ class Hart:
         self.trap: Trap | None = None
         self.poll: Poll | None = None
         self.stop: Stop = PREEMPTED
-        self.looks: list[tuple[object, int]] | None = None  # kept only while probing
+        self.call_record: CallRecord | None = None
+        self.detector: Detector | None = None
         self.deadline = self.fuel = 0  # fuel runs down, to zero when `retired` is at the deadline
         self.turn = self.accesses = 0  # loads and stores left in this run, and made so far
-        # When to look for polling next; `polling.probe` keeps these.
-        self.probe_at = self.probed_at = self.naps_to_take = 0
-        self.looks_made = self.look_limit = self.poll_length = 0
+        self.probe_at = self.looks_made = self.look_limit = 0
 
     @property
     def retired(self) -> int:
@@ -99,9 +106,8 @@ class Hart:
         x[SP] = self.stack.end
         self.pc = self.next_pc = entry
         self.actor = actor
-        self.trap = self.poll = None
-        self.deadline = self.fuel = self.accesses = 0
-        self.probed_at = self.naps_to_take = self.looks_made = self.poll_length = 0
+        self.trap = self.poll = self.detector = None
+        self.deadline = self.fuel = self.accesses = self.looks_made = 0
         self.probe_at, self.look_limit = _FIRST_PROBE, FEW_LOOKS
         if arguments:
             abi.place(self, arguments, types)
@@ -149,13 +155,16 @@ class Hart:
         That is until `what` changes, which is the object that it looked at, if any. It read that
         many `arguments`. A loop can count as polling only if each call in it says this.
         """
-        if self.looks is not None:
-            self.looks.append((what, arguments))
+        if self.call_record is not None:
+            self.call_record.reads.append((what, arguments))
         elif what is not None:
             self.looks_made += 1
             if self.looks_made >= self.look_limit:
                 self.looks_made, self.look_limit, self.probe_at = 0, 4 * self.look_limit, 0
                 self.cut_short(0)
+
+    def counter(self, csr: int) -> Counter:
+        return Counter(0, 1, 1) if csr == INSTRET else self.platform.counter(csr)
 
     def cut_short(self, fuel: int) -> None:
         """Leave the present run no more than this much of its budget."""
@@ -179,6 +188,8 @@ class Hart:
     def write(self, address: int, data: bytes) -> None:
         if not data:
             return
+        if self.call_record is not None:
+            self.call_record.stores.append((address, bytes(data)))
         if self.space.find(address) is None:
             self.platform.write_outside(self, address, data)
         else:

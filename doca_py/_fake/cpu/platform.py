@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from doca_py._fake.cpu.memory.trap import Trap
 
@@ -44,6 +44,14 @@ FENCE_R: Final = 2
 FENCE_W: Final = 1
 
 
+class Counter(NamedTuple):
+    """A counter that reads `(start + rate * hart.retired) // divisor`."""
+
+    start: int
+    rate: int
+    divisor: int
+
+
 class Platform:
     """What runs a hart. Subclass it. In any method, `hart.pc` is the instruction or call at work.
 
@@ -75,12 +83,12 @@ class Platform:
         """Memory in no region that a counted loop may sweep, shown as a region."""
         return None
 
+    def changed_atomically(self, address: int, op: str, old: int) -> None:
+        """An AMO has changed memory in a region, which held `old` before."""
+
     def fence(self, hart: Hart, predecessors: int, successors: int) -> None:
         """A fence instruction, with its two sets of FENCE_ bits."""
 
-    def counter(self, hart: Hart, csr: int, later: int) -> int:
-        """The CYCLE or TIME counter, as it will read `later` nanoseconds from now.
-
-        It must change nothing. `hart.retired` is exact here.
-        """
-        return hart.retired + later
+    def counter(self, csr: int) -> Counter:
+        """The CYCLE or TIME counter. It may change only between two runs of the hart."""
+        return Counter(0, 1, 1)

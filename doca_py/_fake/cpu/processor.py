@@ -44,7 +44,7 @@ class Processor:
         self.hits = coverage.counters(code.image) if coverage is not None else None
         self.entries: dict[int, Entry] = {EXIT: (_finish, None)}
         self.step_sites: dict[int, Site] = {}
-        self.probe_misses: dict[int, tuple[int, int]] = {}
+        self._misses: dict[int, tuple[int, int]] = {}
         self._stack_size = stack_size & -16
         self._next_stack = _STACKS
         self._idle: list[Hart] = []
@@ -65,7 +65,8 @@ class Processor:
         return hart
 
     def recycle(self, hart: Hart) -> None:
-        hart.platform = NO_PLATFORM
+        hart.platform, hart.poll, hart.detector = NO_PLATFORM, None, None
+        self.space.shared_stacks.discard(hart.stack)
         self._idle.append(hart)
 
     def enter(self, hart: Hart, pc: int) -> Entry:
@@ -83,9 +84,11 @@ class Processor:
 
     def probe(self, hart: Hart) -> Stop | None:
         """Run a little under close watch, to see whether the hart is polling."""
-        from doca_py._fake.cpu.idle.polling import probe  # short kernels never need it
+        if hart.detector is None:
+            from doca_py._fake.cpu.idle.detector import Detector  # short kernels never need it
 
-        return probe(hart)
+            hart.detector = Detector(hart, self._misses)
+        return hart.detector.probe()
 
     def _link(self, pc: int) -> tuple[Callable[[Hart, Any], int], tuple[int, ...]]:
         unit = self.code.unit(pc, self.mode)

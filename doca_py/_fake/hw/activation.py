@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Literal
 
 from doca_py._fake.cpu.hart import Hart
@@ -18,6 +20,7 @@ from doca_py._fake.cpu.platform import (
     RETURNED,
     TRAPPED,
     YIELDED,
+    Counter,
     Platform,
     Stop,
 )
@@ -58,8 +61,8 @@ class Activation(Caller, Platform):
     waits_for: object = None
 
     _time = _began = 0.0
-    _skew = 0.0
-    """Time that its counters have seen, and the device clock has not."""
+    _counter_time = 0.0
+    """The time that its counters show, less that of the instructions that it has retired."""
     _retired = 0
     _yields = False
     _leaving: Outcome = "returned"
@@ -94,7 +97,7 @@ class Activation(Caller, Platform):
     def is_stuck(self) -> bool:
         """Whether it holds its unit only to wait for someone else."""
         poll = self.hart.poll if self.has_hart else None
-        return self.state == "blocked" or (poll is not None and poll.wait_ns is None)
+        return self.state == "blocked" or (poll is not None and poll.remaining is None)
 
     def doing(self) -> str:
         if self.state == "queued":
@@ -138,7 +141,7 @@ class Activation(Caller, Platform):
     def block(self, what: object, yield_after: float | None = None) -> Stop:
         """Wait until `wake`, which makes the call again. It keeps its unit until it yields."""
         self.waits_for = what
-        if yield_after is not None:
+        if yield_after is not None and self.clock() + yield_after < self._timer.deadline:
             end, wall = self.clock() + yield_after, wall_clock.now() + yield_after
             self._event = self._scheduler.sleep(end, wall, self._step_aside)
         return BLOCKED
@@ -185,10 +188,13 @@ class Activation(Caller, Platform):
         if self.window is not None:
             self.window.fence(predecessors, successors)
 
-    def counter(self, hart: Hart, csr: int, later: int) -> int:
+    def counter(self, csr: int) -> Counter:
         profile = self.card.profile
-        rate = profile.clock_hz if csr == CYCLE else profile.timer_hz
-        return int((self.clock() + self._skew + later * 1e-9) * rate)
+        hertz = profile.clock_hz if csr == CYCLE else profile.timer_hz
+        rate, divisor = _ticks_per_instruction(
+            profile.cycles_per_instruction, hertz, profile.clock_hz
+        )
+        return Counter(int(self._counter_time * hertz * divisor), rate, divisor)
 
     # Scheduling.
 
@@ -220,7 +226,8 @@ class Activation(Caller, Platform):
             self._begin()
 
     def _begin(self) -> None:
-        self._time = self._began = self._scheduler.now
+        self._began = self._scheduler.now
+        self._stall_until(self._began)
         if not self.has_hart:
             self.hart, self.has_hart = self.process.cpu.hart(self), True
             self.actor = self.card.ordering.begin(self, (self._after,), self.kind)
@@ -234,12 +241,23 @@ class Activation(Caller, Platform):
         self._timer.restart(self._time, self)
         self._run()
 
-    def _resume(self, slept_until: float = 0.0) -> None:
+    def _stall_until(self, moment: float) -> None:
+        """Let time pass in which it retires no instructions."""
+        if moment > self._time:
+            self._counter_time += moment - self._time
+            self._time = moment
+
+    def _resume(self) -> None:
         self.card.watchdog.discard(self._timer)
-        self._time = max(self._time, self._scheduler.now)
-        if slept_until > self._time:
-            self._skew += slept_until - self._time
-            self._timer.add(slept_until - self._time)
+        self._stall_until(self._scheduler.now)
+        self._run()
+
+    def _unpark(self, reached: float) -> None:
+        self.card.watchdog.discard(self._timer)
+        # A busy live device wakes a sleeper by the wall clock, before its own clock gets there.
+        early = max(reached - self._scheduler.now, 0.0)
+        self._time, self._retired = self.clock() - early, self.hart.retired
+        self._timer.add(early)
         self._run()
 
     def _run(self) -> None:
@@ -251,9 +269,11 @@ class Activation(Caller, Platform):
         self._time = self.clock()
         scheduler.spend(hart.retired - self._retired)
         self._retired = hart.retired
+        if self.state == "polling" and stop is not POLLING:
+            self._stall_until(scheduler.now)  # only whole iterations are skipped
         if scheduler.host_should_look:
             scheduler.reach(self._time)
-        self._timer.check(self._time)
+        self._timer.check(max(self._time, scheduler.now))
         if self.has_ended():
             return
         if stop is POLLING:
@@ -308,11 +328,11 @@ class Activation(Caller, Platform):
 
     def _park(self, hart: Hart) -> None:
         assert hart.poll is not None
-        fresh, self.state = self.state != "polling", "polling"
+        self.state = "polling"
         if not self._yields:
             self.card.watchdog.add(self._timer)
-        self._parking = self._parking or Parking(self.card, self._resume)
-        self._parking.park(hart.poll, self._time, self._timer.alarm, fresh=fresh)
+        self._parking = self._parking or Parking(self.card, self.clock, self._unpark)
+        self._parking.park(hart.poll, self._timer.alarm)
 
     def _step_aside(self) -> None:
         self.state = "suspended"
@@ -356,6 +376,14 @@ class Activation(Caller, Platform):
 
 def activations_of(process: Process) -> list[Activation]:
     return [run for run in process.runs if isinstance(run, Activation)]
+
+
+@cache
+def _ticks_per_instruction(cycles: float, hertz: float, clock_hz: float) -> tuple[int, int]:
+    """As an exact fraction, so that a skipped loop reads the same times as one that is run."""
+    (a, b), (c, d), (e, f) = (float(each).as_integer_ratio() for each in (cycles, hertz, clock_hz))
+    common = math.gcd(a * c * f, b * d * e)
+    return a * c * f // common, b * d * e // common
 
 
 def _finish_loads(hart: Hart, stop: Stop) -> Stop:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -17,48 +18,65 @@ if TYPE_CHECKING:
     from doca_py._fake.cpu.idle.polling import Poll
 
 _SOONEST_CHECK, _LATEST_CHECK = 2e-7, 2e-5
+_SHORTEST_UPDATE = 4e-5  # about one time slice
 _CATCH_UP = 0.15  # how much oversleeping the next sleep of a clock loop makes up for
-_PROBE_COST = 1000
+_PARKING_COST = 1000  # in instructions
 _MOST_READS = 3
 
 
 class Parking:
-    """One activation's. `resume` is given the time until which it slept, or else 0."""
+    """One activation's. It skips the loop's iterations as device time passes.
 
-    def __init__(self, card: Card, resume: Callable[[float], None]) -> None:
+    `clock` gives the activation's own time. `resume` is given the device time that it has reached.
+    """
+
+    def __init__(
+        self, card: Card, clock: Callable[[], float], resume: Callable[[float], None]
+    ) -> None:
         self._card = card
         self._scheduler = card.scheduler
+        self._clock = clock
         self._resume = resume
+        self._poll: Poll | None = None
         self._watched: list[Waitable] = []
         self._check: Event | None = None
         self._sleep: Event | None = None
-        self._since = self._wall = 0.0
+        self._since = self._wall = self._accessed_at = 0.0
+        self._was_accessed = False
 
-    def park(self, poll: Poll, now: float, alarm: float, *, fresh: bool) -> None:
-        """Rest from `now`. A clock loop sleeps until it would end, or until `alarm`."""
-        card = self._card
-        self._scheduler.spend(_PROBE_COST)
-        if fresh or not poll.idle:
-            self._since = now
+    def park(self, poll: Poll, alarm: float) -> None:
+        """Wait for a change, or for the loop's own end, but for the latter only until `alarm`."""
+        card, now = self._card, self._clock()
+        self._scheduler.spend(_PARKING_COST)
+        if not poll.idle or self._was_accessed:
+            self._since, self._was_accessed = now, False
+        if not poll.idle:
             card.memory.notify()
         self._poll = poll
         self._watched = _objects(poll)
-        if not poll.is_sleep:
+        if not poll.is_private:
             self._watched.append(card.handles.revoked)
-            if poll.reads or poll.writes:
-                self._watched.append(card.memory)
+        if poll.uses_shared_memory:
+            self._watched.append(card.memory)
         self._watch()
-        if poll.wait_ns is not None:
-            until = min(now + poll.wait_ns * 1e-9, alarm)
-            wall = wall_clock.now()
+        poll.watch(self._before_access)
+
+        wait = math.inf if poll.remaining is None else poll.remaining * card.instruction_time
+        if poll.writes:  # a kernel that is parked on this memory makes no access, but must see it
+            wait = min(wait, max((now - self._since) / 8, _SHORTEST_UPDATE))
+        if wait < math.inf:
+            until, wall = min(now + wait, alarm), wall_clock.now()
             start = self._wall if wall - _CATCH_UP < self._wall < wall else wall
             self._wall = start + until - now
             self._sleep = self._scheduler.sleep(until, self._wall, partial(self._wake, until))
 
     def leave(self) -> None:
+        if self._poll is not None:
+            self._poll.unwatch()
         self._unwatch()
         cancel(self._sleep)
         cancel(self._check)
+        self._poll = self._check = None
 
     def _watch(self) -> None:
         for waitable in self._watched:
@@ -68,24 +86,51 @@ class Parking:
         for waitable in self._watched:
             waitable.discard(self._check_soon)
 
-    def _wake(self, until: float) -> None:
-        self.leave()
+    def _skip_to(self, moment: float) -> None:
+        assert self._poll is not None
+        self._poll.skip(round((moment - self._clock()) / self._card.instruction_time))
+
+    def _before_access(self, by_kernel: bool) -> None:
+        now = self._scheduler.device_time()
+        self._was_accessed |= by_kernel
+        if self._check is not None and self._accessed_at == now:
+            return
+        self._accessed_at = now
+        self._skip_to(now)
+        # After a store the loop cannot be skipped any further, so a delay would lose iterations.
+        cancel(self._check)
+        self._check = self._scheduler.at(now, self._check_now)
+
+    def _wake(self, moment: float) -> None:
         self._card.memory.notify()
-        self._resume(until)
+        self._go_on(moment)
+
+    def _go_on(self, moment: float) -> None:
+        self._skip_to(moment)
+        self.leave()
+        self._resume(moment)
 
     def _check_soon(self) -> bool:
-        # Long waiters check seldom, or each step of one busy thread would wake them all.
-        self._unwatch()
-        now = self._scheduler.device_time()
-        delay = min(max((now - self._since) / 16, _SOONEST_CHECK), _LATEST_CHECK)
-        self._check = self._scheduler.at(now + self._card.policy.jitter(delay), self._check_now)
+        if self._check is None:
+            self._unwatch()
+            scheduler = self._scheduler
+            now = scheduler.device_time()
+            # Long waiters check seldom, or each step of one busy thread would wake them all.
+            delay = min(max((now - self._since) / 16, _SOONEST_CHECK), _LATEST_CHECK)
+            ahead = self._clock() - now
+            if ahead > _LATEST_CHECK:  # it has run through a back-off, which takes real time
+                self._check = scheduler.sleep(
+                    now + ahead, wall_clock.now() + ahead, self._check_now
+                )
+            else:
+                self._check = scheduler.at(now + self._card.policy.jitter(delay), self._check_now)
         return True
 
     def _check_now(self) -> None:
-        poll = self._poll
-        if poll.objects or poll.outside or poll.writes or poll.changed():
-            self.leave()
-            self._resume(0)
+        poll, self._check = self._poll, None
+        assert poll is not None
+        if poll.is_external or self._was_accessed or poll.changed():
+            self._go_on(self._scheduler.now)
         else:
             self._watch()
 
@@ -100,7 +145,7 @@ def describe_poll(poll: Poll, process: Resident) -> str:
             continue
         value = process.space.peek(address, size)
         things.append(f"{name_bytes(process, region, address)} (it holds {value})")
-    if poll.wait_ns is not None:
+    if poll.remaining is not None:
         things.append("the clock")
     return ", ".join(things) or "nothing, in an endless loop"
 

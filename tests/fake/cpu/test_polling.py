@@ -13,9 +13,9 @@ PROGRAMS = {level: dp.Program(SOURCE, cflags=[level]) for level in ("-O2", "-O0"
 
 
 class Device(hooks.Platform):
-    """One sync event, and a clock with one cycle for each nanosecond or instruction."""
+    """One sync event, and a clock with one cycle for each instruction."""
 
-    value = skipped = 0
+    value = 0
 
     def call(self, hart, name):
         return self.get(hart) if name.endswith("_get") else self.add(hart)
@@ -26,9 +26,6 @@ class Device(hooks.Platform):
 
     def add(self, hart):
         self.value += 1
-
-    def counter(self, hart, csr, later):
-        return hart.retired + self.skipped + later
 
 
 @pytest.fixture(params=[("-O2", False), ("-O2", True), ("-O0", False)], ids=str)
@@ -47,11 +44,11 @@ def start(request):
 
 
 def settle(hart):
-    """Run, through any sleeps of a few microseconds, until it stops for something else."""
+    """Run, through any waits of under a million cycles, until it stops for something else."""
     for _ in range(2000):
         stop = hart.run(500, 50)
-        if stop is hooks.POLLING and hart.poll.is_sleep and hart.poll.wait_ns < 10_000:
-            hart.platform.skipped += hart.poll.wait_ns
+        if stop is hooks.POLLING and (hart.poll.remaining or 1e6) < 1e6:
+            hart.poll.skip(hart.poll.remaining)
         elif stop is not hooks.PREEMPTED:
             break
     return stop
@@ -75,7 +72,7 @@ def test_a_loop_on_a_flag_rests_until_the_flag_changes(start, kernel):
     hart, flag = start(kernel)
     assert settle(hart) is hooks.POLLING
     assert (flag, 8) in hart.poll.reads
-    assert (hart.poll.wait_ns, hart.poll.writes) == (None, kernel == "counts_in_memory")
+    assert (hart.poll.remaining, hart.poll.writes) == (None, kernel == "counts_in_memory")
     assert hart.run(500) is hooks.POLLING
     assert hart.poll.idle
     assert not hart.poll.changed()
@@ -141,6 +138,6 @@ def test_a_loop_that_changes_something_is_not_polling(start):
 def test_a_clock_loop_says_how_long_it_has_left(start, kernel):
     hart, _ = start(kernel)
     assert settle(hart) is hooks.POLLING
-    hart.platform.skipped += hart.poll.wait_ns
+    hart.poll.skip(hart.poll.remaining)
     assert settle(hart) is hooks.RETURNED
     assert 1_000_000_000 <= hart.result < 1_001_000_000

@@ -1,1 +1,1 @@
-"""Detects loops that only wait, so that they cost no time."""
+"""Skips the iterations of a loop whose outcome can be proved without running them."""

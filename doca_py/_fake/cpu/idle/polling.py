@@ -1,237 +1,183 @@
-"""Finds out, now and then, whether a hart is only waiting, and for what."""
+"""A loop whose iterations are being skipped: how to advance it, and what would invalidate that."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable
+from itertools import accumulate
 
-from doca_py._fake.cpu.hart import FEW_LOOKS, Hart
-from doca_py._fake.cpu.idle import spin
-from doca_py._fake.cpu.idle.stepper import Step, step
-from doca_py._fake.cpu.isa.abi import MASK, SP
-from doca_py._fake.cpu.memory.space import AddressSpace
-from doca_py._fake.cpu.platform import CYCLE, POLLING, PREEMPTED, Stop
-
-# Stepping is a hundred times slower than running, so long probes are earned by long runs.
-_INSTRUCTIONS_PER_STEP = 500
-_LEAST_STEPS, _MOST_STEPS = 80, 2000
-_LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between probes
-_MOST_PASSES = 32  # over a place where probes have failed
-_MAX_PLACES = 64  # that a loop may read
-_MAX_STORES = 16  # distinct ones, in one probe
-_MAX_RUN_OUT = 64
-_LONGEST_NAP = 1_200_000  # nanoseconds
-_MAX_NAPS = 4  # in one probe
-_STEPS_PER_NAP = 150
-_NAPS_AFTER_A_MISS = 64
+from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.idle.expression import Unprovable
+from doca_py._fake.cpu.idle.proof import Proof
+from doca_py._fake.cpu.idle.stepper import Place, Repeat, Step, length_of, step, steps_in
+from doca_py._fake.cpu.isa.abi import MASK
+from doca_py._fake.cpu.memory.watchpoint import Watchpoint
+from doca_py._fake.cpu.platform import Stop
 
 
 class Poll:
-    """A loop that cannot leave until something outside it changes.
+    """The hart's progress through a proof. Raises Unprovable if others could tell the difference.
 
-    `reads` are the (address, size) that it polls, and `outside` says that some are in no region.
-    `objects` are what its calls look at. `wait_ns` is the device time after which it leaves by
-    itself, if any; `is_sleep` says that it waits for nothing else.
-    `writes` says that it counts its turns where others can see. `idle` says that
-    the whole run did nothing but go round as before.
+    `reads` are the places that the loop polls, and `objects` what its calls read. `is_external`
+    says that it uses calls or windows, so that only running it shows whether they have changed.
+    `writes` says that it keeps changing shared memory, and `is_private` that it uses nothing but
+    its registers, its stack and the clock. `idle` says that the last run found nothing new.
     """
 
-    def __init__(self, hart: Hart, turn: Sequence[Step], marks: Sequence[int]) -> None:
-        self._space = space = hart.space
-        shared = [(s, mark) for s, mark in zip(turn, marks, strict=True) if _is_shared(hart, s)]
-        steady = [s for s, mark in shared if not mark]
-        loads = [s for s in steady if s.instruction.kind != "store"]
-        self.reads = list(dict.fromkeys((s.address, s.instruction.size) for s in loads))
-        self.outside = any(space.find(address) is None for address, _ in self.reads)
-        self.objects = list({id(o): o for s in turn for o in s.looks if o is not None}.values())
-        self.tallies = {s.address for s, mark in shared if mark and s.instruction.kind != "load"}
-        self.writes = bool(self.tallies)
-        self.wait_ns = spin.time_to_leave(turn, marks, partial(hart.platform.counter, hart))
-        self.is_sleep = self.wait_ns is not None and not self.reads and not self.objects
-        sensing = loads or [s for s in turn if s.instruction.kind == "csr"]
-        self.pc = sensing[-1].instruction.pc if sensing else hart.pc
+    def __init__(self, hart: Hart, proof: Proof) -> None:
+        self.proof = proof
         self.idle = False
-        self.length = len(turn)
-        self.effects = {(s.address, s.b, s.result) for s in steady}
-        self._places = {(s.address, s.instruction.size) for s in steady}
-        self._seen: list[int | None] = []
+        self.iterations = self._item = 0  # how far it has come
+        self._hart = hart
+        self._stack_was_shared = hart.stack in hart.space.shared_stacks
+        self._offsets = [0, *accumulate(map(length_of, proof.path))]
+        self._seen = self._peek()
+        self._added = dict.fromkeys(proof.sums, 0)
+        self._watchpoints: list[Watchpoint] = []
 
-    def remember(self) -> None:
-        self._seen = [self._space.peek(*place) for place in self._places]
+        final = proof.states[len(proof.path)]
+        stored = [cell for cell in proof.cells if cell in final]
+        varying = [c for c in stored if c in proof.sums or final[c] != self._seen[c]]
+        self._updated = {*varying, *(cell for cell in stored if not self._is_shared(cell))}
+        self.writes = any(map(self._is_shared, varying))
+        self.is_external = any(each.is_external for each in proof.steps)
+        self.uses_shared_memory = any(self._is_shared(p) for s in proof.steps for p in s.places)
+        self.is_private = not (self.is_external or self.uses_shared_memory)
+        self._resting_items = self._find_resting_items()
+
+        calls = [each.call for each in proof.steps if each.call is not None]
+        objects = {id(what): what for call in calls for what, _ in call.reads if what is not None}
+        self.objects = list(objects.values())
+        loads = [s for s in proof.steps if s.instruction.kind in ("load", "amo")]
+        loads = [s for s in loads if s.places[0] not in self._updated]
+        polled = [s for s in loads if self._is_shared(s.places[0])]
+        if not (polled or objects or proof.counters):
+            polled = loads  # a flag on its own stack
+        self.reads = list(dict.fromkeys(each.places[0] for each in polled))
+        sensing = polled or [s for s in proof.steps if s.instruction.kind == "csr"]
+        self.pc = sensing[-1].instruction.pc if sensing else hart.pc
+
+    @property
+    def remaining(self) -> int | None:
+        """The instructions that can still be skipped, or None if the loop never ends by itself."""
+        proof = self.proof
+        return None if proof.is_endless else proof.count * proof.length - self._position()
 
     def changed(self) -> bool:
-        """Whether the polled memory, windows aside, is no longer as the loop left it."""
-        return self._seen != [self._space.peek(*place) for place in self._places]
+        """Whether memory, windows aside, is no longer as the loop left it."""
+        is_shared = self._hart.stack in self._hart.space.shared_stacks
+        return self._seen != self._peek() or is_shared != self._stack_was_shared
 
+    def skip(self, instructions: int) -> None:
+        """Put the hart in the state that running up to that many instructions would give."""
+        proof = self.proof
+        target = min(self._position() + instructions, proof.count * proof.length)
+        iterations, offset = divmod(target, proof.length)
+        item = max(item for item in self._resting_items if self._offsets[item] <= offset)
+        if (iterations, item) <= (self.iterations, self._item):
+            return
+        # A store by someone else stands. And shared memory must not change after a stop flag has.
+        now = self._peek()
+        if all(now[c] == self._seen[c] for c in now if self.writes or c in self._updated):
+            self._move_to(iterations, item)
 
-def probe(hart: Hart) -> Stop | None:
-    """Step the hart for a while. None means that it should run on."""
-    previous, hart.poll = hart.poll, None
-    place, misses = hart.next_pc, hart.processor.probe_misses
-    passes, passed = misses.get(place, (0, 0))
-    if previous is None and passed < passes:  # many harts often work in the same loop
-        misses[place] = passes, passed + 1
-        _try_again(hart, 5 * _LEAST_GAP)
-        return None
-    earned = min((hart.retired - hart.probed_at) // _INSTRUCTIONS_PER_STEP, _MOST_STEPS)
-    hart.x[:] = [value & MASK for value in hart.x]
-    limit = max(_LEAST_STEPS, earned, 5 * hart.poll_length)
-    if previous is not None and previous.is_sleep:
-        limit += _STEPS_PER_NAP
-    stop = _Probe(hart, previous, limit).watch()
-    waited, hart.probed_at = hart.retired - hart.probed_at, hart.retired
-    if hart.poll is not None:
-        misses.pop(place, None)
-        hart.looks_made, hart.look_limit, hart.poll_length = 0, FEW_LOOKS, hart.poll.length
-        return stop
-    if previous is None:
-        misses[place] = min(2 * passes + 1, _MOST_PASSES), 0
-    _try_again(hart, min(4 * waited, _MOST_GAP) if previous is None else _LEAST_GAP)
-    return stop or _run_to_an_entry(hart) or (None if hart.fuel > 0 else PREEMPTED)
-
-
-def _try_again(hart: Hart, gap: int) -> None:
-    hart.probe_at = hart.retired + gap
-    if hart.poll_length:  # it has polled before, and should not spin out its whole budget first
-        hart.cut_short(gap)
-
-
-class _Probe:
-    """Steps a hart until it has made two like turns of some loop, or is plainly at work."""
-
-    def __init__(self, hart: Hart, previous: Poll | None, limit: int) -> None:
-        self._trace: list[Step] = []
-        self._hart = hart
-        self._previous = previous
-        self._limit = limit
-        # Where in the trace each jump back, and each access to one address, has ended a turn.
-        self._visits: dict[tuple[int, int, int], list[int]] = {}
-        self._places: set[int] = set()
-        self._stores: set[tuple[int, int]] = set()
-        self._has_looked = previous is not None and not previous.is_sleep
-        self._naps = 0
-
-    def watch(self) -> Stop | None:
-        hart = self._hart
-        while self._is_hopeful():
-            done = step(hart)
-            if isinstance(done, Stop):
-                return done
-            self._trace.append(done)
-            if done.instruction.kind == "call" and not done.looks:
-                return None
-            ends = self._note(done)
-            if len(ends) not in (3, 4):
-                continue
-            turn = self._trace[ends[-2] :]
-            marks = spin.variation(self._trace[ends[-3] : ends[-2]], turn)
-            if marks is not None and not self._doze_through(poll := Poll(hart, turn, marks)):
-                return self._park(poll, turn, marks)
-        return None
-
-    def _is_hopeful(self) -> bool:
-        is_busy = len(self._places) > _MAX_PLACES or len(self._stores) > _MAX_STORES
-        return len(self._trace) < self._limit and not is_busy
-
-    def _note(self, done: Step) -> list[int]:
-        """The ends of the turns so far, if this step can end one."""
-        hart, instruction, address = self._hart, done.instruction, 0
-        if _is_shared(hart, done):
-            self._places.add(address := done.address)
-            self._has_looked |= instruction.kind != "store"
-            if instruction.kind != "load":
-                self._stores.add((address, done.b))
-        elif instruction.kind == "call" and any(what is not None for what in done.looks):
-            self._has_looked, address = True, done.arguments[0] if done.arguments else 1
-        elif hart.next_pc > instruction.pc or instruction.kind == "call":
-            return []
-        ends = self._visits.setdefault((instruction.pc, hart.x[SP], address), [])
-        ends.append(len(self._trace))
-        return ends
-
-    def _doze_through(self, poll: Poll) -> bool:
-        """Count a short sleep as run, for it may be the back-off of a loop that polls."""
-        hart = self._hart
-        if not poll.is_sleep or poll.wait_ns is None or poll.wait_ns > _LONGEST_NAP:
+    def revalidate(self) -> bool | Stop:
+        """Whether the proof still holds. This runs the loop's calls and window accesses again."""
+        hart, path = self._hart, self.proof.path
+        if self.changed() or any(hart.counter(n) != was for n, was in self.proof.counters.items()):
             return False
-        if self._naps == _MAX_NAPS:  # it is no such loop, so let its next sleeps take their time
-            hart.naps_to_take = _NAPS_AFTER_A_MISS
-        if not self._has_looked or hart.naps_to_take:
-            hart.naps_to_take = max(hart.naps_to_take - 1, 0)
-            return False
-        hart.fuel -= _instructions_in(hart, poll.wait_ns)
-        self._naps += 1
-        self._limit += _STEPS_PER_NAP
-        self._visits = {key: ends for key, ends in self._visits.items() if key[2]}
+        # A load from a window may come from a line that an earlier load fetched, so make two.
+        due = [s.signature for s in self.proof.steps if s.is_external]
+        due = [each for number, each in enumerate(due) if each not in due[:number]]
+        due *= 2 if any(s.is_outside for s in self.proof.steps) else 1
+        while due or self._item not in self._resting_items:
+            if self.remaining == 0:
+                return False
+            expected = path[self._item]
+            if isinstance(expected, Repeat):
+                self._move_to(self.iterations, self._item + 1)
+            else:
+                done = step(hart)
+                if isinstance(done, Stop):
+                    return done
+                if done.signature != expected.signature:
+                    return False
+                if done.signature in due:
+                    due.remove(done.signature)
+                self._item += 1
+            if self._item == len(path):
+                self.iterations, self._item = self.iterations + 1, 0
+        self._seen = self._peek()
         return True
 
-    def _park(self, poll: Poll, turn: list[Step], marks: list[int]) -> Stop | None:
-        hart, previous = self._hart, self._previous
-        steps = _steps_to_rest(hart, turn, marks)
-        if steps is None or _is_a_heartbeat(hart.space, poll):
-            return None
-        for expected in turn[:steps]:
-            done = step(hart)
-            if isinstance(done, Stop):
-                return done
-            if done.instruction != expected.instruction:
-                return None
-        poll.remember()
-        if previous is not None and previous.effects == poll.effects:
-            poll.idle = {s.instruction for s in self._trace} == {s.instruction for s in turn}
-        if hart.processor.code.fetch(hart.next_pc) is not None:
-            hart.pc = hart.next_pc
-        hart.poll = poll
-        return POLLING
+    def watch(self, on_access: Callable[[bool], None]) -> None:
+        """Call back just before someone else uses memory that `skip` has yet to bring up to date.
 
+        That includes stores to the hart's own stack. The argument says whether it is by a hart.
+        """
+        space, stack = self._hart.space, self._hart.stack
+        cells = [c for c in self.proof.cells if self.writes or space.find(c[0]) is stack]
+        for region in dict.fromkeys(space.find(address) for address, _ in cells):
+            if region is not None:
+                self._watchpoints.append(Watchpoint(region, self._updated, cells, on_access))
+        for address, _ in self.reads:
+            region = space.find(address)
+            if region is not None and region.kind == "stack" and region is not stack:
+                space.shared_stacks.add(region)
 
-def _is_a_heartbeat(space: AddressSpace, poll: Poll) -> bool:
-    """Whether someone may be waiting for the loop's count to rise, so that it has to run."""
-    for place in poll.reads:
-        space.look_at_tallies(*place)
-    if any(space.find(address) is None for address in poll.tallies):
-        return True  # the host reads a window's memory unseen
-    looked_at = [space.tallies.setdefault(address, False) for address in poll.tallies]
-    return any(looked_at)
+    def unwatch(self) -> None:
+        while self._watchpoints:
+            self._watchpoints.pop().remove()
 
+    def _is_shared(self, place: Place) -> bool:
+        stack = self._hart.stack
+        return self._stack_was_shared or not stack.base <= place[0] < stack.end
 
-def _steps_to_rest(hart: Hart, turn: list[Step], marks: list[int]) -> int | None:
-    """How far it is to a place in the loop where it holds nobody up, if there is one."""
-    written: dict[int, set[int]] = {}
-    for done, mark in zip(turn, marks, strict=True):
-        if not mark and done.instruction.kind != "load" and _is_shared(hart, done):
-            written.setdefault(done.address, set()).add(done.b)
-    toggled = [address for address, values in written.items() if len(values) > 1]
-    if not toggled:
-        return 0
-    # It takes a lock and lets go in each turn, so it must rest just ahead of taking it.
-    taking = (
-        index
-        for index, (instruction, address, *_) in enumerate(turn)
-        if instruction.kind == "amo" and instruction.rd and toggled == [address]
-    )
-    return next(taking, None)
+    def _position(self) -> int:
+        return self.iterations * self.proof.length + self._offsets[self._item]
 
+    def _peek(self) -> dict[Place, int | None]:
+        """Of a cell that others may add to, it only matters that it has not been freed."""
+        peek, sums = self._hart.space.peek, self.proof.sums
+        return {c: peek(c[0], 0 if c in sums else c[1]) for c in self.proof.cells}
 
-def _instructions_in(hart: Hart, nanoseconds: int) -> int:
-    """As many as take that long at least, going by how the cycle counter moves with them."""
-    counter, sample = partial(hart.platform.counter, hart, CYCLE), 1 << 20
-    now, then = counter(0), counter(nanoseconds)
-    hart.fuel -= sample
-    cycles = counter(0) - now
-    hart.fuel += sample
-    return (then - now) * sample // max(cycles, 1) + 1
+    def _find_resting_items(self) -> list[int]:
+        """The places in the path at which the hart may wait while others run."""
+        proof = self.proof
+        toggled = [cell for cell in proof.rewritten if self._is_shared(cell)]
+        if not toggled:
+            return [0, *(n for n, item in enumerate(proof.path) if isinstance(item, Repeat))]
+        # Others would never see the values in between. That is harmless only for a lock that the
+        # loop is about to take, and which is free.
+        first = proof.path[0]
+        is_taking = isinstance(first, Step) and first.instruction.kind == "amo"
+        is_free = self._seen[toggled[0]] == 0 and toggled[0] not in self._updated
+        if is_taking and is_free and toggled == proof.steps[0].places:
+            return [0]
+        raise Unprovable
 
-
-def _run_to_an_entry(hart: Hart) -> Stop | None:
-    """Stopping just anywhere would call for a new translation from there."""
-    for _ in range(_MAX_RUN_OUT):
-        if hart.next_pc in hart.processor.entries:
-            break
-        if isinstance(done := step(hart), Stop):
-            return done
-    return None
-
-
-def _is_shared(hart: Hart, done: Step) -> bool:
-    return bool(done.instruction.size) and not hart.stack.base <= done.address < hart.stack.end
+    def _move_to(self, iterations: int, item: int) -> None:
+        hart, proof = self._hart, self.proof
+        values = {}
+        if iterations > self.iterations:
+            values = proof.values(iterations - 1, len(proof.path))
+        if item:
+            values.update(proof.values(iterations, item))
+        for cell, value in values.items():
+            if isinstance(cell, int):
+                hart.x[cell] = value & MASK
+            elif cell in self._updated:
+                if cell in self._added:
+                    total = value
+                    value += (hart.space.peek(*cell) or 0) - self._added[cell]
+                    self._added[cell] = total
+                hart.space.poke(*cell, value)
+        if (hits := hart.processor.hits) is not None:
+            for number, each in enumerate(proof.path):
+                runs = iterations + (number < item) - self.iterations - (number < self._item)
+                for pc in (s.instruction.pc for s in steps_in([each]) if s.call is None):
+                    hits[pc, pc + 4] += runs * (each.times if isinstance(each, Repeat) else 1)
+        before = self._position()
+        self.iterations, self._item = iterations, item
+        hart.deadline += self._position() - before
+        hart.pc = hart.next_pc = next(steps_in(proof.path[item:])).instruction.pc
+        self._seen.update({c: v for c, v in self._peek().items() if c in self._updated})

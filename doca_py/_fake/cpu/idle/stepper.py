@@ -2,36 +2,72 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+from doca_py._fake.cpu.hart import CallRecord, Hart
 from doca_py._fake.cpu.isa.abi import A0, MASK, SP
 from doca_py._fake.cpu.isa.decode import Instruction
-from doca_py._fake.cpu.platform import PREEMPTED, YIELDED, Stop
+from doca_py._fake.cpu.platform import PREEMPTED, Stop
 from doca_py._fake.cpu.translate import access
 from doca_py._fake.cpu.translate.arithmetic import evaluate
 
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
+Place = tuple[int, int]  # an address and a size
 
 
 class Step(NamedTuple):
     """`a` and `b` are the values of rs1 and rs2. `result` goes to rd, or says "taken".
 
-    A call to the device library is of kind "call". Its `looks` are what its handler told
-    `Hart.looked`, and its `arguments` the registers that it thereby owned to reading.
+    A call to the device library is one step, of kind "call". `is_outside` marks an access to
+    memory in no region, which is a window.
     """
 
     instruction: Instruction
     a: int
     b: int
     result: int
-    looks: tuple[object, ...] = ()
-    arguments: tuple[int, ...] = ()
+    address: int = 0
+    is_outside: bool = False
+    call: CallRecord | None = None
 
     @property
-    def address(self) -> int:
-        offset = 0 if self.instruction.kind == "amo" else self.instruction.imm
-        return self.a + offset & MASK
+    def is_external(self) -> bool:
+        """Whether only running it can tell its result."""
+        return self.is_outside or self.call is not None
+
+    @property
+    def signature(self) -> object:
+        """What is the same for this step in every iteration of a loop that can be skipped."""
+        if self.call is not None:
+            return self.instruction.pc, self.result, self.call
+        return self.instruction.pc, self.address, self.is_outside and self.result
+
+    @property
+    def places(self) -> list[Place]:
+        if self.call is not None:
+            return [(address, len(data)) for address, data in self.call.stores]
+        return [(self.address, self.instruction.size)] if self.instruction.size else []
+
+
+class Repeat(NamedTuple):
+    """Iterations of an inner loop that were skipped."""
+
+    steps: tuple[Step, ...]
+    times: int
+
+    @property
+    def signature(self) -> object:
+        return self.steps[0].instruction.pc, self.times
+
+
+def length_of(item: Step | Repeat) -> int:
+    """In instructions."""
+    return len(item.steps) * item.times if isinstance(item, Repeat) else 1
+
+
+def steps_in(items: Iterable[Step | Repeat]) -> Iterator[Step]:
+    for item in items:
+        yield from item.steps if isinstance(item, Repeat) else (item,)
 
 
 def step(hart: Hart) -> Step | Stop:
@@ -39,7 +75,7 @@ def step(hart: Hart) -> Step | Stop:
     instruction = hart.processor.code.fetch(hart.next_pc)
     if instruction is None:
         return _call(hart)
-    pc, kind, _, rd, rs1, rs2, imm, _ = instruction
+    pc, kind, _, rd, rs1, rs2, imm, size = instruction
     x = hart.x
     a, b = x[rs1], x[max(rs2, 0)]
     hart.pc = pc
@@ -55,7 +91,10 @@ def step(hart: Hart) -> Step | Stop:
         hart.next_pc = a + imm & MASK - 1
     else:
         hart.next_pc = imm if kind == "jal" or (kind == "branch" and result) else pc + 4
-    return Step(instruction, a, b, result)
+    if not size:
+        return Step(instruction, a, b, result)
+    address = a if kind == "amo" else a + imm & MASK
+    return Step(instruction, a, b, result, address, hart.space.find(address) is None)
 
 
 def _execute(hart: Hart, instruction: Instruction, a: int, b: int) -> int:
@@ -82,17 +121,15 @@ def _execute(hart: Hart, instruction: Instruction, a: int, b: int) -> int:
 def _call(hart: Hart) -> Step | Stop:
     pc, processor = hart.next_pc, hart.processor
     function, argument = processor.entries.get(pc) or processor.enter(hart, pc)
-    arguments = tuple(hart.x[A0 : A0 + 8])
-    looks: list[tuple[object, int]] = []
-    turn, hart.turn, hart.looks = hart.turn, 1, looks
+    record = CallRecord(hart.x[A0 : A0 + 8], [], [])
+    turn, hart.turn, hart.call_record = hart.turn, 1, record
     try:
         after = function(hart, argument)
     finally:
-        hart.turn, hart.looks = turn, None
+        hart.turn, hart.call_record = turn, None
     if after >= 0:
         hart.next_pc = after
-    elif hart.stop is not PREEMPTED and not (looks and hart.stop is YIELDED):
+    elif hart.stop is not PREEMPTED:
         return hart.stop
-    used = max((count for _, count in looks), default=0)
-    objects = tuple(what for what, _ in looks)
-    return Step(Instruction(pc, "call", "", A0), 0, 0, hart.x[A0], objects, arguments[:used])
+    del record.arguments[max((words for _, words in record.reads), default=0) :]
+    return Step(Instruction(pc, "call", "", A0), 0, 0, hart.x[A0], call=record)

@@ -121,13 +121,23 @@ class Region:
             span.cover(start, end)
         return span
 
+    def private_span(self) -> Span:
+        """A span of the whole region whose accesses the shadows never see."""
+        span = self.span(self.base, self.size)
+        self._spans = None
+        return span
+
+    def set_shadows(self, shadows: tuple[Shadow, ...]) -> None:
+        """Change the shadows, and make each access site find out."""
+        for span in (self._spans or {}).values():
+            span.close()
+        self.shadows, self._spans = shadows, None
+
     def release(self) -> None:
         """Give back the memory. The region remains, to explain a use after free."""
         self.freed = True
-        for span in (self._spans or {}).values():
-            span.close()
-        self._memory = self._unfilled = self._spans = None
-        self.shadows = ()
+        self.set_shadows(())
+        self._memory = self._unfilled = None
 
     def _back(self) -> memoryview:
         words = (self.end - self._origin + 7) // 8

@@ -33,8 +33,8 @@ class AddressSpace:
         self._next = heap_base
         self._buckets: dict[int, tuple[list[int], list[Region]]] = {}
         self._freed: deque[Region] = deque()
-        self.tallies: dict[int, bool] = {}
-        """Where polling loops count their turns, and whether anyone else has looked there."""
+        self.shared_stacks: set[Region] = set()
+        """The stacks in which a hart other than the owner has polled."""
 
     def allocate(self, size: int, owner: Any = None) -> Region:
         """A heap region full of junk, at an address that was never used. It has no size limit."""
@@ -57,10 +57,6 @@ class AddressSpace:
     def free(self, region: Region) -> None:
         """Free a region. The latest few thousand are remembered, to name a use after free."""
         region.release()
-        if self.tallies:
-            self.tallies = {
-                a: seen for a, seen in self.tallies.items() if self.find(a) is not region
-            }
         self._freed.append(region)
         if len(self._freed) > _FREED_KEPT:
             self._unmap(self._freed.popleft())
@@ -119,13 +115,7 @@ class AddressSpace:
         region = self.locate(address, size, "load")
         for shadow in region.shadows:
             shadow.read(actor, pc, address, size)
-        if self.tallies:
-            self.look_at_tallies(address, size)
         return region.view(address, size)
-
-    def look_at_tallies(self, address: int, size: int) -> None:
-        for tally in self.tallies:
-            self.tallies[tally] |= address <= tally < address + size
 
     def writing(self, address: int, size: int, actor: Actor, pc: int = 0) -> memoryview:
         """The bytes themselves, all of which the caller must write at once."""
@@ -150,6 +140,11 @@ class AddressSpace:
         if region is None or region.freed or address + size > region.end:
             return None
         return int.from_bytes(region.view(address, size), "little")
+
+    def poke(self, address: int, size: int, value: int) -> None:
+        """Store an integer, unseen by the checks."""
+        data = (value % (1 << 8 * size)).to_bytes(size, "little")
+        self.locate(address, size, "store").view(address, size)[:] = data
 
     def _unmap(self, region: Region) -> None:
         for key in _bucket_keys(region):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 from doca_py._fake.cpu.isa.abi import MASK
-from doca_py._fake.cpu.isa.decode import INSTRET, describe_unsupported, signed
+from doca_py._fake.cpu.isa.decode import describe_unsupported, signed
 from doca_py._fake.cpu.memory.region import UNSIGNED_FORMATS, Region, Span
 from doca_py._fake.cpu.memory.trap import Kind, Trap, Use
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, FENCE_R, FENCE_W, PREEMPTED
@@ -29,6 +29,11 @@ _AMOS: dict[str, Callable[[int, int], int]] = {
     "minu": lambda old, value: min(old & MASK, value & MASK),
     "maxu": lambda old, value: max(old & MASK, value & MASK),
 }
+
+
+def amo_result(op: str, old: int, value: int, bits: int) -> int:
+    """What an atomic operation leaves in memory."""
+    return _AMOS[op](signed(old, bits), signed(value, bits)) % (1 << bits)
 
 
 class Site:
@@ -82,14 +87,16 @@ class Site:
         region = self._resolve(hart, address, "atomic")
         if region is None:
             old = signed(hart.load(address, size), bits)
-            hart.store(address, size, _AMOS[op](old, signed(value, bits)))
+            hart.store(address, size, amo_result(op, old, value, bits))
             return old
         for shadow in region.shadows:
             shadow.atomic(hart.actor, self._pc, address, size, ordering)
         view, index = getattr(self._span, self._letter), (address - self._span.origin) // size
-        old = signed(view[index], bits)
-        view[index] = _AMOS[op](old, signed(value, bits)) % (1 << bits)
-        return old
+        old = view[index]
+        view[index] = new = amo_result(op, old, value, bits)
+        if new != old:
+            hart.platform.changed_atomically(address, op, old)
+        return signed(old, bits)
 
     def _resolve(self, hart: Hart, address: int, use: Use) -> Region | None:
         """The region, with `_span` around the address, or None if the address is in no region."""
@@ -128,7 +135,8 @@ def fence(hart: Hart, pc: int, predecessors: int, successors: int) -> None:
 
 def counter(hart: Hart, pc: int, csr: int, fuel: int) -> int:
     hart.pc, hart.fuel = pc, fuel
-    return hart.retired if csr == INSTRET else hart.platform.counter(hart, csr, 0) & MASK
+    start, rate, divisor = hart.counter(csr)
+    return (start + rate * hart.retired) // divisor & MASK
 
 
 def refuse(hart: Hart, pc: int, kind: str, word: int) -> None:

@@ -1,0 +1,221 @@
+"""Steps a hart now and then, to find a loop that can be skipped.
+
+Nothing here bears on results: it only chooses when to look, and which path to try to prove.
+"""
+
+from __future__ import annotations
+
+from doca_py._fake.cpu.hart import FEW_LOOKS, Hart
+from doca_py._fake.cpu.idle.expression import Unprovable
+from doca_py._fake.cpu.idle.polling import Poll
+from doca_py._fake.cpu.idle.proof import Proof
+from doca_py._fake.cpu.idle.stepper import Repeat, Step, step, steps_in
+from doca_py._fake.cpu.isa.abi import MASK, RA
+from doca_py._fake.cpu.platform import POLLING, PREEMPTED, Stop
+
+# Stepping is a hundred times slower than running, so only a long run earns a long recording.
+_INSTRUCTIONS_PER_STEP = 500
+_LEAST_STEPS, _MOST_STEPS = 80, 2000
+_LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between recordings
+_MOST_PASSES = 32  # over an address at which recordings have found nothing
+_MOST_PERIODS = 64  # earlier visits to an address that are tried as the start of an iteration
+_MOST_STEPS_TO_ENTRY = 64
+_PROOF_COST = 10_000  # about as many instructions could be run in the time of one proof
+_LEAST_COUNT, _LEAST_OUTER_COUNT = 4, 32  # iterations that are worth skipping
+# An outer loop repeats exactly only once its inner waits are back in phase with the timer.
+_MOST_INNER_LOOPS = 48
+_STEPS_PER_INNER_LOOP = 150
+_LONGEST_INNER_LOOP = 1 << 20  # instructions
+
+
+class Detector:
+    """One activation's. The hart calls `probe` once it has retired `probe_at` instructions."""
+
+    def __init__(self, hart: Hart, misses: dict[int, tuple[int, int]]) -> None:
+        self._hart = hart
+        self._misses = misses
+        self._recording: _Recording | None = None
+        self._poll: Poll | None = None
+        self._probed_at = 0
+        self._gap_due = 0  # to be run before the next recording
+        self._last_length = 0  # of the last path that was parked
+
+    def probe(self) -> Stop | None:
+        """None means that the hart should run on."""
+        hart, poll = self._hart, self._poll
+        hart.x[:] = [value & MASK for value in hart.x]
+        if poll is not None:
+            poll.idle = hart.poll is not None
+            hart.poll = None
+            if stop := self._resume(poll):
+                return stop
+        elif self._gap_due:
+            return self._run_for(self._gap_due)
+        elif self._recording is None and self._has_missed_here():
+            return self._run_for(5 * _LEAST_GAP)
+        return self._record()
+
+    def _has_missed_here(self) -> bool:
+        """Many harts often work in the same loop, and they need not all examine it."""
+        passes, passed = self._misses.get(self._hart.next_pc, (0, 0))
+        if passed < passes:
+            self._misses[self._hart.next_pc] = passes, passed + 1
+        return passed < passes
+
+    def _record(self) -> Stop | None:
+        hart = self._hart
+        if self._recording is None:
+            ran = hart.retired - self._probed_at
+            steps = max(_LEAST_STEPS, ran // _INSTRUCTIONS_PER_STEP, 5 * self._last_length)
+            self._recording = _Recording(hart, min(steps, _MOST_STEPS), ran)
+        recording = self._recording
+        while isinstance(found := recording.find_loop(), Poll):
+            self._poll = found
+            # Others may have run during an inner loop, and changed what its calls had read.
+            stop = self._resume(found) if recording.inner_loops else self._skip(found)
+            if stop or self._recording is None:
+                return stop or self._run_for(_LEAST_GAP)
+        self._recording = None
+        gap = _LEAST_GAP
+        if recording.skipped < _PROOF_COST * max(recording.inner_loops, 1):
+            gap = min(max(4 * recording.ran, _PROOF_COST * recording.inner_loops), _MOST_GAP)
+            passes, _ = self._misses.get(recording.start, (0, 0))
+            self._misses[recording.start] = min(2 * passes + 1, _MOST_PASSES), 0
+        self._probed_at = hart.retired
+        return self._run_for(gap, found)
+
+    def _resume(self, poll: Poll) -> Stop | None:
+        holds = poll.remaining == 0 or poll.revalidate()
+        if holds is True:
+            return self._skip(poll)
+        self._poll = self._recording = None
+        self._probed_at = self._hart.retired
+        # Harts that update one counter would end each other's proofs over and over.
+        self._gap_due = 4 * _PROOF_COST if poll.writes else _LEAST_GAP
+        return holds or PREEMPTED
+
+    def _skip(self, poll: Poll) -> Stop | None:
+        """Skip within the budget, or have the platform do so as time passes."""
+        hart, remaining = self._hart, poll.remaining
+        if remaining != 0:
+            fits = remaining is not None and remaining <= hart.fuel and poll.is_private
+            if _is_waiting(poll) and not fits:
+                self._misses.pop(hart.next_pc, None)
+                self._last_length = len(poll.proof.path)
+                hart.looks_made, hart.look_limit = 0, FEW_LOOKS
+                hart.pc, hart.poll = hart.next_pc, poll
+                return POLLING
+            before = hart.retired
+            poll.skip(max(hart.fuel, poll.proof.length))
+            hart.cut_short(hart.fuel - (hart.retired - before))
+            if poll.remaining:
+                return PREEMPTED
+        self._poll = None
+        if self._recording is not None and not self._recording.add_inner_loop(poll):
+            self._recording, self._probed_at = None, hart.retired
+        return None
+
+    def _run_for(self, gap: int, stop: Stop | None = None) -> Stop | None:
+        hart = self._hart
+        self._gap_due, hart.probe_at = 0, hart.retired + gap
+        if self._last_length:  # it is likely to wait again, and should not spin out its budget
+            hart.cut_short(gap)
+        # To go on from just anywhere would need a new translation.
+        for _ in range(_MOST_STEPS_TO_ENTRY):
+            if stop or hart.next_pc in hart.processor.entries:
+                break
+            if isinstance(done := step(hart), Stop):
+                stop = done
+        return stop or (None if hart.fuel > 0 else PREEMPTED)
+
+
+def _is_waiting(poll: Poll) -> bool:
+    """Whether it waits for others or for the clock. If not, it ends by counting."""
+    return poll.proof.is_endless or bool(poll.proof.counters)
+
+
+class _Recording:
+    """The steps that a hart has made since `start`, and the inner loops skipped among them."""
+
+    def __init__(self, hart: Hart, steps: int, ran: int) -> None:
+        self.start = hart.next_pc
+        self.ran = ran  # instructions since the recording before
+        self.inner_loops = self.skipped = 0
+        self._hart = hart
+        self._steps_left = steps
+        self._items: list[Step | Repeat] = []
+        self._signatures: list[object] = []
+        self._visits: dict[int, list[int]] = {}
+        self._retry_at: dict[tuple[int, int], int] = {}
+
+    def find_loop(self) -> Poll | Stop | None:
+        hart = self._hart
+        while self._steps_left > 0:
+            self._steps_left -= 1
+            done = step(hart)
+            if isinstance(done, Stop):
+                return done
+            if done.call is not None and not done.call.reads:
+                break
+            self._add(done)
+            if self._can_start_iteration(done) and (poll := self._try_periods()):
+                return poll
+        return None
+
+    def add_inner_loop(self, poll: Poll) -> bool:
+        """Note a loop that has been skipped to its end, if it can be part of an outer one."""
+        proof = poll.proof
+        self.inner_loops += 1
+        self.skipped += proof.count * proof.length
+        is_simple = len(proof.path) == proof.length and not (poll.is_external or poll.writes)
+        if not is_simple or proof.count * proof.length > _LONGEST_INNER_LOOP:
+            return False
+        self._add(Repeat(tuple(steps_in(proof.path)), proof.count))
+        if self.inner_loops <= _MOST_INNER_LOOPS:
+            self._steps_left = max(self._steps_left, _STEPS_PER_INNER_LOOP)
+        else:
+            self._steps_left = 0
+        return True
+
+    def _add(self, item: Step | Repeat) -> None:
+        self._items.append(item)
+        self._signatures.append(item.signature)
+
+    def _can_start_iteration(self, done: Step) -> bool:
+        """After a jump back, or ahead of an atomic operation, which may take a lock."""
+        hart, last = self._hart, done.instruction
+        following = hart.processor.code.fetch(hart.next_pc)
+        if following is None:
+            return False
+        is_call_or_return = last.rd or done.call or (last.kind, last.rs1) == ("jalr", RA)
+        return following.kind == "amo" or (hart.next_pc <= last.pc and not is_call_or_return)
+
+    def _try_periods(self) -> Poll | None:
+        """Try to prove the shortest path that has now been taken twice in a row."""
+        hart, seen, end = self._hart, self._signatures, len(self._items)
+        visits = self._visits.setdefault(hart.next_pc, [])
+        periods = [end - visit for visit in reversed(visits[-_MOST_PERIODS:])]
+        visits.append(end)
+        for period in periods:
+            if 2 * period > end or self._retry_at.get((hart.next_pc, period), 0) > end:
+                continue
+            if seen[-period:] == seen[-2 * period : -period]:
+                return self._prove(period)
+        return None
+
+    def _prove(self, period: int) -> Poll | None:
+        hart, count = self._hart, 0
+        try:
+            proof = Proof(hart, self._items[-period:])
+            count = proof.count
+            if count >= (_LEAST_COUNT if proof.length == period else _LEAST_OUTER_COUNT):
+                poll = Poll(hart, proof)
+                # A seed is meant to interleave the accesses of harts that are at work.
+                if _is_waiting(poll) or poll.is_private or not hart.processor.mode.fine:
+                    return poll
+                self._steps_left = 0
+        except Unprovable:
+            count = 0
+        self._retry_at[hart.next_pc, period] = len(self._items) + (count + 2) * period
+        self._steps_left -= min(period, _LEAST_STEPS // 4) + _LEAST_STEPS // 8
+        return None

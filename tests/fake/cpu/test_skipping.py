@@ -1,0 +1,93 @@
+"""Skipping a loop gives exactly what running it does, and long waits cost next to nothing."""
+
+from random import Random
+
+import pytest
+
+import doca_py as dp
+from doca_py._fake.cpu import platform as hooks
+from doca_py._program.rv64.clang import build_image
+from tests.fake.cpu import loops
+
+_KERNELS_PER_PROGRAM = 24
+
+
+def build(sources, level):
+    program = dp.Program.from_source(loops.PRELUDE + "".join(sources), cflags=[level, "-w"])
+    return build_image(program)
+
+
+def compare(image, name, argument, random):
+    """Returns the number of instructions skipped while parked."""
+    timer = rate, divisor = random.choice([(1, 450), (1, 37), (3, 200)])
+    wraps_at = 1 << random.choice([0, 16, 31, 32, 40])
+    age = max(
+        random.choice([wraps_at // 4, wraps_at * divisor // rate]) - random.randrange(9000), 0
+    )
+    fine = random.random() < 0.3
+    skipping, running = (
+        loops.Run(image, name, argument, loops.Device(age, timer), fine=fine) for _ in range(2)
+    )
+    hart, flag_at, skipped = skipping.hart, random.randrange(1000, 60_000), 0
+    while hart.retired < 70_000:
+        stop = hart.run(random.choice([500, 9000]))
+        if stop is hooks.POLLING:
+            before = hart.retired
+            hart.poll.skip(random.randrange(20_000))
+            skipped += hart.retired - before
+        running.run_to(hart.retired)
+        assert skipping.state() == running.state()
+        if stop is hooks.RETURNED:
+            assert hart.result == running.hart.result
+            break
+        if hart.retired > flag_at:
+            skipping.set_flags()
+            running.set_flags()
+    assert skipping.coverage.lines() == running.coverage.lines()
+    return skipped
+
+
+@pytest.mark.parametrize("level", loops.LEVELS)
+def test_random_loops_end_as_they_do_with_skipping_off(level, scale):
+    for seed in range(scale(1, 40)):
+        random = Random(f"{seed} {level}")
+        kernels = [loops.random_kernel(f"k{n}", random) for n in range(_KERNELS_PER_PROGRAM)]
+        image, parked = build([source for source, _ in kernels], level), 0
+        for n, (source, argument) in enumerate(kernels):
+            try:
+                parked += compare(image, f"k{n}", argument, Random(f"{seed} {n} {level}")) > 0
+            except AssertionError as error:
+                raise AssertionError(f"seed {seed}: {source}") from error
+        assert parked > _KERNELS_PER_PROGRAM // 3
+
+
+def long_waits():
+    for clock, ticks in [("TIME", 2_000_000), ("CYCLES", 2_000_000_000)]:
+        for test in loops.CLOCK_TESTS:
+            # A loop reads only one cycle in several, and so may miss an exact value for ever.
+            if clock == "TIME" or not ("!=" in test or "16_t" in test or "> 40" in test):
+                yield test, "a++; p[2]++;", clock, 30_000 if "16_t" in test else ticks
+        yield "{C} - t < n", "if ({C} >= next) {{ next += n / 20000; a++; }}", clock, ticks
+        yield "!p[0] && {C} - t < n", "NAP(TIME, 20);", clock, ticks
+        yield "!event() && {C} - t < n", "NAP(CYCLES, 50000);", clock, ticks
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+def test_seconds_of_waiting_take_few_instructions(level):
+    waits = list(long_waits())
+    sources = [
+        loops.kernel(f"k{n}", test, body, clock=clock, ticks=ticks)
+        for n, (test, body, clock, ticks) in enumerate(waits)
+    ]
+    image, costly = build(sources, level), []
+    for n, (*what, ticks) in enumerate(waits):
+        hart = loops.Run(image, f"k{n}", ticks, loops.Device(age=(1 << 30) + 123_456)).hart
+        for _ in range(100):
+            if (stop := hart.run(5000)) is hooks.POLLING:
+                hart.poll.skip(hart.poll.remaining)
+            elif stop is hooks.RETURNED:
+                assert hart.result < 2.2 * ticks, what
+                break
+        else:
+            costly.append(what)
+    assert costly == []
