@@ -128,7 +128,7 @@ class Runtime(ABC):
 
     @abstractmethod
     def halt(self, target: Handle, idle: Callable[[], bool]) -> bool:
-        """Bring a context, process, thread, handler or command queue to rest before teardown.
+        """Quiesce a context, process, thread, handler or command queue before teardown.
 
         `idle` tells whether the work that the host knows of has ended. Returns False if device
         code or a blocked call may still be using the target, whose memory must then be kept.
