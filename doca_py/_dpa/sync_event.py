@@ -13,7 +13,7 @@ import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.handled import Handled
 from doca_py._driver.interrupts import InterruptsHeld
-from doca_py._errors import ArgumentValueError, DocaError, Error
+from doca_py._errors import ArgumentValueError, DocaError, Error, WaitTimeout
 
 Publisher = Literal["dpa", "cpu", "remote"]
 Subscriber = Literal["cpu", "dpa"]
@@ -105,13 +105,21 @@ class SyncEvent(Handled):
         value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
         limit = arguments.seconds(timeout, self._runtime.timeout)
 
+        what, seen = f"a sync event to reach {value}", 0
+
         def reached() -> bool:
+            nonlocal seen
             self._check_open()
             known = self._needs_rpc and not self._shared
-            return (self._last_value if known else self._read(limit)) >= value
+            seen = self._last_value if known else self._read(limit)
+            return seen >= value
 
         self._check_open()
-        self._owner._wait(reached, f"a sync event to reach {value}", timeout)
+        try:
+            self._owner._wait(reached, what, timeout)
+        except WaitTimeout as error:
+            error.args = (str(error).replace(what, f"{what} (it is {seen})", 1),)
+            raise
 
     def export(self) -> bytes:
         """What a peer passes to `import_sync_event`, to signal this event over RDMA."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from doca_py._fake.checks import threads
+from doca_py._fake.checks import closing, hangs, threads
 from doca_py._fake.cpu.memory.observer import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
@@ -28,7 +28,8 @@ class UninitialisedReads(CheckHooks):
 
 CHECKS: tuple[type[CheckHooks], ...] = (
     threads.Unwoken,
-    threads.Abandoned,
+    closing.Abandoned,
+    hangs.StuckKernels,
     threads.Starved,
     Races,
     UninitialisedReads,

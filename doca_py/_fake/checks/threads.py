@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-
+from doca_py._fake.abi.device_calls import never_returns
+from doca_py._fake.cpu.reachability import unreachable
 from doca_py._fake.hw.activation import Activation, activations_of
+from doca_py._fake.hw.heap import Allocation
 from doca_py._fake.hw.process import CheckHooks, Process
-from doca_py._fake.hw.resource import Part
 from doca_py._fake.hw.thread import Thread
+from doca_py._fake.hw.traps import name_bytes
 from doca_py._fake.report.location import SourceLocation
 
 _MOST_HOLDERS = 3
@@ -18,7 +19,7 @@ _FOR_HANDLERS = {
 }
 
 
-def _is_users(thread: Thread) -> bool:
+def is_users(thread: Thread) -> bool:
     """The threads behind streams idle by design."""
     return not thread.function.entry().is_bundled()
 
@@ -30,11 +31,17 @@ def _warn(thread: Thread, code: str, state: str, site: SourceLocation, *details:
 
 
 class Unwoken(CheckHooks):
-    codes = ("thread-not-run", "thread-never-woken", "thread-finished")
+    codes = (
+        "thread-not-run",
+        "thread-never-woken",
+        "thread-finished",
+        "store-wakes-nothing",
+        "code-after-reschedule",
+    )
 
     def wait_failed(self, process: Process) -> None:
         for thread in process.parts:
-            if not isinstance(thread, Thread) or thread.halted or not _is_users(thread):
+            if not isinstance(thread, Thread) or thread.halted or not is_users(thread):
                 continue
             entry = thread.function.entry()
             if thread.finished and thread.missed is not None:
@@ -53,18 +60,53 @@ class Unwoken(CheckHooks):
                     "is runnable, and nothing has ever woken it",
                     entry,
                 )
+            elif thread.is_asleep() and thread.last_site is not None:
+                _explain_sleep(thread, thread.last_site)
 
 
-class Abandoned(CheckHooks):
-    codes = ("thread-abandoned",)
+def _explain_sleep(thread: Thread, left_at: SourceLocation) -> None:
+    if (dead := _dead_code(thread, left_at)) is not None:
+        state = f"left at {left_at} by a call that does not return, so this line never runs"
+        _warn(thread, "code-after-reschedule", state, left_at._replace(pc=dead))
+    elif change := _change_since_sleep(thread):
+        _warn(
+            thread, "store-wakes-nothing", f"went to sleep here, and {change} after that", left_at
+        )
 
-    def halting(self, part: Part) -> None:
-        if not isinstance(part, Thread) or part.kind != "thread" or part.activations:
-            return
-        unwinding = sys.exc_info()[0] is not None
-        if part.activation and not part.activation.has_hart and not unwinding and _is_users(part):
-            state = "was woken, and closed before it could run"
-            _warn(part, "thread-abandoned", state, part.function.entry())
+
+def _dead_code(thread: Thread, left_at: SourceLocation) -> int | None:
+    """A call or a store of the thread's that follows a reschedule, on a line that never runs."""
+    code, image = thread.process.cpu.code, thread.process.image
+    dead = unreachable(code, never_returns)
+    for _, start, size, _ in image.symbols:
+        body = range(start, start + size, 4)
+        if left_at.pc not in body and start != thread.function.address:
+            continue
+        live = {left_at._replace(pc=pc).place() for pc in body if pc not in dead}
+        for pc in sorted(dead.intersection(body)):
+            found = code.fetch(pc)
+            if found is None or left_at._replace(pc=pc).place() in live:
+                continue
+            is_call = found.kind == "jal" and found.rd
+            if found.is_shared_access or (
+                is_call and not never_returns(code.imports.get(found.imm, ""))
+            ):
+                return pc
+    return None
+
+
+def _change_since_sleep(thread: Thread) -> str:
+    for key, page in thread.cached:
+        if key.is_valid and page.holds_stale(0, len(page.data)):
+            return f"what it had read of {key} changed"
+    slept = thread.slept_after_write
+    for write in reversed(thread.process.heap.last_writes):
+        allocation = write.region.owner
+        is_old = not isinstance(allocation, Allocation) or allocation.born <= slept
+        if write.number > slept and is_old:
+            memory = name_bytes(thread.process, write.region, write.address)
+            return f"{write.line} wrote to {memory}"
+    return ""
 
 
 class Starved(CheckHooks):

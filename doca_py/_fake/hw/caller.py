@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from doca_py._fake.cpu.hart import Hart
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.hw.atomics import AtomicUpdate
 from doca_py._fake.hw.function import Function
 from doca_py._fake.hw.output import Output, Sink
 from doca_py._fake.hw.process import Process, Run
@@ -18,6 +19,13 @@ from doca_py._fake.sim.waitable import Waitable
 
 Kind = Literal["rpc", "kernel", "thread", "handler", "task"]
 Outcome = Literal["returned", "reschedule", "retrigger", "finish", "halted"]
+
+
+class Departure(NamedTuple):
+    """Where a rank has ended, and after how many atomic adds."""
+
+    site: SourceLocation
+    adds: int
 
 
 class Caller(Run):
@@ -37,6 +45,11 @@ class Caller(Run):
     has_posted = False
     argument_words = 0
     """How many registers the present library call takes as arguments."""
+    departed_ranks: Sequence[Departure] = ()
+    """Those of its launch or thread group that have ended."""
+    adds = 0
+    """Its atomic adds, to memory and to sync events."""
+    last_add: AtomicUpdate | None = None
     _printed = 0
 
     def __init__(
@@ -74,6 +87,15 @@ class Caller(Run):
         That holds until `until` changes. A loop can be parked only if all of its calls say this.
         """
         self.hart.looked(until, self.argument_words)
+
+    def changed_atomically(self, address: int, op: str, old: int) -> None:
+        update = AtomicUpdate(self, self.hart.pc, address, old)
+        self.process.atomics.record(update, is_add=op == "add")
+        if op == "add":
+            self.adds, self.last_add = self.adds + 1, update
+
+    def departure(self) -> Departure:
+        return Departure(self.site(), self.adds)
 
     def site(self, pc: int | None = None) -> SourceLocation:
         """The present instruction or an earlier one, with no backtrace."""

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
+from typing import NamedTuple
+
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.space import HEAP_BASE
 from doca_py._fake.cpu.memory.trap import Trap
@@ -11,6 +14,7 @@ from doca_py._fake.hw.traps import explain_trap
 from doca_py._fake.report.location import script_line
 
 _LINE = 64
+_WRITES_KEPT = 8
 _FILL_PIECE = 1 << 20
 _HEAP_BASES = range(HEAP_BASE, 1 << 44, 1 << 36)  # below where host addresses lie
 
@@ -18,15 +22,24 @@ _HEAP_BASES = range(HEAP_BASE, 1 << 44, 1 << 36)  # below where host addresses l
 class Allocation:
     """The `owner` of a heap region. Its `str` completes "a 64-byte buffer ..."."""
 
-    __slots__ = ("allocated_at", "freed_at")
+    __slots__ = ("allocated_at", "born", "freed_at")
 
-    def __init__(self) -> None:
+    def __init__(self, born: int) -> None:
+        self.born = born
+        """Its place in the count of the host's writes."""
         self.allocated_at = script_line()
         self.freed_at = ""
 
     def __str__(self) -> str:
         freed = f" and freed at {self.freed_at}" if self.freed_at else ""
         return f"allocated at {self.allocated_at}{freed}"
+
+
+class HostWrite(NamedTuple):
+    number: int
+    region: Region
+    address: int
+    line: str
 
 
 class Heap:
@@ -36,13 +49,17 @@ class Heap:
         self._space = process.space
         self.capacity = process.card.profile.heap_size
         self.used = 0
+        self.writes = 0
+        """Counts the host's writes and allocations."""
+        self.last_writes: deque[HostWrite] = deque(maxlen=_WRITES_KEPT)
 
     def allocate(self, size: int) -> Region:
         free = 0 if self._card.injected.heap_exhausted else self.capacity - self.used
         if not 0 < _footprint(size) <= free:
             raise Refused(f"{size} bytes do not fit in the heap, which has {free} free")
         self.used += _footprint(size)
-        return self._space.allocate(size, Allocation())
+        self.writes += 1
+        return self._space.allocate(size, Allocation(self.writes))
 
     def free(self, address: int) -> None:
         region = self._space.find(address)
@@ -84,7 +101,9 @@ class Heap:
         return data
 
     def _writing(self, address: int, size: int) -> memoryview:
-        self.locate(address, size, writing=True)
+        region = self.locate(address, size, writing=True)
+        self.writes += 1
+        self.last_writes.append(HostWrite(self.writes, region, address, script_line()))
         host = self._card.host
         host.actor.acquire(host.visible)
         self._card.memory.notify()

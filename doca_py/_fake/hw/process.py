@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
@@ -11,6 +12,7 @@ from doca_py._fake.cpu.memory.order import SyncPoint
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.cpu.translate.code import code_of
+from doca_py._fake.hw.atomics import AtomicLog
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.heap import Heap, unused_heap_base
 from doca_py._fake.hw.output import STANDARD_OUTPUT, Output
@@ -69,6 +71,7 @@ class Process:
         """Where the C library prints."""
         self.parts: dict[Part, None] = {}
         self.runs: dict[Run, None] = {}
+        self.atomics = AtomicLog()
         self.threads = 0
         self.dead = False
         self.failure: Finding | None = None
@@ -139,8 +142,16 @@ class Process:
         for callback in self.on_death:
             callback()
 
+    def halting(self, part: Part) -> None:
+        """Show the checks what the host is about to tear down. After a failure that is no news."""
+        if not self.dead and sys.exc_info()[0] is None:
+            for check in self.checks:
+                check.halting(part)
+
     def halt(self) -> None:
-        """Stop all device code and drop all pending work, with no finding."""
+        """Stop all device code and drop all pending work."""
+        for run in self.runs:
+            self.halting(run)
         for part in list(self.parts):
             part.halt()
         # Those without a unit go first, or each would be handed one on its way out.

@@ -24,7 +24,7 @@ class Part:
         """Report what may be the reason why a host wait has failed."""
 
     def halt(self) -> None:
-        """Stop its device code and drop its pending work, for good and with no finding."""
+        """Stop its device code and drop its pending work, for good."""
 
 
 class Resource(Part):

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from doca_py._fake.cpu.memory.order import SyncPoint, join
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, Stop
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.caller import Caller, Kind
+from doca_py._fake.hw.caller import Caller, Departure, Kind
 from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Part, Resource
+from doca_py._fake.hw.window.page import Page
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.words import counted
 
@@ -41,6 +43,12 @@ class Thread(Part):
         self.last_site: SourceLocation | None = None
         self.missed: SourceLocation | None = None
         """The last notification that came to nothing."""
+        self.departed_ranks: list[Departure] = []
+        """Those of its group that have finished. The group's threads share the list."""
+        self.cached: list[tuple[MemoryKey, Page]] = []
+        """The host memory that its last activation had read."""
+        self.slept_after_write = 0
+        """The number of the host's last write to the heap before that activation ended."""
         self._yielded = False
         self._point = SyncPoint()
         """All that comes before its next activation."""
@@ -84,9 +92,8 @@ class Thread(Part):
         return self.runnable and not (self.finished or self.halted or self.activation)
 
     def halt(self) -> None:
-        if not (self.halted or self.process.dead):
-            for check in self.process.checks:
-                check.halting(self)
+        if not self.halted:
+            self.process.halting(self)
         self.halted = True
         if self.activation is not None:
             self.activation.halt()
@@ -117,7 +124,7 @@ class Thread(Part):
             self.process, self.kind, function, arguments, after=self._point, owner=self.owner
         )
         run.rank, run.group_size, run.local_storage = self.rank, self.group_size, self.local_storage
-        run.affinity, run.on_end = self.eu, self._ended
+        run.affinity, run.on_end, run.departed_ranks = self.eu, self._ended, self.departed_ranks
         self.activation = run
         run.submit()
 
@@ -135,7 +142,11 @@ class Thread(Part):
             return
         self.activations += 1
         self.last_site = activation.site()
+        self.cached = activation.window.last_cached if activation.window else []
+        self.slept_after_write = self.process.heap.writes
         activation.release(self._point)
+        if activation.outcome == "finish":
+            self.departed_ranks.append(activation.departure())
         if self.kind != "task":
             self.finished = activation.outcome == "finish"
             self.woken |= activation.outcome == "retrigger"

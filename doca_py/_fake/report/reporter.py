@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning
-from doca_py._fake.report.catalogue import RULES, rule_of
+from doca_py._fake.report.catalogue import RULES, SYMPTOMS, rule_of
 from doca_py._fake.report.location import Place, SourceLocation, script_frame, script_place
 from doca_py._fake.report.rule import Fault
 from doca_py._finding import Finding
@@ -94,18 +94,29 @@ class Reporter:
         return finding
 
     def explain_wait(self, diagnose: Callable[[], None]) -> list[Finding]:
-        """The warnings for a failed wait, less what was true only when an earlier one failed."""
+        """The warnings for a failed wait, with the likeliest cause first.
+
+        Those are the causes found now, then earlier warnings, and last mere symptoms. What was
+        true only when an earlier wait failed is left out.
+        """
         before = [finding.count for finding in self.findings]
-        diagnose()
-        current = []
+        enabled, self._on = self._on, self._on - SYMPTOMS
+        try:
+            diagnose()
+        finally:
+            self._on = enabled
+        if [finding.count for finding in self.findings] == before:
+            diagnose()
+        ranked = []
         for index, finding in enumerate(self.findings):
-            if index >= len(before) or finding.count > before[index]:
+            is_new = index >= len(before) or finding.count > before[index]
+            if is_new:
                 self._diagnosed[index] = finding.count
             elif self._diagnosed.get(index) == finding.count:
                 continue
             if finding.severity == "warning":
-                current.append(finding)
-        return current
+                ranked.append(((2 if finding.code in SYMPTOMS else 0) if is_new else 1, finding))
+        return [finding for _, finding in sorted(ranked, key=lambda pair: pair[0])]
 
     def deliver(self) -> None:
         """Issue the new warnings. Call it on a thread of the user's, without the lock."""

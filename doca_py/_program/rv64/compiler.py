@@ -27,6 +27,7 @@ _DEFAULTS = (
     *_LANGUAGE,
     # Undefined behaviour must fault where it is, not vanish and run on into the next function.
     "-fno-delete-null-pointer-checks",
+    "-fno-finite-loops",  # A wait on a flag that is not volatile hangs, and is not just dropped.
     *("-mllvm", "-trap-unreachable"),
     # A fault names the line of its call only if the call is neither a jump nor shared with another.
     "-fno-optimize-sibling-calls",

@@ -18,6 +18,7 @@ from doca_py._fake.cpu.memory.order import SyncPoint, join
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.sync_event import SyncEvent
 from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.caller import Departure
 from doca_py._fake.hw.function import Function
 from doca_py._fake.hw.resource import Part
 from doca_py._fake.report.location import script_line
@@ -42,6 +43,7 @@ class Launch(Part):
         self.arguments = arguments
         self.threads = self.left = threads
         self.point = SyncPoint()
+        self._departed: list[Departure] = []
         self._queue = cast("deque[Launch]", context.launches)
 
     def __str__(self) -> str:
@@ -126,12 +128,15 @@ class Launch(Part):
         for rank in range(self.threads):
             run = Activation(self.process, "kernel", self.function, self.arguments, after=after)
             run.rank, run.group_size, run.on_end = rank, self.threads, self._ended
+            run.departed_ranks = self._departed
             run.submit()
 
     def _ended(self, activation: Activation) -> None:
         if activation.outcome == "halted":
             return
         self.left -= 1
+        if self.left:
+            self._departed.append(activation.departure())
         signal = self.signal
         if signal is not None and not self.left:
             del signal.signallers[self]

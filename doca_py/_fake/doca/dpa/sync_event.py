@@ -117,6 +117,7 @@ def doca_dpa_dev_sync_event_update_add(caller: Activation, event: SyncEvent, val
         if caller.card.release <= (3, 1):
             raise Fault("event-add-unsupported", message)
         caller.warn("event-add-unsupported", message)
+    caller.adds += 1
     event.update(event.value + value, caller.actor)
 
 

@@ -14,7 +14,7 @@ from doca_py._fake.doca.core.devices import DeviceInfo
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.dpa.affinity import Affinity, GroupAffinity
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.caller import Outcome
+from doca_py._fake.hw.caller import Departure, Outcome
 from doca_py._fake.hw.function import Function
 from doca_py._fake.hw.resource import Part, Refused
 from doca_py._fake.hw.thread import Thread
@@ -63,6 +63,7 @@ class DpaThread(Member):
         )
         if self.group is not None:
             thread.rank, thread.group_size = self.rank, self.group.size
+            thread.departed_ranks = self.group.departed_ranks
         self.thread = thread
         super().start(thread)
 
@@ -87,6 +88,7 @@ class ThreadGroup(Member):
         super().__init__(context)
         self.size = size
         self.threads: dict[int, DpaThread] = {}
+        self.departed_ranks: list[Departure] = []
 
 
 def _unstarted(handle: Handle) -> DpaThread:

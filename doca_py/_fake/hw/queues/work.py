@@ -88,6 +88,7 @@ class WorkQueue(Part):
         self._started = 0.0
         self._halted = False
         self._report_lost = False
+        self._lost: WorkRequest | None = None
 
     def post(
         self, caller: Caller | None, work: WorkRequest, *, flush: bool, deferred: bool = False
@@ -135,6 +136,8 @@ class WorkQueue(Part):
             self._event = scheduler.at(start + self.card.transfer_time(0), self._finish)
 
     def halt(self) -> None:
+        if not self._halted:
+            self.process.halting(self)
         self._halted = True
         cancel(self._event)
         for work in (*self.in_flight, *self.unflushed):
@@ -151,6 +154,9 @@ class WorkQueue(Part):
         return ", ".join(parts)
 
     def wait_failed(self) -> None:
+        if self._lost is not None:
+            message = f"this {self._lost.name} on {self.owner} was lost, and has no completion"
+            self.card.reporter.warn("transfer-lost", message, self._lost.site)
         if self.unflushed:
             count, last = _count(self.unflushed), self.unflushed[-1]
             posted = f"a {last.name} was" if count == 1 else f"{count} operations were"
@@ -206,6 +212,8 @@ class WorkQueue(Part):
                 card.tracer.span("device", str(self.owner), work.name, *span, bytes=size)
         self.unreported = work if work.is_deferred else None
         # One completion stands for a whole batch, so it is lost with any request in the batch.
+        if not work.injected.reported:
+            self._lost = work
         lost = self._report_lost or not work.injected.reported
         self._report_lost = lost and work.is_deferred
         if self.completion is not None and not (work.is_deferred or lost):

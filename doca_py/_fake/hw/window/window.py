@@ -21,6 +21,8 @@ from doca_py._fake.hw.window.page import LINE, LINE_SHIFT, LINES, PAGE, PAGE_SHI
 from doca_py._fake.hw.window.sweep import PageRegion
 from doca_py._fake.report.rule import Fault
 
+_PAGES_KEPT = 8
+
 _dirty_pages: dict[int, set[Page]] = {}
 """By page number, so that one thread's write-back is not taken for a store of the host's."""
 
@@ -37,6 +39,8 @@ class Window:
         self._borrower = ""
         self._pages: dict[tuple[Resource, int], Page] = {}
         self._dirty: dict[Page, MemoryKey] = {}
+        self.last_cached: list[tuple[MemoryKey, Page]] = []
+        """Once it has ended, the last few pages that it held."""
         self._inherited = _left_over.pop(caller.owner, []) if caller.owner else []
 
     def select(self, selection: Selection) -> None:
@@ -148,6 +152,10 @@ class Window:
                 _left_over[caller.owner] = self._inherited + unflushed
         for page in self._dirty:
             _unlist(page)
+        if caller.owner is not None:
+            latest = list(self._pages.items())[-_PAGES_KEPT:]
+            keys = caller.card.keys
+            self.last_cached = [(keys[owner], page) for (owner, _), page in latest if owner in keys]
         self._dirty.clear()
         self._pages.clear()
 

@@ -1,0 +1,46 @@
+"""Work that is cut short when the host closes what it runs in."""
+
+from __future__ import annotations
+
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.process import CheckHooks
+from doca_py._fake.hw.queues.work import WorkQueue
+from doca_py._fake.hw.resource import Part
+from doca_py._fake.hw.thread import Thread
+
+
+class Abandoned(CheckHooks):
+    codes = ("thread-abandoned", "closed-while-running", "work-abandoned")
+
+    def halting(self, part: Part) -> None:
+        if isinstance(part, WorkQueue):
+            _check_queue(part)
+        elif isinstance(part, Thread) and part.activation is not None:
+            _check_run(part.activation, is_first=not part.activations)
+        elif isinstance(part, Activation) and part.owner is None:
+            _check_run(part, is_first=False)
+
+
+def _check_run(run: Activation, *, is_first: bool) -> None:
+    if run.function.entry().is_bundled():
+        return
+    if is_first and run.kind == "thread" and run.owner and not run.has_hart:
+        message = f"{run}, created at {run.owner.origin}, was woken, and closed before it could run"
+        run.card.reporter.warn("thread-abandoned", message, run.function.entry())
+    elif run.has_hart and (run.unit is not None or run.kind == "kernel"):
+        poll = run.hart.poll if run.state == "polling" else None
+        site = run.site(poll.pc if poll else None)
+        run.card.reporter.warn(
+            "closed-while-running", f"{run} is closed while it is {run.doing()}", site
+        )
+
+
+def _check_queue(queue: WorkQueue) -> None:
+    for requests, state in (
+        (queue.unflushed, "was never flushed"),
+        (queue.in_flight, "is in flight"),
+    ):
+        for work in requests:
+            if work.moves_data and work.site is not None and not work.site.is_bundled():
+                message = f"{queue.owner} is closed, and this {work.name} {state}"
+                queue.card.reporter.warn("work-abandoned", message, work.site)

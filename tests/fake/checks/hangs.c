@@ -1,0 +1,163 @@
+/* Kernels that hang, or leave work behind. With MENDED each follows the cure of its finding. */
+#include <doca_dpa_dev.h>
+#include <doca_dpa_dev_buf.h>
+#include <doca_dpa_dev_sync_event.h>
+#include <dpaintrin.h>
+
+#define FLUSH DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH
+#define LOAD(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
+
+static void lock(uint32_t *word)
+{
+    while (__atomic_exchange_n(word, 1, __ATOMIC_ACQUIRE)) { /* lock */
+        while (LOAD(word)) {}
+    }
+}
+
+static void unlock(uint32_t *word) { __atomic_store_n(word, 0, __ATOMIC_RELEASE); }
+
+__dpa_global__ void leak_a_lock(uint32_t *words, doca_dpa_dev_mmap_t mmap, uint64_t address)
+{
+    uint64_t host = doca_dpa_dev_mmap_get_external_ptr(mmap, address);
+
+    *(volatile uint64_t *)(host + 64 * doca_dpa_dev_thread_rank()) = 1;
+    lock(words);
+    __dpa_thread_window_writeback();
+    if (MENDED)
+        unlock(words);
+}
+
+__dpa_global__ void lock_twice(uint32_t *words)
+{
+    lock(words);
+    if (MENDED)
+        unlock(words);
+    lock(words);
+    unlock(words);
+}
+
+static void meet(uint32_t *count)
+{
+    __atomic_fetch_add(count, 1, __ATOMIC_ACQ_REL);
+    while (LOAD(count) < doca_dpa_dev_num_threads()) {}
+}
+
+__dpa_global__ void lock_in_two_orders(uint32_t *words)
+{
+    unsigned int first = MENDED ? 0 : doca_dpa_dev_thread_rank();
+
+    lock(words + first);
+    if (!MENDED)
+        meet(words + 2);
+    lock(words + 1 - first);
+    unlock(words);
+    unlock(words + 1);
+}
+
+__dpa_global__ void leak_a_ticket(uint32_t *words)
+{
+    uint32_t ticket = __atomic_fetch_add(words, 1, __ATOMIC_RELAXED); /* ticket */
+
+    while (LOAD(words + 1) != ticket) {}
+    if (MENDED)
+        __atomic_store_n(words + 1, ticket + 1, __ATOMIC_RELEASE);
+}
+
+__dpa_global__ void leave_a_counter(uint32_t *words)
+{
+    if (doca_dpa_dev_thread_rank() == 2 && !MENDED)
+        return;
+    meet(words);
+}
+
+__dpa_global__ void leave_flags(uint32_t *words)
+{
+    if (doca_dpa_dev_thread_rank() == 2 && !MENDED)
+        return;
+    __atomic_store_n(words + doca_dpa_dev_thread_rank(), 1, __ATOMIC_RELEASE);
+    for (unsigned int rank = 0; rank < doca_dpa_dev_num_threads(); rank++)
+        while (!LOAD(words + rank)) {}
+}
+
+__dpa_global__ void leave_an_event(doca_dpa_dev_sync_event_t arrived)
+{
+    if (doca_dpa_dev_thread_rank() == 2 && !MENDED)
+        return;
+    doca_dpa_dev_sync_event_update_add(arrived, 1);
+    doca_dpa_dev_sync_event_wait_gt(arrived, doca_dpa_dev_num_threads() - 1, UINT64_MAX);
+}
+
+#if MENDED
+typedef volatile uint32_t flag_t;
+#else
+typedef uint32_t flag_t;
+#endif
+
+__dpa_global__ void hoisted(flag_t *flag)
+{
+    for (;;) if (*flag) break;
+}
+
+__dpa_global__ void deleted(flag_t *flag)
+{
+    while (!*flag) {}
+}
+
+struct job {
+    doca_dpa_dev_sync_event_t steps;
+    doca_dpa_dev_async_ops_t ops;
+    doca_dpa_dev_completion_t completion;
+    doca_dpa_dev_mmap_t mmap;
+    uint64_t address, flags, step;
+    volatile uint64_t request;
+};
+
+__dpa_global__ void two_steps(uint64_t arg)
+{
+    struct job *job = (struct job *)arg;
+
+    if (!MENDED || !job->step++)
+        doca_dpa_dev_thread_reschedule();
+    doca_dpa_dev_sync_event_update_set(job->steps, 1); /* two_steps */
+    doca_dpa_dev_thread_finish();
+}
+
+__dpa_global__ void serve(uint64_t arg)
+{
+    struct job *job = (struct job *)arg;
+    uint64_t request = *(volatile uint64_t *)doca_dpa_dev_mmap_get_external_ptr(job->mmap, job->address);
+
+    doca_dpa_dev_sync_event_update_set(job->steps, 1 + request + job->request);
+    doca_dpa_dev_thread_reschedule(); /* serve */
+}
+
+__dpa_global__ void spin(uint64_t arg)
+{
+    struct job *job = (struct job *)arg;
+
+    doca_dpa_dev_sync_event_update_set(job->steps, 1);
+    while (!job->request) {} /* spin */
+    doca_dpa_dev_sync_event_update_set(job->steps, 2);
+    if (job->step)
+        return;
+    doca_dpa_dev_thread_finish();
+}
+
+static void post(struct job *job, uint32_t flags)
+{
+    doca_dpa_dev_post_memcpy(job->ops, job->mmap, job->address + 64, job->mmap, job->address, 64, flags); /* post */
+}
+
+__dpa_global__ void post_and_leave(struct job *job)
+{
+    doca_dpa_dev_completion_element_t element;
+
+    post(job, MENDED ? FLUSH : job->flags);
+    while (MENDED && !doca_dpa_dev_get_completion(job->completion, &element)) {}
+}
+
+__dpa_rpc__ uint64_t post_once(struct job *job)
+{
+    post(job, FLUSH);
+    return 0;
+}
