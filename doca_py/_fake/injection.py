@@ -12,7 +12,7 @@ from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.intercept import function_names, intercept
 from doca_py._driver.status import doca_error
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
-from doca_py._fake.hw.card import Card, InjectedFaults, TransferFault
+from doca_py._fake.hw.card import Card, FrameFault, InjectedFaults, TransferFault
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.lock import LOCK
 
@@ -32,6 +32,7 @@ class Faults:
         self._driver = driver
         self._removals: list[Callable[[], None]] = []
         self._transfers: list[tuple[Callable[[], bool], dict[str, object]]] = []
+        self._frames: list[tuple[str, Callable[[], bool], FrameFault]] = []
 
     def __repr__(self) -> str:
         return f"<Faults: {len(self._removals)} for calls, {len(self._transfers)} for copies>"
@@ -55,15 +56,32 @@ class Faults:
 
     def delay_copy(self, seconds: float, *, nth: int | None = 1) -> None:
         """Make a copy or an RDMA transfer that a kernel posts take longer, in device time."""
-        if not isinstance(seconds, (int, float)):
-            raise ArgumentTypeError(f"seconds must be a number, not {type(seconds).__name__}")
-        if not 0 <= seconds < math.inf:
-            raise ArgumentValueError(f"seconds must be zero or more, and finite, not {seconds}")
-        self._on_transfer(nth, delay=seconds)
+        self._on_transfer(nth, delay=_seconds(seconds))
 
     def drop_copy(self, *, nth: int | None = 1, report: bool = False) -> None:
         """Make such a transfer move nothing. Its completion comes only if `report` is true."""
         self._on_transfer(nth, dropped=True, reported=bool(report))
+
+    def drop_frame(self, *, nth: int | None = 1, direction: str = "in") -> None:
+        """Lose a frame on the wire: one that goes "in" to the card, or one that comes "out"."""
+        self._on_frame(direction, nth, FrameFault(dropped=True))
+
+    def delay_frame(self, seconds: float, *, nth: int | None = 1, direction: str = "in") -> None:
+        """Hold a frame up on the wire, in device time. Later frames overtake it."""
+        self._on_frame(direction, nth, FrameFault(delay=_seconds(seconds)))
+
+    def corrupt_frame(
+        self, offset: int = -1, bits: int = 0xFF, *, nth: int | None = 1, direction: str = "in"
+    ) -> None:
+        """Invert `bits` in one byte of a frame, in a way that Ethernet's own check misses.
+
+        A negative `offset` counts from the end. A frame that has no such byte is left alone.
+        """
+        if not (isinstance(offset, int) and isinstance(bits, int)):
+            raise ArgumentTypeError(f"offset and bits must be integers, not {offset!r}, {bits!r}")
+        if not 1 <= bits <= 0xFF:
+            raise ArgumentValueError(f"bits must be from 1 to 255, not {bits}")
+        self._on_frame(direction, nth, FrameFault(flips=((offset, bits),)))
 
     def exhaust_heap(self) -> None:
         """Make every heap allocation fail, until `clear`."""
@@ -81,6 +99,7 @@ class Faults:
             while self._removals:
                 self._removals.pop()()
             self._transfers.clear()
+            self._frames.clear()
             self._card.injected = InjectedFaults()
 
     def _on_transfer(self, nth: int | None, **changes: object) -> None:
@@ -94,6 +113,25 @@ class Faults:
                 for name, value in changes.items():
                     setattr(fault, name, value)
         return fault
+
+    def _on_frame(self, direction: str, nth: int | None, fault: FrameFault) -> None:
+        if direction not in ("in", "out"):
+            raise ArgumentValueError(f"direction must be 'in' or 'out', not {direction!r}")
+        self._frames.append((direction, _schedule(nth), fault))
+        self._card.injected.next_frame = self._next_frame
+
+    def _next_frame(self, direction: str) -> FrameFault:
+        due = [fault for way, is_due, fault in self._frames if way == direction and is_due()]
+        flips = tuple(flip for fault in due for flip in fault.flips)
+        return FrameFault(sum(f.delay for f in due), any(f.dropped for f in due), flips)
+
+
+def _seconds(seconds: float) -> float:
+    if not isinstance(seconds, (int, float)):
+        raise ArgumentTypeError(f"seconds must be a number, not {type(seconds).__name__}")
+    if not 0 <= seconds < math.inf:
+        raise ArgumentValueError(f"seconds must be zero or more, and finite, not {seconds}")
+    return seconds
 
 
 def _schedule(nth: int | None) -> Callable[[], bool]:

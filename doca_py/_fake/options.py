@@ -13,7 +13,7 @@ from doca_py._fake.profile import DeviceProfile
 from doca_py._fake.report.catalogue import rule_of
 from doca_py._releases import NEWEST, Release, parse_release
 
-_NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage", "release")
+_NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage", "release", "mode")
 _LEVELS = ("default", "all", "none")
 _DEFAULT_PROFILE = DeviceProfile()
 
@@ -29,6 +29,17 @@ class Options:
         self.silence = _words("silence", given.get("silence") or ())
         self.coverage = bool(given.get("coverage"))
         self.release = _release(given.get("release"))
+        self.mode = _mode(given.get("mode"))
+
+
+def _mode(mode: Any) -> str | None:
+    """The card's mode, or None for a program that should work in both."""
+    source = "mode"
+    if mode is None:
+        source, mode = "DOCA_PY_MODE", os.environ.get("DOCA_PY_MODE", "").strip() or None
+    if mode is not None and str(mode).lower() not in ("dpu", "nic"):
+        raise ArgumentValueError(f"{source} must be 'dpu' or 'nic', not {mode!r}")
+    return None if mode is None else str(mode).lower()
 
 
 def _release(release: Any) -> Release:

@@ -53,6 +53,8 @@ class Unwoken(CheckHooks):
                 )
             elif thread.kind == "handler" and not thread.runnable:
                 _warn(thread, "thread-not-run", "was never run", entry)
+            elif thread.awaits_frames:
+                continue
             elif thread.is_asleep() and not thread.activations and thread.missed is None:
                 _warn(
                     thread,

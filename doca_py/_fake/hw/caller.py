@@ -43,6 +43,8 @@ class Caller(Run):
     outcome: Outcome | None = None
     has_hart = False
     has_posted = False
+    write_backs = 0
+    """How many of its fences have written back its stores to the DPA's own memory."""
     argument_words = 0
     """How many registers the present library call takes as arguments."""
     departed_ranks: Sequence[Departure] = ()

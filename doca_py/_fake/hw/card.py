@@ -14,7 +14,7 @@ from doca_py._fake.hw.eu import ExecutionUnits
 from doca_py._fake.hw.handles import Handles
 from doca_py._fake.hw.host import Host
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.resource import Resource
+from doca_py._fake.hw.resource import Part, Resource
 from doca_py._fake.hw.watchdog import Watchdog
 from doca_py._fake.options import Options
 from doca_py._fake.report.location import SourceLocation
@@ -60,9 +60,20 @@ class TransferFault:
 
 
 @dataclass
+class FrameFault:
+    """What `device.faults` does to one frame. `flips` are an offset and the bits to invert."""
+
+    delay: float = 0.0
+    dropped: bool = False
+    flips: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass
 class InjectedFaults:
     heap_exhausted: bool = False
     next_transfer: Callable[[], TransferFault] | None = None
+    next_frame: Callable[[str], FrameFault] | None = None
+    """Given the direction, "in" or "out"."""
 
 
 class Card:
@@ -86,6 +97,8 @@ class Card:
         self.output = PendingOutput()
         self.injected = InjectedFaults()
         self.processes: list[Resident] = []
+        self.ports: dict[str, Part] = {}
+        """The Ethernet ports that are in use, by PCI address."""
         self.failures: WeakKeyDictionary[Resource, tuple[Finding, str]] = WeakKeyDictionary()
         """For the owner of each dead process, the cause and the state in which it died."""
         self.tracer: Tracer | None = None
@@ -129,10 +142,13 @@ class Card:
         mode = "live" if self.scheduler.live else f"seed {self.options.seed}"
         busy = f"{len(self.units.holders)} of {self.units.count} EUs busy"
         head = f"Fake device ({mode}) at {self.scheduler.clock():.6f} s of modelled time, {busy}"
-        return "\n".join([head, *(line for each in self.processes for line in each.describe())])
+        lines = [line for each in self.processes for line in each.describe()]
+        lines += [line for port in self.ports.values() for line in port.describe()]
+        return "\n".join([head, *lines])
 
     def close(self) -> None:
         self.scheduler.clear()
+        self.ports.clear()
         others = [card for card in self.linked if card is not self]
         for card in others:
             card.linked = others

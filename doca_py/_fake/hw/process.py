@@ -76,6 +76,8 @@ class Process:
         self.dead = False
         self.failure: Finding | None = None
         self.on_death: list[Callable[[], None]] = []
+        self.holds_frames: Callable[[int, int], bool] | None = None
+        """Whether that many bytes at an address are in the buffers of a packet queue."""
         self.ended = SyncPoint()
         """Each activation releases this as it ends."""
         self.heap_base = unused_heap_base(card)

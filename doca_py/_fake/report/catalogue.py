@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from doca_py._errors import ArgumentValueError
 from doca_py._fake.report.rule import Rule
-from doca_py._fake.report.rules import hangs, memory, rdma, threads, windows
+from doca_py._fake.report.rules import hangs, memory, packets, rdma, threads, windows
 
 TOPICS: dict[str, tuple[Rule, ...]] = {
     "Memory and the processor": memory.RULES,
     "Threads, queues and handles": threads.RULES,
     "Hangs, and work that is left at close": hangs.RULES,
     "Windows and FlexIO": windows.RULES,
+    "Packets": packets.RULES,
     "RDMA and hash tables": rdma.RULES,
 }
 RULES = {rule.code: rule for rules in TOPICS.values() for rule in rules}
