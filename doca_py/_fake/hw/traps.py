@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from doca_py._fake.cpu.hart import NO_PLATFORM
+from doca_py._fake.cpu.hart import NO_PLATFORM, Hart
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.hw.card import Resident
@@ -22,7 +22,7 @@ def name_memory(process: Resident, region: Region, address: int) -> str:
         article = "an" if spoken.startswith("8") or spoken in ("11", "18") else "a"
         return f"{article} {region.size}-byte buffer {region.owner}"
     if region.kind == "stack":
-        holder = region.owner.platform
+        holder = region.owner.platform if isinstance(region.owner, Hart) else NO_PLATFORM
         return f"the stack of {'a kernel that has ended' if holder is NO_PLATFORM else holder}"
     for name, start, size, _ in process.image.symbols:
         if start <= address < start + size:
