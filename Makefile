@@ -4,15 +4,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 PYTEST := $(BIN)/python -m pytest
+PARALLEL := --numprocesses=auto --dist=loadfile
 
 .PHONY: demo test test-hw lint stress bench ffi kernels clean
 
 demo: $(VENV)/.run
 	$(BIN)/doca-py demo
 
-# On the fake, and then the backend-neutral tests again through the native binding and the test SDK.
+# On the fake. Then the backend-neutral tests again: on the oldest release with all checks, and
+# through the native binding and the test SDK.
 test: $(VENV)/.test
-	DOCA_PY_BACKEND=fake $(PYTEST) --numprocesses=auto --dist=loadfile $(PYTEST_ARGS)
+	DOCA_PY_BACKEND=fake $(PYTEST) $(PARALLEL) $(PYTEST_ARGS)
+	$(PYTEST) tests/neutral --dpa-backend=fake --dpa-release=2.10 --dpa-checks=all $(PARALLEL) $(PYTEST_ARGS)
 	$(BIN)/python -m tests.sdk -- $(PYTEST) tests/neutral --dpa-backend=native $(PYTEST_ARGS)
 
 # Fails if there is no card.

@@ -43,7 +43,7 @@ assert [(finding.code, finding.line) for finding in device.findings] == [("out-o
 A `Finding` has `code`, `severity`, `message`, `file`, `line`, `hint` (the cure), `details` (the
 thread and the backtrace) and `count`. It is reported once for each place, and counted after that.
 `device.findings` lists them all, also after closing. Some warnings are looked for only when a wait
-ends in vain, and then come in `WaitTimeout.findings`.
+fails, and then come in `WaitTimeout.findings`, with the likeliest cause first.
 
 | To | Use |
 |---|---|
@@ -53,7 +53,8 @@ ends in vain, and then come in `WaitTimeout.findings`.
 | Silence it from the start | `dp.open("fake", silence=["data-race:ring.c:40"])` |
 
 No rule has been checked against a card by this project. Each names its evidence: **documented** in
-NVIDIA's headers or guides, **reported** by others from the field, or **assumed** by us.
+NVIDIA's headers or guides, **observed** in NVIDIA's compiled code, **reported** by others from the
+field, or **assumed** by us.
 
 ## "My thread never runs"
 
@@ -67,8 +68,19 @@ NVIDIA's headers or guides, **reported** by others from the field, or **assumed*
 | It has already finished | `thread-finished`, `thread-returned` |
 | Its completion queue was not re-armed | `completion-not-armed` |
 | The copy that should wake it is held back | `ops-not-flushed`, `ops-not-reported` |
+| The host stored a flag, and sent no notification | `store-wakes-nothing` |
+| It expects to go on after a reschedule | `code-after-reschedule` |
 | Others hold every execution unit | `eu-starved` |
 | It ran, or would have, unseen | `log-suppressed`, `heap-no-writeback`, `thread-abandoned` |
+
+## "My kernel never ends"
+
+| Cause | Finding |
+|---|---|
+| A lock is never released | `lock-not-released` |
+| A rank returned before a barrier | `rank-left-barrier` |
+| It waits on a flag that is not `volatile` | `endless-loop` |
+| It is queued behind a launch that waits | `launch-blocked` |
 
 ## "Neither side sees the other's writes"
 
