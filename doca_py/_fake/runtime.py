@@ -10,6 +10,7 @@ from typing import Any
 from doca_py._driver.interface import Handle
 from doca_py._errors import KernelFault, StateError
 from doca_py._fake.abi.app import App
+from doca_py._fake.abi.device_calls import never_returns
 from doca_py._fake.driver import FakeDriver
 from doca_py._fake.hw.activation import activations_of
 from doca_py._fake.hw.card import Card
@@ -178,7 +179,7 @@ class FakeRuntime(Runtime):
         if self.card.coverage is None:
             raise StateError('coverage is counted only with dp.open("fake", coverage=True)')
         with LOCK:
-            return self.card.coverage.lines()
+            return self.card.coverage.lines(never_returns)
 
     def _close_sink(self, path: str) -> None:
         self.card.output.deliver()
