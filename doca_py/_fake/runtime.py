@@ -12,7 +12,7 @@ from doca_py._errors import KernelFault, StateError
 from doca_py._fake.abi.app import App
 from doca_py._fake.abi.device_calls import never_returns
 from doca_py._fake.driver import FakeDriver
-from doca_py._fake.hw.activation import activations_of
+from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.output import Sink
 from doca_py._fake.hw.process import Process
@@ -127,7 +127,7 @@ class FakeRuntime(Runtime):
         self._runner.spawn(function)
 
     def halt(self, target: Handle, idle: Callable[[], bool]) -> bool:
-        self._let_finish(idle)
+        self._let_finish(lambda: idle() and not self._is_computing())
         if isinstance(target, Part):
             atomically(target.halt)
         self.card.output.deliver()
@@ -184,6 +184,12 @@ class FakeRuntime(Runtime):
     def _close_sink(self, path: str) -> None:
         self.card.output.deliver()
         self.sinks.pop(path, None)
+
+    def _is_computing(self) -> bool:
+        """A thread that has just signalled the host is usually a few instructions from its end."""
+        with LOCK:
+            runs = self.card.units.holders.values()
+            return any(isinstance(run, Activation) and run.state == "running" for run in runs)
 
     def _let_finish(self, idle: Callable[[], bool]) -> None:
         """Short work ends before a card could tear anything down, so it does here too."""
