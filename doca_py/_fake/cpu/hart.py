@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 from doca_py._fake.cpu.isa import abi
 from doca_py._fake.cpu.isa.abi import MASK, RA, SP
-from doca_py._fake.cpu.isa.decode import INSTRET
+from doca_py._fake.cpu.isa.decode import INSTRET, Instruction
+from doca_py._fake.cpu.memory.order import Actor
+from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.memory.trap import Trap
-from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Counter, Platform, Stop
+from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Counter, Platform, Poll, Stop
 
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.idle.detector import Detector
-    from doca_py._fake.cpu.idle.polling import Poll
-    from doca_py._fake.cpu.memory.order import Actor
-    from doca_py._fake.cpu.memory.region import Region
-    from doca_py._fake.cpu.processor import Processor
+Entry = Callable[["Hart", int], int]
+"""Runs from a pc. It returns the next one, or -1 once it has set `stop` and `next_pc`."""
+Hits = defaultdict[tuple[int, int], int]  # runs of each block, by its start and end
 
 NO_PLATFORM = Platform()
 EXIT = 0xFFFF_FFF0  # an entry function returns here
@@ -26,6 +27,26 @@ FEW_LOOKS = 8  # calls that only look, after which it may be polling
 _FIRST_PROBE = 128  # instructions before the first look for polling
 _FIRST_RUN = 2000  # at most, so that a hart which polls from the start is soon seen to
 _STRING_STEP = 256
+
+
+class Instructions(Protocol):
+    def fetch(self, pc: int) -> Instruction | None: ...
+
+
+class Executor(Protocol):
+    """What a hart needs of its `Processor`."""
+
+    space: AddressSpace
+    entries: dict[int, Entry]
+    hits: Hits | None
+    fine: bool
+
+    @property
+    def code(self) -> Instructions: ...
+
+    def enter(self, pc: int) -> Entry: ...
+
+    def detector(self, hart: Hart) -> Callable[[], Stop | None]: ...
 
 
 class CallRecord(NamedTuple):
@@ -48,7 +69,6 @@ class Hart:
         "actor",
         "call_record",
         "deadline",
-        "detector",
         "fuel",
         "look_limit",
         "looks_made",
@@ -56,6 +76,7 @@ class Hart:
         "pc",
         "platform",
         "poll",
+        "probe",
         "probe_at",
         "processor",
         "space",
@@ -67,7 +88,7 @@ class Hart:
         "x",
     )
 
-    def __init__(self, processor: Processor, stack: Region) -> None:
+    def __init__(self, processor: Executor, stack: Region) -> None:
         self.processor = processor
         self.space = processor.space
         self.stack = stack
@@ -80,7 +101,7 @@ class Hart:
         self.poll: Poll | None = None
         self.stop: Stop = PREEMPTED
         self.call_record: CallRecord | None = None
-        self.detector: Detector | None = None
+        self.probe: Callable[[], Stop | None] | None = None
         self.deadline = self.fuel = 0  # fuel runs down, to zero when `retired` is at the deadline
         self.turn = self.accesses = 0  # loads and stores left in this run, and made so far
         self.probe_at = self.looks_made = self.look_limit = 0
@@ -106,7 +127,7 @@ class Hart:
         x[SP] = self.stack.end
         self.pc = self.next_pc = entry
         self.actor = actor
-        self.trap = self.poll = self.detector = None
+        self.trap = self.poll = self.probe = None
         self.deadline = self.fuel = self.accesses = self.looks_made = 0
         self.probe_at, self.look_limit = _FIRST_PROBE, FEW_LOOKS
         if arguments:
@@ -125,8 +146,11 @@ class Hart:
         self.fuel = budget
         self.turn = accesses
         try:
-            due = self.deadline - budget >= self.probe_at
-            stop = (self.processor.probe(self) if due else None) or self._dispatch()
+            stop = None
+            if self.deadline - budget >= self.probe_at:
+                self.probe = self.probe or self.processor.detector(self)
+                stop = self.probe()
+            stop = stop or self._dispatch()
         except Exception as trap:
             self.x[:] = [value & MASK for value in self.x]
             if not isinstance(trap, Trap):
@@ -143,10 +167,8 @@ class Hart:
     def _dispatch(self) -> Stop:
         entries = self.processor.entries
         pc = self.next_pc
-        # An entry returns the next pc, or -1 once it has set `stop` and `next_pc`.
         while pc >= 0:
-            function, label = entries.get(pc) or self.processor.enter(self, pc)
-            pc = function(self, label)
+            pc = (entries.get(pc) or self.processor.enter(pc))(self, pc)
         return self.stop
 
     def looked(self, what: object = None, arguments: int = 1) -> None:
@@ -172,17 +194,13 @@ class Hart:
             self.deadline -= self.fuel - fuel
             self.fuel = fuel
 
-    def overflow(self, address: int) -> Trap:
-        """The trap for a stack pointer that has left the stack."""
-        return Trap("stack-overflow", address & MASK, 0, "store", self.stack)
-
     # Memory as the kernel sees it, for handlers: windows included, and with no rule of alignment.
 
     def read(self, address: int, size: int) -> bytes:
         if not size:
             return b""
         if self.space.find(address) is None:
-            return self.platform.read_outside(self, address, size)
+            return self.read_outside(address, size)
         return bytes(self.space.reading(address, size, self.actor, self.pc))
 
     def write(self, address: int, data: bytes) -> None:
@@ -191,9 +209,18 @@ class Hart:
         if self.call_record is not None:
             self.call_record.stores.append((address, bytes(data)))
         if self.space.find(address) is None:
-            self.platform.write_outside(self, address, data)
+            self.write_outside(address, data)
         else:
             self.space.writing(address, len(data), self.actor, self.pc)[:] = data
+
+    def read_outside(self, address: int, size: int) -> bytes:
+        if (data := self.platform.read_outside(address, size)) is None:
+            raise self.space.explain(address, size, "load")
+        return data
+
+    def write_outside(self, address: int, data: bytes) -> None:
+        if not self.platform.write_outside(address, data):
+            raise self.space.explain(address, len(data), "store")
 
     def load(self, address: int, size: int) -> int:
         """An unsigned integer."""

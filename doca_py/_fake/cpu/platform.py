@@ -1,14 +1,12 @@
-"""What the processor asks of the device around it."""
+"""The interface between a hart and the device around it."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final, NamedTuple
+from collections.abc import Callable
+from typing import Final, NamedTuple, Protocol
 
+from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
-    from doca_py._fake.cpu.memory.region import Region
 
 
 class Stop:
@@ -23,7 +21,7 @@ class Stop:
 
 RETURNED: Final = Stop("RETURNED")  # the entry function returned `hart.result`
 PREEMPTED: Final = Stop("PREEMPTED")  # the budget is spent
-POLLING: Final = Stop("POLLING")  # it spins; `hart.poll` says on what
+POLLING: Final = Stop("POLLING")  # it is in a waiting loop; see `hart.poll`
 TRAPPED: Final = Stop("TRAPPED")  # see `hart.trap`
 # `Platform.call` may return one of the next three, and `run` then returns it too.
 BLOCKED: Final = Stop("BLOCKED")  # the next `run` calls the same function again
@@ -52,15 +50,46 @@ class Counter(NamedTuple):
     divisor: int
 
 
+class Poll(Protocol):
+    """A waiting loop. The platform parks the hart, and calls `skip` as device time passes."""
+
+    pc: int  # the load or counter read that it waits on
+    reads: list[tuple[int, int]]  # the address and size of each place that it polls
+    objects: list[object]  # what its library calls read
+    uses_shared_memory: bool
+    writes: bool  # it keeps changing shared memory
+    is_external: bool  # it uses calls or windows, so only running it shows whether they changed
+    is_private: bool  # it uses only its registers, its stack and the clock
+    idle: bool  # the last run found nothing changed
+
+    @property
+    def remaining(self) -> int | None:
+        """The instructions that can still be skipped, or None if the loop never ends by itself."""
+
+    def changed(self) -> bool:
+        """Whether memory, windows aside, is no longer as the loop left it."""
+
+    def skip(self, instructions: int) -> None:
+        """Put the hart in the state that running up to that many instructions would give."""
+
+    def watch(self, on_access: Callable[[bool], None]) -> None:
+        """Call back just before anyone else uses memory that `skip` keeps up to date.
+
+        A store to the hart's own stack counts too. The argument says whether a kernel makes it.
+        """
+
+    def unwatch(self) -> None: ...
+
+
 class Platform:
-    """What runs a hart. Subclass it. In any method, `hart.pc` is the instruction or call at work.
+    """Whoever runs one hart. In any method, `hart.pc` is the present instruction or call.
 
     A method may raise anything. A Trap ends `run` with TRAPPED; any other exception
     leaves `run`, with `hart.pc` and the registers fit for a backtrace. Only `call` may trust
     `hart.x` while it runs.
     """
 
-    def call(self, hart: Hart, name: str) -> int | Stop | None:
+    def call(self, name: str) -> int | Stop | None:
         """Run an imported function, whose arguments are in `hart.x`.
 
         A number goes to a0, modulo 2**64. The ABI wants a 32-bit result sign-extended, even an
@@ -68,25 +97,26 @@ class Platform:
         """
         raise Trap("unsupported-instruction", detail=f"a call to {name}")
 
-    def read_outside(self, hart: Hart, address: int, size: int) -> bytes:
+    def read_outside(self, address: int, size: int) -> bytes | None:
         """Read from an address in no region: a window, a host pointer or a wild one.
 
-        It serves load instructions (already known to be aligned) and reads in bulk alike.
+        It serves load instructions (already known to be aligned) and reads in bulk alike. None
+        means that nothing is there.
         """
-        raise hart.space.explain(address, size, "load")
+        return None
 
-    def write_outside(self, hart: Hart, address: int, data: bytes) -> None:
-        """Write to an address in no region. An AMO there is a read and then a write."""
-        raise hart.space.explain(address, len(data), "store")
+    def write_outside(self, address: int, data: bytes) -> bool:
+        """Write to an address in no region, if anything is there. An AMO reads and then writes."""
+        return False
 
-    def region_outside(self, hart: Hart, address: int) -> Region | None:
+    def region_outside(self, address: int) -> Region | None:
         """Memory in no region that a counted loop may sweep, shown as a region."""
         return None
 
     def changed_atomically(self, address: int, op: str, old: int) -> None:
         """An AMO has changed memory in a region, which held `old` before."""
 
-    def fence(self, hart: Hart, predecessors: int, successors: int) -> None:
+    def fence(self, predecessors: int, successors: int) -> None:
         """A fence instruction, with its two sets of FENCE_ bits."""
 
     def counter(self, csr: int) -> Counter:

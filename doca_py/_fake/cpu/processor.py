@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from doca_py._fake.cpu.hart import EXIT, NO_PLATFORM, Hart
+from doca_py._fake.cpu.hart import EXIT, NO_PLATFORM, Entry, Hart
 from doca_py._fake.cpu.isa.abi import A0, MASK, RA
 from doca_py._fake.cpu.memory.region import Region, RegionKind
 from doca_py._fake.cpu.memory.space import GAP, AddressSpace
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.cpu.platform import BLOCKED, RETURNED, Platform, Stop
 from doca_py._fake.cpu.translate.access import Site, pause, unit_globals
-from doca_py._fake.cpu.translate.code import Code, Mode
+from doca_py._fake.cpu.translate.code import Code
+from doca_py._fake.cpu.translate.mode import Mode
 
 if TYPE_CHECKING:
     from doca_py._fake.cpu.coverage import Coverage
-
-Entry = tuple[Callable[[Hart, Any], int], Any]
 
 _STACKS = 0x2800_0000  # above any image, and low, because Python is fastest on numbers under 2**30
 
@@ -40,10 +39,10 @@ class Processor:
     ) -> None:
         self.code = code
         self.space = space
+        self.fine = fine
         self.mode = Mode(fine=fine, counting=coverage is not None)
         self.hits = coverage.counters(code.image) if coverage is not None else None
-        self.entries: dict[int, Entry] = {EXIT: (_finish, None)}
-        self.step_sites: dict[int, Site] = {}
+        self.entries: dict[int, Entry] = {EXIT: _finish}
         self._misses: dict[int, tuple[int, int]] = {}
         self._stack_size = stack_size & -16
         self._next_stack = _STACKS
@@ -65,32 +64,28 @@ class Processor:
         return hart
 
     def recycle(self, hart: Hart) -> None:
-        hart.platform, hart.poll, hart.detector = NO_PLATFORM, None, None
+        hart.platform, hart.poll, hart.probe = NO_PLATFORM, None, None
         self.space.shared_stacks.discard(hart.stack)
         self._idle.append(hart)
 
-    def enter(self, hart: Hart, pc: int) -> Entry:
+    def enter(self, pc: int) -> Entry:
         """Make the entry for a pc that has none yet."""
-        name = self.code.imports.get(pc)
-        if name is not None:
-            entry = self.entries[pc] = (_call, (name, pc))
-            return entry
+        if pc in self.code.imports:
+            return self.entries.setdefault(pc, _library_call(self.code.imports[pc]))
         if self.code.fetch(pc) is None:
             raise Trap("bad-jump", pc, 4, "execute", self.space.find(pc))
         function, labels = self._link(pc)
         for label in labels:
-            self.entries.setdefault(label, (function, label))
+            self.entries.setdefault(label, function)
         return self.entries[pc]
 
-    def probe(self, hart: Hart) -> Stop | None:
-        """Run a little under close watch, to see whether the hart is polling."""
-        if hart.detector is None:
-            from doca_py._fake.cpu.idle.detector import Detector  # short kernels never need it
+    def detector(self, hart: Hart) -> Callable[[], Stop | None]:
+        """What examines the hart's present loop, to skip it if possible."""
+        from doca_py._fake.cpu.idle.detector import Detector  # short kernels never need it
 
-            hart.detector = Detector(hart, self._misses)
-        return hart.detector.probe()
+        return Detector(hart, self._misses).probe
 
-    def _link(self, pc: int) -> tuple[Callable[[Hart, Any], int], tuple[int, ...]]:
+    def _link(self, pc: int) -> tuple[Entry, tuple[int, ...]]:
         unit = self.code.unit(pc, self.mode)
         names = unit_globals(self.hits, unit.block_ends)
         for index, description in enumerate(unit.sites):
@@ -103,25 +98,25 @@ class Processor:
         return names["unit"], unit.labels
 
 
-def _finish(hart: Hart, _: None) -> int:
+def _finish(hart: Hart, _: int) -> int:
     hart.stop = RETURNED
     hart.next_pc = EXIT
     return -1
 
 
-def _call(hart: Hart, target: tuple[str, int]) -> int:
-    if hart.turn <= 0:
-        return pause(hart, target[1])
-    hart.turn -= 1
-    result = hart.platform.call(hart, target[0])
-    x = hart.x
-    if isinstance(result, Stop):
-        hart.stop = result
-        hart.next_pc = target[1] if result is BLOCKED else x[RA] & ~1
-        return -1
-    if result is not None:
-        x[A0] = result & MASK
-    hart.fuel -= 1
-    if hart.fuel <= 0 and x[RA] != EXIT:
-        return pause(hart, x[RA] & ~1)
-    return x[RA] & ~1
+def _library_call(name: str) -> Entry:
+    def call(hart: Hart, stub: int) -> int:
+        if hart.turn <= 0:
+            return pause(hart, stub)
+        hart.turn -= 1
+        result, x = hart.platform.call(name), hart.x
+        if isinstance(result, Stop):
+            hart.stop = result
+            hart.next_pc = stub if result is BLOCKED else x[RA] & ~1
+            return -1
+        if result is not None:
+            x[A0] = result & MASK
+        hart.fuel -= 1
+        return pause(hart, x[RA] & ~1) if hart.fuel <= 0 and x[RA] != EXIT else x[RA] & ~1
+
+    return call

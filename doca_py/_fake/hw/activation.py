@@ -163,28 +163,25 @@ class Activation(Caller, Platform):
 
     # What the hart asks of its platform.
 
-    def call(self, hart: Hart, name: str) -> int | Stop | None:
+    def call(self, name: str) -> int | Stop | None:
         if name not in LIBRARY:
             message = f"{name} is not in the program, and the fake does not model it"
             raise Fault("not-modelled", message)
         return LIBRARY[name](self)
 
-    def read_outside(self, hart: Hart, address: int, size: int) -> bytes:
-        if not in_window(address):
-            return super().read_outside(hart, address, size)
-        return self.open_window().read(address, size)
+    def read_outside(self, address: int, size: int) -> bytes | None:
+        return self.open_window().read(address, size) if in_window(address) else None
 
-    def write_outside(self, hart: Hart, address: int, data: bytes) -> None:
-        if in_window(address):
+    def write_outside(self, address: int, data: bytes) -> bool:
+        if is_window := in_window(address):
             self.open_window().write(address, data)
-        else:
-            super().write_outside(hart, address, data)
+        return is_window
 
-    def region_outside(self, hart: Hart, address: int) -> Region | None:
+    def region_outside(self, address: int) -> Region | None:
         window = self.window
         return window.region(address) if window is not None and in_window(address) else None
 
-    def fence(self, hart: Hart, predecessors: int, successors: int) -> None:
+    def fence(self, predecessors: int, successors: int) -> None:
         if self.window is not None:
             self.window.fence(predecessors, successors)
 

@@ -5,17 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from doca_py._fake.cpu.platform import Poll
 from doca_py._fake.hw.card import Card, Resident
 from doca_py._fake.hw.traps import name_bytes
 from doca_py._fake.hw.window.keys import ADDRESS_MASK
 from doca_py._fake.sim.scheduler import Event, cancel
 from doca_py._fake.sim.waitable import Waitable
 from doca_py._runtime import wall_clock
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.idle.polling import Poll
 
 _SOONEST_CHECK, _LATEST_CHECK = 2e-7, 2e-5
 _SHORTEST_UPDATE = 4e-5  # about one time slice

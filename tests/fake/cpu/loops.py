@@ -133,7 +133,8 @@ class Device(hooks.Platform):
             hooks.TIME: hooks.Counter(rate * age, rate, divisor),
         }
 
-    def call(self, hart, name):
+    def call(self, name):
+        hart = self.hart
         hart.looked(self, 2)
         hart.store(hart.x[11], 8, self.value)
 

@@ -60,6 +60,7 @@ def new_hart(code, device=None, *, observers=(), hoist=True, **options):
     processor = Processor(code, AddressSpace(observers), **options)
     processor.mode = processor.mode._replace(hoist=hoist)
     hart = processor.hart(device or hooks.Platform())
+    hart.platform.hart = hart
     hart.start(TEXT, Actor("test"))
     return hart
 

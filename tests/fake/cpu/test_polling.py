@@ -17,7 +17,8 @@ class Device(hooks.Platform):
 
     value = 0
 
-    def call(self, hart, name):
+    def call(self, name):
+        hart = self.hart
         return self.get(hart) if name.endswith("_get") else self.add(hart)
 
     def get(self, hart):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from doca_py._fake.cpu.hart import FEW_LOOKS, Hart
 from doca_py._fake.cpu.idle.expression import Unprovable
-from doca_py._fake.cpu.idle.polling import Poll
+from doca_py._fake.cpu.idle.polling import SkippedLoop
 from doca_py._fake.cpu.idle.proof import Proof
 from doca_py._fake.cpu.idle.stepper import Repeat, Step, step, steps_in
 from doca_py._fake.cpu.isa.abi import MASK, RA
@@ -35,19 +35,19 @@ class Detector:
         self._hart = hart
         self._misses = misses
         self._recording: _Recording | None = None
-        self._poll: Poll | None = None
+        self._loop: SkippedLoop | None = None
         self._probed_at = 0
         self._gap_due = 0  # to be run before the next recording
         self._last_length = 0  # of the last path that was parked
 
     def probe(self) -> Stop | None:
         """None means that the hart should run on."""
-        hart, poll = self._hart, self._poll
+        hart, loop = self._hart, self._loop
         hart.x[:] = [value & MASK for value in hart.x]
-        if poll is not None:
-            poll.idle = hart.poll is not None
+        if loop is not None:
+            loop.idle = hart.poll is not None
             hart.poll = None
-            if stop := self._resume(poll):
+            if stop := self._resume(loop):
                 return stop
         elif self._gap_due:
             return self._run_for(self._gap_due)
@@ -69,8 +69,8 @@ class Detector:
             steps = max(_LEAST_STEPS, ran // _INSTRUCTIONS_PER_STEP, 5 * self._last_length)
             self._recording = _Recording(hart, min(steps, _MOST_STEPS), ran)
         recording = self._recording
-        while isinstance(found := recording.find_loop(), Poll):
-            self._poll = found
+        while isinstance(found := recording.find_loop(), SkippedLoop):
+            self._loop = found
             # Others may have run during an inner loop, and changed what its calls had read.
             stop = self._resume(found) if recording.inner_loops else self._skip(found)
             if stop or self._recording is None:
@@ -84,34 +84,34 @@ class Detector:
         self._probed_at = hart.retired
         return self._run_for(gap, found)
 
-    def _resume(self, poll: Poll) -> Stop | None:
-        holds = poll.remaining == 0 or poll.revalidate()
+    def _resume(self, loop: SkippedLoop) -> Stop | None:
+        holds = loop.remaining == 0 or loop.revalidate()
         if holds is True:
-            return self._skip(poll)
-        self._poll = self._recording = None
+            return self._skip(loop)
+        self._loop = self._recording = None
         self._probed_at = self._hart.retired
         # Harts that update one counter would end each other's proofs over and over.
-        self._gap_due = 4 * _PROOF_COST if poll.writes else _LEAST_GAP
+        self._gap_due = 4 * _PROOF_COST if loop.writes else _LEAST_GAP
         return holds or PREEMPTED
 
-    def _skip(self, poll: Poll) -> Stop | None:
+    def _skip(self, loop: SkippedLoop) -> Stop | None:
         """Skip within the budget, or have the platform do so as time passes."""
-        hart, remaining = self._hart, poll.remaining
+        hart, remaining = self._hart, loop.remaining
         if remaining != 0:
-            fits = remaining is not None and remaining <= hart.fuel and poll.is_private
-            if _is_waiting(poll) and not fits:
+            fits = remaining is not None and remaining <= hart.fuel and loop.is_private
+            if _is_waiting(loop) and not fits:
                 self._misses.pop(hart.next_pc, None)
-                self._last_length = len(poll.proof.path)
+                self._last_length = len(loop.proof.path)
                 hart.looks_made, hart.look_limit = 0, FEW_LOOKS
-                hart.pc, hart.poll = hart.next_pc, poll
+                hart.pc, hart.poll = hart.next_pc, loop
                 return POLLING
             before = hart.retired
-            poll.skip(max(hart.fuel, poll.proof.length))
+            loop.skip(max(hart.fuel, loop.proof.length))
             hart.cut_short(hart.fuel - (hart.retired - before))
-            if poll.remaining:
+            if loop.remaining:
                 return PREEMPTED
-        self._poll = None
-        if self._recording is not None and not self._recording.add_inner_loop(poll):
+        self._loop = None
+        if self._recording is not None and not self._recording.add_inner_loop(loop):
             self._recording, self._probed_at = None, hart.retired
         return None
 
@@ -129,9 +129,9 @@ class Detector:
         return stop or (None if hart.fuel > 0 else PREEMPTED)
 
 
-def _is_waiting(poll: Poll) -> bool:
+def _is_waiting(loop: SkippedLoop) -> bool:
     """Whether it waits for others or for the clock. If not, it ends by counting."""
-    return poll.proof.is_endless or bool(poll.proof.counters)
+    return loop.proof.is_endless or bool(loop.proof.counters)
 
 
 class _Recording:
@@ -148,7 +148,7 @@ class _Recording:
         self._visits: dict[int, list[int]] = {}
         self._retry_at: dict[tuple[int, int], int] = {}
 
-    def find_loop(self) -> Poll | Stop | None:
+    def find_loop(self) -> SkippedLoop | Stop | None:
         hart = self._hart
         while self._steps_left > 0:
             self._steps_left -= 1
@@ -158,16 +158,16 @@ class _Recording:
             if done.call is not None and not done.call.reads:
                 break
             self._add(done)
-            if self._can_start_iteration(done) and (poll := self._try_periods()):
-                return poll
+            if self._can_start_iteration(done) and (loop := self._try_periods()):
+                return loop
         return None
 
-    def add_inner_loop(self, poll: Poll) -> bool:
+    def add_inner_loop(self, loop: SkippedLoop) -> bool:
         """Note a loop that has been skipped to its end, if it can be part of an outer one."""
-        proof = poll.proof
+        proof = loop.proof
         self.inner_loops += 1
         self.skipped += proof.count * proof.length
-        is_simple = len(proof.path) == proof.length and not (poll.is_external or poll.writes)
+        is_simple = len(proof.path) == proof.length and not (loop.is_external or loop.writes)
         if not is_simple or proof.count * proof.length > _LONGEST_INNER_LOOP:
             return False
         self._add(Repeat(tuple(steps_in(proof.path)), proof.count))
@@ -190,7 +190,7 @@ class _Recording:
         is_call_or_return = last.rd or done.call or (last.kind, last.rs1) == ("jalr", RA)
         return following.kind == "amo" or (hart.next_pc <= last.pc and not is_call_or_return)
 
-    def _try_periods(self) -> Poll | None:
+    def _try_periods(self) -> SkippedLoop | None:
         """Try to prove the shortest path that has now been taken twice in a row."""
         hart, seen, end = self._hart, self._signatures, len(self._items)
         visits = self._visits.setdefault(hart.next_pc, [])
@@ -203,16 +203,16 @@ class _Recording:
                 return self._prove(period)
         return None
 
-    def _prove(self, period: int) -> Poll | None:
+    def _prove(self, period: int) -> SkippedLoop | None:
         hart, count = self._hart, 0
         try:
             proof = Proof(hart, self._items[-period:])
             count = proof.count
             if count >= (_LEAST_COUNT if proof.length == period else _LEAST_OUTER_COUNT):
-                poll = Poll(hart, proof)
+                loop = SkippedLoop(hart, proof)
                 # A seed is meant to interleave the accesses of harts that are at work.
-                if _is_waiting(poll) or poll.is_private or not hart.processor.mode.fine:
-                    return poll
+                if _is_waiting(loop) or loop.is_private or not hart.processor.fine:
+                    return loop
                 self._steps_left = 0
         except Unprovable:
             count = 0

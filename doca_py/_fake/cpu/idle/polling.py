@@ -14,13 +14,10 @@ from doca_py._fake.cpu.memory.watchpoint import Watchpoint
 from doca_py._fake.cpu.platform import Stop
 
 
-class Poll:
-    """The hart's progress through a proof. Raises Unprovable if others could tell the difference.
+class SkippedLoop:
+    """A hart's progress through a proof. It implements `Poll`, which describes the attributes.
 
-    `reads` are the places that the loop polls, and `objects` what its calls read. `is_external`
-    says that it uses calls or windows, so that only running it shows whether they have changed.
-    `writes` says that it keeps changing shared memory, and `is_private` that it uses nothing but
-    its registers, its stack and the clock. `idle` says that the last run found nothing new.
+    Raises Unprovable if other harts could tell that the loop was not run.
     """
 
     def __init__(self, hart: Hart, proof: Proof) -> None:
@@ -46,7 +43,7 @@ class Poll:
 
         calls = [each.call for each in proof.steps if each.call is not None]
         objects = {id(what): what for call in calls for what, _ in call.reads if what is not None}
-        self.objects = list(objects.values())
+        self.objects: list[object] = list(objects.values())
         loads = [s for s in proof.steps if s.instruction.kind in ("load", "amo")]
         loads = [s for s in loads if s.places[0] not in self._updated]
         polled = [s for s in loads if self._is_shared(s.places[0])]
@@ -58,17 +55,14 @@ class Poll:
 
     @property
     def remaining(self) -> int | None:
-        """The instructions that can still be skipped, or None if the loop never ends by itself."""
         proof = self.proof
         return None if proof.is_endless else proof.count * proof.length - self._position()
 
     def changed(self) -> bool:
-        """Whether memory, windows aside, is no longer as the loop left it."""
         is_shared = self._hart.stack in self._hart.space.shared_stacks
         return self._seen != self._peek() or is_shared != self._stack_was_shared
 
     def skip(self, instructions: int) -> None:
-        """Put the hart in the state that running up to that many instructions would give."""
         proof = self.proof
         target = min(self._position() + instructions, proof.count * proof.length)
         iterations, offset = divmod(target, proof.length)
@@ -110,10 +104,6 @@ class Poll:
         return True
 
     def watch(self, on_access: Callable[[bool], None]) -> None:
-        """Call back just before someone else uses memory that `skip` has yet to bring up to date.
-
-        That includes stores to the hart's own stack. The argument says whether it is by a hart.
-        """
         space, stack = self._hart.space, self._hart.stack
         cells = [c for c in self.proof.cells if self.writes or space.find(c[0]) is stack]
         for region in dict.fromkeys(space.find(address) for address, _ in cells):

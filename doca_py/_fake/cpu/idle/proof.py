@@ -6,7 +6,7 @@ guard that it is as recorded. Each guess yields guards that it is right now, and
 leads to its value for k + 1. While all guards hold, the expressions are what running would give.
 So a wrong guess or an outdated recording only makes the proof shorter.
 
-The proof assumes that nobody else changes what the loop reads. `polling.Poll` watches for that.
+The proof assumes that nobody else changes what the loop reads. `SkippedLoop` watches for that.
 """
 
 from __future__ import annotations

@@ -104,8 +104,7 @@ def _execute(hart: Hart, instruction: Instruction, a: int, b: int) -> int:
     if kind == "csr":
         return access.counter(hart, pc, imm, hart.fuel)
     if kind in ("load", "store", "amo"):
-        sites = hart.processor.step_sites
-        site = sites.get(pc) or sites.setdefault(pc, access.Site({}, "", pc, size, op == "signed"))
+        site = access.Site({}, "", pc, size, op == "signed")
         if kind == "load":
             return site.load(hart, a + imm)
         if kind == "amo":
@@ -120,11 +119,11 @@ def _execute(hart: Hart, instruction: Instruction, a: int, b: int) -> int:
 
 def _call(hart: Hart) -> Step | Stop:
     pc, processor = hart.next_pc, hart.processor
-    function, argument = processor.entries.get(pc) or processor.enter(hart, pc)
+    entry = processor.entries.get(pc) or processor.enter(pc)
     record = CallRecord(hart.x[A0 : A0 + 8], [], [])
     turn, hart.turn, hart.call_record = hart.turn, 1, record
     try:
-        after = function(hart, argument)
+        after = entry(hart, pc)
     finally:
         hart.turn, hart.call_record = turn, None
     if after >= 0:

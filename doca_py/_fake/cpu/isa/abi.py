@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.trap import Trap
 
 MASK = (1 << 64) - 1
 RA, SP, FP, A0 = 1, 2, 8, 10
@@ -21,6 +21,15 @@ class CType(Protocol):
     def alignment(self) -> int: ...
 
 
+class Machine(Protocol):
+    """The part of a hart that arguments are in."""
+
+    x: list[int]
+    stack: Region
+
+    def load(self, address: int, size: int) -> int: ...
+
+
 def int32(value: int) -> int:
     """The low 32 bits as a signed number, which is how a register holds any 32-bit type."""
     return ((value & 0xFFFF_FFFF) ^ 0x8000_0000) - 0x8000_0000
@@ -31,7 +40,7 @@ def int64(value: int) -> int:
     return ((value & MASK) ^ (1 << 63)) - (1 << 63)
 
 
-def place(hart: Hart, arguments: Sequence[int | bytes], types: Sequence[CType] | None) -> None:
+def place(hart: Machine, arguments: Sequence[int | bytes], types: Sequence[CType] | None) -> None:
     """Put arguments in the registers and on the stack. With no `types`, each is 64 bits."""
     words: list[int] = []
     for index, value in enumerate(arguments):
@@ -53,16 +62,16 @@ def place(hart: Hart, arguments: Sequence[int | bytes], types: Sequence[CType] |
     hart.x[A0 : A0 + len(words)] = words
 
 
-def _push(hart: Hart, data: bytes, alignment: int) -> int:
+def _push(hart: Machine, data: bytes, alignment: int) -> int:
     address = (hart.x[SP] - len(data)) & -max(alignment, 16)
     if address < hart.stack.base:
-        raise hart.overflow(address)
+        raise Trap("stack-overflow", address & MASK, 0, "store", hart.stack)
     hart.stack.view(address, len(data))[:] = data
     hart.x[SP] = address
     return address
 
 
-def argument(hart: Hart, index: int) -> int:
+def argument(hart: Machine, index: int) -> int:
     """A call's `index`th word of arguments, unsigned, from a register or the stack."""
     if index < _ARGUMENT_REGISTERS:
         return hart.x[A0 + index]
@@ -72,7 +81,7 @@ def argument(hart: Hart, index: int) -> int:
 class Varargs:
     """The arguments of a variadic call that follow its `named` words. `next` gives each in turn."""
 
-    def __init__(self, hart: Hart, named: int) -> None:
+    def __init__(self, hart: Machine, named: int) -> None:
         self._hart = hart
         self._index = named
 
@@ -87,7 +96,7 @@ class Varargs:
 class VaList:
     """The same for a `va_list`, which is a pointer to the next word."""
 
-    def __init__(self, hart: Hart, pointer: int) -> None:
+    def __init__(self, hart: Machine, pointer: int) -> None:
         self._hart = hart
         self._pointer = pointer
 

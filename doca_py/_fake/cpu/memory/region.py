@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import mmap
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.memory.observer import Shadow
+from doca_py._fake.cpu.memory.order import Actor
 
 RegionKind = Literal["heap", "stack", "data", "constants", "code", "host"]
 
@@ -16,6 +15,31 @@ _SMALL = 4 * _CHUNK
 _JUNK = (0x5AD1_E7B3_6BC9_A5F7).to_bytes(8, "little")
 _FORMATS = "bBhHiIqQ"
 UNSIGNED_FORMATS = {1: "B", 2: "H", 4: "I", 8: "Q"}
+
+
+class Shadow(Protocol):
+    """What one check knows about one region. `pc` is the present instruction or call."""
+
+    def load(self, actor: Actor, pc: int, address: int, size: int) -> None:
+        """A load instruction."""
+
+    def store(self, actor: Actor, pc: int, address: int, size: int) -> None:
+        """A store instruction."""
+
+    def atomic(self, actor: Actor, pc: int, address: int, size: int, ordering: int) -> None:
+        """An AMO. `ordering` has its bits: 2 to acquire and 1 to release."""
+
+    def read(self, actor: Actor, pc: int, address: int, size: int) -> object:
+        """A read in bulk. If it feeds a copy, the result is handed to `write`."""
+
+    def write(self, actor: Actor, pc: int, address: int, size: int, copied: Any = None) -> None:
+        """A write in bulk."""
+
+    def can_sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> bool:
+        """Whether a loop's accesses may be reported all at once, ahead of the loop."""
+
+    def sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> None:
+        """One instruction's accesses at each of the ascending `addresses`."""
 
 
 class Span:
@@ -72,7 +96,7 @@ class Region:
     )
 
     def __init__(
-        self, base: int, size: int, kind: RegionKind, owner: Any = None, data: bytes = b""
+        self, base: int, size: int, kind: RegionKind, owner: object = None, data: bytes = b""
     ) -> None:
         self.base = base
         self.size = size

@@ -5,14 +5,11 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
+from doca_py._fake.cpu.memory.observer import Observer
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap, Use
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.memory.observer import Observer
-    from doca_py._fake.cpu.memory.order import Actor
 
 # The low half of a heap address is no address at all, so a truncated pointer faults.
 HEAP_BASE = 0x100_8000_0000
@@ -36,7 +33,7 @@ class AddressSpace:
         self.shared_stacks: set[Region] = set()
         """The stacks in which a hart other than the owner has polled."""
 
-    def allocate(self, size: int, owner: Any = None) -> Region:
+    def allocate(self, size: int, owner: object = None) -> Region:
         """A heap region full of junk, at an address that was never used. It has no size limit."""
         region = Region(self._next, size, "heap", owner)
         self._next = (region.end + 2 * GAP - 1) & -GAP

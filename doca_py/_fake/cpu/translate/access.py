@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
+from doca_py._fake.cpu.hart import Hart, Hits
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.isa.decode import describe_unsupported, signed
 from doca_py._fake.cpu.memory.region import UNSIGNED_FORMATS, Region, Span
 from doca_py._fake.cpu.memory.trap import Kind, Trap, Use
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, FENCE_R, FENCE_W, PREEMPTED
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.coverage import Hits
-    from doca_py._fake.cpu.hart import Hart
 
 _NOWHERE = Span()
 
@@ -62,7 +59,7 @@ class Site:
         size = self._size
         region = self._resolve(hart, address, "load")
         if region is None:
-            data = hart.platform.read_outside(hart, address, size)
+            data = hart.read_outside(address, size)
             return int.from_bytes(data, "little", signed=self._signed)
         for shadow in region.shadows:
             shadow.load(hart.actor, self._pc, address, size)
@@ -75,7 +72,7 @@ class Site:
         value &= (1 << 8 * size) - 1
         region = self._resolve(hart, address, "store")
         if region is None:
-            hart.platform.write_outside(hart, address, value.to_bytes(size, "little"))
+            hart.write_outside(address, value.to_bytes(size, "little"))
             return
         for shadow in region.shadows:
             shadow.store(hart.actor, self._pc, address, size)
@@ -130,7 +127,7 @@ def fence(hart: Hart, pc: int, predecessors: int, successors: int) -> None:
         publishes=bool(predecessors and successors & (FENCE_W | FENCE_O)),
         receives=bool(predecessors & (FENCE_R | FENCE_I) and successors),
     )
-    hart.platform.fence(hart, predecessors, successors)
+    hart.platform.fence(predecessors, successors)
 
 
 def counter(hart: Hart, pc: int, csr: int, fuel: int) -> int:
@@ -148,7 +145,7 @@ def refuse(hart: Hart, pc: int, kind: str, word: int) -> None:
 def odd_stack(hart: Hart, pc: int, pointer: int) -> int:
     if not hart.stack.base <= pointer <= hart.stack.end:
         hart.pc = pc
-        raise hart.overflow(pointer)
+        raise Trap("stack-overflow", pointer & MASK, 0, "store", hart.stack)
     return -1  # it is only unaligned, so the frame's accesses take the slow path
 
 

@@ -6,32 +6,16 @@ import marshal
 import os
 import sys
 from functools import cache, lru_cache
-from types import CodeType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.isa.decode import Instruction, decode
+from doca_py._fake.cpu.translate.mode import Mode, Unit
 from doca_py._program.building import cache as build_cache
 from doca_py._program.building.paths import python_files
 from doca_py._program.building.reuse import file_identity
 
 if TYPE_CHECKING:
     from doca_py._program.rv64.image import Image
-
-
-class Mode(NamedTuple):
-    fine: bool = False  # can stop ahead of each access to shared memory
-    counting: bool = False  # counts the blocks that run
-    hoist: bool = True  # takes the checks out of counted loops
-
-
-class Unit(NamedTuple):
-    """Code that defines `unit`, and what `Processor` must give it. Only plain data, for marshal."""
-
-    code: CodeType
-    labels: tuple[int, ...]
-    sites: tuple[tuple[int, int, bool], ...]
-    loops: tuple[tuple[Any, ...], ...]
-    block_ends: dict[int, int]
 
 
 class Code:

@@ -11,8 +11,8 @@ from typing import Any
 
 from doca_py._fake.cpu.isa.decode import Instruction
 from doca_py._fake.cpu.translate.arithmetic import write_arithmetic
-from doca_py._fake.cpu.translate.code import Mode
 from doca_py._fake.cpu.translate.elements import loaded, stored
+from doca_py._fake.cpu.translate.mode import Mode
 from doca_py._fake.cpu.translate.sweep import LINEAR
 from doca_py._fake.cpu.translate.writer import Writer, registers_in
 

@@ -168,7 +168,7 @@ class Loop:
         accesses = [step for step in self._steps if step[0].kind in ("load", "store")]
         located = []
         for (instruction, _), (first, stride) in zip(accesses, addresses, strict=True):
-            region = hart.space.find(first) or hart.platform.region_outside(hart, first)
+            region = hart.space.find(first) or hart.platform.region_outside(first)
             if region is None or region.freed or (first | stride) % instruction.size:
                 raise _Unsuitable
             if instruction.kind == "store" and not region.writable:

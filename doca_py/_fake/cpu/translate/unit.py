@@ -10,21 +10,22 @@ from __future__ import annotations
 
 from typing import Any
 
+from doca_py._fake.cpu.hart import Instructions
 from doca_py._fake.cpu.isa.abi import MASK, SP
 from doca_py._fake.cpu.isa.decode import Instruction
 from doca_py._fake.cpu.platform import HIGHEST_ADDRESS, LOWEST_ADDRESS
 from doca_py._fake.cpu.translate.arithmetic import condition, write_arithmetic
-from doca_py._fake.cpu.translate.code import Code, Mode, Unit
 from doca_py._fake.cpu.translate.counted import write_counted_loop
 from doca_py._fake.cpu.translate.elements import loaded, stored
 from doca_py._fake.cpu.translate.flow import ALL_REGISTERS, Flow, nest_loops
+from doca_py._fake.cpu.translate.mode import Mode, Unit
 from doca_py._fake.cpu.translate.writer import Value, Writer, constant, indented, registers_in
 
 _UNIT_LIMIT = 256  # instructions
 _MAX_NESTING = 20
 
 
-def translate(code: Code, entry: int, mode: Mode) -> Unit:
+def translate(code: Instructions, entry: int, mode: Mode) -> Unit:
     translator = _Translator(code, entry, mode)
     compiled = compile(translator.source(), "<translated RV64>", "exec")
     return Unit(
@@ -37,7 +38,7 @@ def translate(code: Code, entry: int, mode: Mode) -> Unit:
 
 
 class _Translator:
-    def __init__(self, code: Code, entry: int, mode: Mode) -> None:
+    def __init__(self, code: Instructions, entry: int, mode: Mode) -> None:
         self._mode = mode
         self._flow = Flow(code.fetch, entry, _UNIT_LIMIT, mode.fine)
         self._waiting = [entry]
