@@ -22,10 +22,10 @@ Hits = defaultdict[tuple[int, int], int]  # runs of each block, by its start and
 NO_PLATFORM = Platform()
 EXIT = 0xFFFF_FFF0  # an entry function returns here
 UNLIMITED = (1 << 30) - 1
-FEW_LOOKS = 8  # calls that only look, after which it may be polling
+IDLE_CALL_LIMIT = 8  # library calls with no effect, after which it may be polling
 
-_FIRST_PROBE = 128  # instructions before the first look for polling
-_FIRST_RUN = 2000  # at most, so that a hart which polls from the start is soon seen to
+_FIRST_PROBE = 128  # instructions before its loop is first examined
+_FIRST_RUN = 2000  # instructions at most, so that a hart that polls from the start is soon parked
 _STRING_STEP = 256
 
 
@@ -53,7 +53,7 @@ class CallRecord(NamedTuple):
     """What a library call did while the hart was being stepped."""
 
     arguments: list[int]
-    reads: list[tuple[object, int]]  # what it passed to `Hart.looked`
+    reads: list[tuple[object, int]]  # what it passed to `Hart.no_effect`
     stores: list[tuple[int, bytes]]
 
 
@@ -67,11 +67,11 @@ class Hart:
     __slots__ = (
         "accesses",
         "actor",
+        "budget",
         "call_record",
         "deadline",
-        "fuel",
-        "look_limit",
-        "looks_made",
+        "idle_call_limit",
+        "idle_calls",
         "next_pc",
         "pc",
         "platform",
@@ -79,12 +79,12 @@ class Hart:
         "probe",
         "probe_at",
         "processor",
+        "quantum",
         "space",
         "stack",
         "stack_span",
         "stop",
         "trap",
-        "turn",
         "x",
     )
 
@@ -102,13 +102,13 @@ class Hart:
         self.stop: Stop = PREEMPTED
         self.call_record: CallRecord | None = None
         self.probe: Callable[[], Stop | None] | None = None
-        self.deadline = self.fuel = 0  # fuel runs down, to zero when `retired` is at the deadline
-        self.turn = self.accesses = 0  # loads and stores left in this run, and made so far
-        self.probe_at = self.looks_made = self.look_limit = 0
+        self.deadline = self.budget = 0  # instructions: the budget is what is left to the deadline
+        self.quantum = self.accesses = 0  # loads and stores: left in this run, and made so far
+        self.probe_at = self.idle_calls = self.idle_call_limit = 0
 
     @property
     def retired(self) -> int:
-        return self.deadline - self.fuel
+        return self.deadline - self.budget
 
     @property
     def result(self) -> int:
@@ -128,23 +128,23 @@ class Hart:
         self.pc = self.next_pc = entry
         self.actor = actor
         self.trap = self.poll = self.probe = None
-        self.deadline = self.fuel = self.accesses = self.looks_made = 0
-        self.probe_at, self.look_limit = _FIRST_PROBE, FEW_LOOKS
+        self.deadline = self.budget = self.accesses = self.idle_calls = 0
+        self.probe_at, self.idle_call_limit = _FIRST_PROBE, IDLE_CALL_LIMIT
         if arguments:
             abi.place(self, arguments, types)
 
     def run(self, budget: int, accesses: int = UNLIMITED) -> Stop:
         """Run up to about `budget` instructions, and say why it stopped.
 
-        The budget is looked at on backward branches and calls. A fine-grained processor also stops
+        The budget is tested at backward branches and calls. On a `fine` processor it also stops
         ahead of a load or store, other than to its own frame, once it has made `accesses` of them.
-        After POLLING, run it again to let it take another look.
+        After POLLING, running it again finds out whether the loop is still waiting.
         """
         if self.probe_at == _FIRST_PROBE and budget > _FIRST_RUN:
             budget = _FIRST_RUN
-        self.deadline += budget - self.fuel
-        self.fuel = budget
-        self.turn = accesses
+        self.deadline += budget - self.budget
+        self.budget = budget
+        self.quantum = accesses
         try:
             stop = None
             if self.deadline - budget >= self.probe_at:
@@ -159,7 +159,7 @@ class Hart:
             self.trap = trap.with_traceback(None)
             return TRAPPED
         finally:
-            self.accesses += accesses - self.turn
+            self.accesses += accesses - self.quantum
         if stop is PREEMPTED and self.processor.code.fetch(self.next_pc):
             self.pc = self.next_pc
         return stop
@@ -171,30 +171,33 @@ class Hart:
             pc = (entries.get(pc) or self.processor.enter(pc))(self, pc)
         return self.stop
 
-    def looked(self, what: object = None, arguments: int = 1) -> None:
-        """Say, in a handler, that calling it again would change nothing and give the same result.
+    def no_effect(self, what: object = None, arguments: int = 1) -> None:
+        """Say that repeating this library call would change nothing and give the same result.
 
-        That is until `what` changes, which is the object that it looked at, if any. It read that
-        many `arguments`. A loop can count as polling only if each call in it says this.
+        That holds until `what` changes. The call has read that many `arguments`, and no memory.
+        A loop can be skipped only if each call in it says this.
         """
         if self.call_record is not None:
             self.call_record.reads.append((what, arguments))
         elif what is not None:
-            self.looks_made += 1
-            if self.looks_made >= self.look_limit:
-                self.looks_made, self.look_limit, self.probe_at = 0, 4 * self.look_limit, 0
+            self.idle_calls += 1
+            if self.idle_calls >= self.idle_call_limit:
+                self.idle_calls = self.probe_at = 0
+                self.idle_call_limit *= 4
                 self.cut_short(0)
+
+    looked = no_effect
 
     def counter(self, csr: int) -> Counter:
         return Counter(0, 1, 1) if csr == INSTRET else self.platform.counter(csr)
 
-    def cut_short(self, fuel: int) -> None:
-        """Leave the present run no more than this much of its budget."""
-        if fuel < self.fuel:
-            self.deadline -= self.fuel - fuel
-            self.fuel = fuel
+    def cut_short(self, budget: int) -> None:
+        """End the present run after at most that many more instructions."""
+        if budget < self.budget:
+            self.deadline -= self.budget - budget
+            self.budget = budget
 
-    # Memory as the kernel sees it, for handlers: windows included, and with no rule of alignment.
+    # Memory as the kernel sees it, for library calls. It includes windows, and needs no alignment.
 
     def read(self, address: int, size: int) -> bytes:
         if not size:
@@ -237,7 +240,7 @@ class Hart:
             self.write(target, self.read(source, size))
 
     def fill(self, address: int, byte: int, size: int) -> None:
-        """`memset`. It goes by pieces, so that a wild size faults before it costs memory."""
+        """`memset`. It works in pieces, so that a huge size faults before it takes up memory."""
         if size and self.space.find(address):
             self.space.locate(address, size, "store")
         piece = bytes([byte & 0xFF]) * min(size, 1 << 20)

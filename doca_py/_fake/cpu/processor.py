@@ -11,7 +11,7 @@ from doca_py._fake.cpu.memory.region import Region, RegionKind
 from doca_py._fake.cpu.memory.space import GAP, AddressSpace
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.cpu.platform import BLOCKED, RETURNED, Platform, Stop
-from doca_py._fake.cpu.translate.access import Site, pause, unit_globals
+from doca_py._fake.cpu.translate.access import AccessSite, pause, unit_globals
 from doca_py._fake.cpu.translate.code import Code
 from doca_py._fake.cpu.translate.mode import Mode
 
@@ -89,7 +89,7 @@ class Processor:
         unit = self.code.unit(pc, self.mode)
         names = unit_globals(self.hits, unit.block_ends)
         for index, description in enumerate(unit.sites):
-            names[f"p{index}"] = Site(names, f"s{index}", *description)
+            names[f"p{index}"] = AccessSite(names, f"s{index}", *description)
         for index, arguments in enumerate(unit.loops):
             from doca_py._fake.cpu.translate.sweep import Loop  # many programs have no counted loop
 
@@ -106,9 +106,9 @@ def _finish(hart: Hart, _: int) -> int:
 
 def _library_call(name: str) -> Entry:
     def call(hart: Hart, stub: int) -> int:
-        if hart.turn <= 0:
+        if hart.quantum <= 0:
             return pause(hart, stub)
-        hart.turn -= 1
+        hart.quantum -= 1
         result, x = hart.platform.call(name), hart.x
         if isinstance(result, Stop):
             hart.stop = result
@@ -116,7 +116,7 @@ def _library_call(name: str) -> Entry:
             return -1
         if result is not None:
             x[A0] = result & MASK
-        hart.fuel -= 1
-        return pause(hart, x[RA] & ~1) if hart.fuel <= 0 and x[RA] != EXIT else x[RA] & ~1
+        hart.budget -= 1
+        return pause(hart, x[RA] & ~1) if hart.budget <= 0 and x[RA] != EXIT else x[RA] & ~1
 
     return call

@@ -135,7 +135,7 @@ class Device(hooks.Platform):
 
     def call(self, name):
         hart = self.hart
-        hart.looked(self, 2)
+        hart.no_effect(self, 2)
         hart.store(hart.x[11], 8, self.value)
 
     def counter(self, csr):

@@ -72,7 +72,7 @@ KERNEL(naps_and_gives_up)
     return __dpa_thread_cycles();
 }
 
-KERNEL(takes_turns)
+KERNEL(scans_four_flags)
 {
     for (unsigned i = 0; !p[i]; i = (i + 1) % 4)
         ;

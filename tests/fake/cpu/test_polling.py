@@ -22,7 +22,7 @@ class Device(hooks.Platform):
         return self.get(hart) if name.endswith("_get") else self.add(hart)
 
     def get(self, hart):
-        hart.looked(self)
+        hart.no_effect(self)
         hart.store(hart.x[11], 8, self.value)
 
     def add(self, hart):
@@ -64,7 +64,7 @@ def settle(hart):
         "counts_in_memory",
         "backs_off",
         "naps",
-        "takes_turns",
+        "scans_four_flags",
         "through_a_function",
         "under_a_lock",
     ],

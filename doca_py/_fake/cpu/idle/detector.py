@@ -5,7 +5,7 @@ Nothing here bears on results: it only chooses when to look, and which path to t
 
 from __future__ import annotations
 
-from doca_py._fake.cpu.hart import FEW_LOOKS, Hart
+from doca_py._fake.cpu.hart import IDLE_CALL_LIMIT, Hart
 from doca_py._fake.cpu.idle.expression import Unprovable
 from doca_py._fake.cpu.idle.polling import SkippedLoop
 from doca_py._fake.cpu.idle.proof import Proof
@@ -98,16 +98,16 @@ class Detector:
         """Skip within the budget, or have the platform do so as time passes."""
         hart, remaining = self._hart, loop.remaining
         if remaining != 0:
-            fits = remaining is not None and remaining <= hart.fuel and loop.is_private
+            fits = remaining is not None and remaining <= hart.budget and loop.is_private
             if _is_waiting(loop) and not fits:
                 self._misses.pop(hart.next_pc, None)
                 self._last_length = len(loop.proof.path)
-                hart.looks_made, hart.look_limit = 0, FEW_LOOKS
+                hart.idle_calls, hart.idle_call_limit = 0, IDLE_CALL_LIMIT
                 hart.pc, hart.poll = hart.next_pc, loop
                 return POLLING
             before = hart.retired
-            loop.skip(max(hart.fuel, loop.proof.length))
-            hart.cut_short(hart.fuel - (hart.retired - before))
+            loop.skip(max(hart.budget, loop.proof.length))
+            hart.cut_short(hart.budget - (hart.retired - before))
             if loop.remaining:
                 return PREEMPTED
         self._loop = None
@@ -126,7 +126,7 @@ class Detector:
                 break
             if isinstance(done := step(hart), Stop):
                 stop = done
-        return stop or (None if hart.fuel > 0 else PREEMPTED)
+        return stop or (None if hart.budget > 0 else PREEMPTED)
 
 
 def _is_waiting(loop: SkippedLoop) -> bool:

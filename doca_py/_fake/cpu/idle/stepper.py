@@ -83,10 +83,10 @@ def step(hart: Hart) -> Step | Stop:
         hits[pc, pc + 4] += 1
     result = _execute(hart, instruction, a, b) & MASK
     if rd == SP:
-        access.odd_stack(hart, pc, result)
+        access.check_stack(hart, pc, result)
     if rd:
         x[rd] = result
-    hart.fuel -= 1
+    hart.budget -= 1
     if kind == "jalr":
         hart.next_pc = a + imm & MASK - 1
     else:
@@ -102,9 +102,9 @@ def _execute(hart: Hart, instruction: Instruction, a: int, b: int) -> int:
     if kind in ("alu", "branch"):
         return evaluate(instruction, a, b)
     if kind == "csr":
-        return access.counter(hart, pc, imm, hart.fuel)
+        return access.counter(hart, pc, imm, hart.budget)
     if kind in ("load", "store", "amo"):
-        site = access.Site({}, "", pc, size, op == "signed")
+        site = access.AccessSite({}, "", pc, size, op == "signed")
         if kind == "load":
             return site.load(hart, a + imm)
         if kind == "amo":
@@ -121,11 +121,11 @@ def _call(hart: Hart) -> Step | Stop:
     pc, processor = hart.next_pc, hart.processor
     entry = processor.entries.get(pc) or processor.enter(pc)
     record = CallRecord(hart.x[A0 : A0 + 8], [], [])
-    turn, hart.turn, hart.call_record = hart.turn, 1, record
+    quantum, hart.quantum, hart.call_record = hart.quantum, 1, record
     try:
         after = entry(hart, pc)
     finally:
-        hart.turn, hart.call_record = turn, None
+        hart.quantum, hart.call_record = quantum, None
     if after >= 0:
         hart.next_pc = after
     elif hart.stop is not PREEMPTED:

@@ -61,13 +61,13 @@ class Span:
         self.low, high = start - self.origin, end - self.origin
         self.high1, self.high2, self.high4, self.high8 = high, high - 1, high - 3, high - 7
 
-    def show(self, origin: int, memory: memoryview) -> None:
+    def attach(self, origin: int, memory: memoryview) -> None:
         self.origin = origin
         for letter in _FORMATS:
             setattr(self, letter, memory.cast(letter))  # type: ignore[call-overload]
 
     def close(self) -> None:
-        """Make every access site that remembers this span miss."""
+        """Empty the span, so that each access site that has cached it takes its slow path."""
         self.cover(1, 0)
         for letter in _FORMATS:
             setattr(self, letter, None)
@@ -114,9 +114,9 @@ class Region:
             self.view(base, len(data))[:] = data
 
     def view(self, address: int, size: int, *, overwrite: bool = False) -> memoryview:
-        """The bytes themselves, with no check and unseen by the shadows.
+        """A view of the bytes. It is not checked, and not reported to the shadows.
 
-        `overwrite` promises that the caller fills the whole view, which saves the junk.
+        `overwrite` promises that the caller fills the whole view, so no junk need be written.
         """
         memory = self._memory or self._back()
         offset = address - self._origin
@@ -140,7 +140,7 @@ class Region:
         span = self._spans.get(start)
         if span is None:
             span = self._spans[start] = Span()
-            span.show(self._origin, memory)
+            span.attach(self._origin, memory)
         if span.end != end:
             span.cover(start, end)
         return span
@@ -152,7 +152,7 @@ class Region:
         return span
 
     def set_shadows(self, shadows: tuple[Shadow, ...]) -> None:
-        """Change the shadows, and make each access site find out."""
+        """Change the shadows, and make each access site look the region up again."""
         for span in (self._spans or {}).values():
             span.close()
         self.shadows, self._spans = shadows, None

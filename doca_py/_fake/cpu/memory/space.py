@@ -108,14 +108,14 @@ class AddressSpace:
         return Trap("out-of-bounds", address, size, use, region)
 
     def reading(self, address: int, size: int, actor: Actor, pc: int = 0) -> memoryview:
-        """The bytes themselves, to be read at once."""
+        """A view that the caller must read at once."""
         region = self.locate(address, size, "load")
         for shadow in region.shadows:
             shadow.read(actor, pc, address, size)
         return region.view(address, size)
 
     def writing(self, address: int, size: int, actor: Actor, pc: int = 0) -> memoryview:
-        """The bytes themselves, all of which the caller must write at once."""
+        """A view that the caller must fill completely, at once."""
         region = self.locate(address, size, "store")
         for shadow in region.shadows:
             shadow.write(actor, pc, address, size)

@@ -33,7 +33,7 @@ def amo_result(op: str, old: int, value: int, bits: int) -> int:
     return _AMOS[op](signed(old, bits), signed(value, bits)) % (1 << bits)
 
 
-class Site:
+class AccessSite:
     """The slow path of one load, store or AMO.
 
     It leaves the span that it found in the global `name`, for the fast path to try next time. A
@@ -130,8 +130,8 @@ def fence(hart: Hart, pc: int, predecessors: int, successors: int) -> None:
     hart.platform.fence(predecessors, successors)
 
 
-def counter(hart: Hart, pc: int, csr: int, fuel: int) -> int:
-    hart.pc, hart.fuel = pc, fuel
+def counter(hart: Hart, pc: int, csr: int, budget: int) -> int:
+    hart.pc, hart.budget = pc, budget
     start, rate, divisor = hart.counter(csr)
     return (start + rate * hart.retired) // divisor & MASK
 
@@ -142,7 +142,8 @@ def refuse(hart: Hart, pc: int, kind: str, word: int) -> None:
     raise Trap(cast("Kind", kind), pc, 4, "execute", detail=detail)
 
 
-def odd_stack(hart: Hart, pc: int, pointer: int) -> int:
+def check_stack(hart: Hart, pc: int, pointer: int) -> int:
+    """For a stack pointer that failed the quick test. Returns the unit's new `room`."""
     if not hart.stack.base <= pointer <= hart.stack.end:
         hart.pc = pc
         raise Trap("stack-overflow", pointer & MASK, 0, "store", hart.stack)
@@ -163,7 +164,7 @@ HELPERS: dict[str, Any] = {
     "__builtins__": {"Exception": Exception, "int": int, "min": min, "range": range, "zip": zip},
     "counter": counter,
     "fence": fence,
-    "odd_stack": odd_stack,
+    "check_stack": check_stack,
     "or_combine": _or_combine,
     "pause": pause,
     "quotient": _quotient,
@@ -175,7 +176,7 @@ def unit_globals(hits: Hits | None, block_ends: dict[int, int]) -> dict[str, Any
     """The names that a unit's code uses, apart from its sites and loops."""
 
     def unwind(hart: Hart) -> int:
-        """Take back the part of a block that a fault kept from running. Returns its fuel."""
+        """Uncount the part of a block that a fault kept from running. Returns its length."""
         end = block_ends.get(hart.pc, hart.pc)
         if hits is not None and end > hart.pc + 4:
             hits[hart.pc + 4, end] -= 1

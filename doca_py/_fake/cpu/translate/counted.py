@@ -1,8 +1,8 @@
 """Translates a counted loop a second time, with no checks inside it.
 
-The instructions that give the loop's addresses and its exit are set apart. If they are linear,
-`sweep.Loop` works out at run time how many turns stay in range, and checks their memory at once.
-Those turns run in a plain `for`. The last turn, and any that would fault, take the ordinary path.
+The instructions that compute the loop's addresses and its exit test are set apart. If they are
+linear, `sweep.Loop` works out at run time how many iterations stay in range, and checks all their
+memory at once. Those run in a plain `for`. The last, and any that would fault, run normally.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from doca_py._fake.cpu.translate.writer import Writer, registers_in
 def write_counted_loop(
     writer: Writer, body: list[Instruction], index: int, mode: Mode
 ) -> tuple[Any, ...] | None:
-    """Write the attempt, and return the arguments of its `sweep.Loop`, if the loop is suitable."""
+    """Write the fast path and return the arguments of its `sweep.Loop`, if the loop suits."""
     accesses = [i for i in body if i.kind in ("load", "store")]
     uses = {i.pc: 1 << i.rs1 & ~1 for i in accesses} | {body[-1].pc: body[-1].reads}
     control, inputs = _slice(body, uses, 0)
@@ -34,29 +34,29 @@ def write_counted_loop(
     stores = {i.pc: 1 << i.rs2 & ~1 for i in accesses if i.kind == "store"}
     work, work_inputs = _slice(body, stores, carried)
 
-    turn = Writer()
-    formats, names = _write_turn(turn, body, work)
-    turn.settle(work_inputs | carried)  # even what it only reads, it may have made signed
+    iteration = Writer()
+    formats, names = _write_iteration(iteration, body, work)
+    iteration.settle(work_inputs | carried)  # reading may have made a register signed
     shared = sum(i.is_shared_access for i in accesses) if mode.fine else 0
-    limit = f"(fuel - 1) // {len(body)}"
-    limit = f"min({limit}, turn // {shared})" if shared else limit
+    limit = f"(budget - 1) // {len(body)}"
+    limit = f"min({limit}, quantum // {shared})" if shared else limit
     values = "".join(f"x{r}, " for r in registers_in(inputs))
 
-    writer.emit(f"c{index}.wait -= 1")
-    test = f"c{index}.wait < 0 and (plan := c{index}.plan(h, {limit}, ({values})))"
+    writer.emit(f"c{index}.retry_in -= 1")
+    test = f"c{index}.retry_in < 0 and (plan := c{index}.plan(h, {limit}, ({values})))"
     fast = writer.nested(f"if {test}:")
     views = "".join(f"v{name[1:]}, " for name in names if name[0] == "i")
     fast.emit(f"n, ends, ({views}), columns = plan")
-    if turn.lines:
+    if iteration.lines:
         columns = {0: "range(n)", 1: "columns[0]"}.get(len(names), "zip(*columns)")
         loop = fast.nested(f"for {', '.join(names) or '_'} in {columns}:")
-        for line in turn.lines:
+        for line in iteration.lines:
             loop.emit(line)
     if stepped:
         fast.emit("".join(f"x{r}, " for r in registers_in(stepped)) + "= ends")
-    fast.emit(f"fuel -= n * {len(body)}")
+    fast.emit(f"budget -= n * {len(body)}")
     if shared:
-        fast.emit(f"turn -= n * {shared}")
+        fast.emit(f"quantum -= n * {shared}")
     if mode.counting:
         fast.emit(f"hits[{body[0].pc}, {body[-1].pc + 4}] += n")
     steps = tuple((tuple(i), i in control) for i in body if i in control or i.pc in uses)
@@ -66,7 +66,7 @@ def write_counted_loop(
 def _slice(
     body: list[Instruction], uses: dict[int, int], wanted: int
 ) -> tuple[set[Instruction], int]:
-    """The instructions, of this turn or an earlier one, that feed `uses` and the `wanted` results.
+    """The backward slice of `uses` and of the `wanted` results, across iterations.
 
     Also the registers that they need at the top of the loop.
     """
@@ -84,10 +84,10 @@ def _slice(
         wanted |= needed
 
 
-def _write_turn(
-    turn: Writer, body: list[Instruction], work: set[Instruction]
+def _write_iteration(
+    iteration: Writer, body: list[Instruction], work: set[Instruction]
 ) -> tuple[dict[int, tuple[str, bool]], list[str]]:
-    """Write one turn. Returns each access's format and whether it is indexed, and its variable."""
+    """Returns each access's format and whether it is indexed, and the loop's variables."""
     formats: dict[int, tuple[str, bool]] = {}
     names: list[str] = []
     has_stored = False
@@ -95,17 +95,17 @@ def _write_turn(
         number = len(names)
         if instruction.kind == "store":
             has_stored = True
-            letter, value = stored(turn, instruction)
-            turn.emit(f"v{number}[i{number}] = {value}")
+            letter, value = stored(iteration, instruction)
+            iteration.emit(f"v{number}[i{number}] = {value}")
         elif instruction not in work:
             continue
         elif instruction.kind == "load":
-            # Until the turn has stored, the `for` itself can fetch what it loads.
+            # Until the iteration has stored, the `for` itself can fetch what it loads.
             letter, value = loaded(instruction)
             text = f"v{number}[i{number}]" if has_stored else f"e{number}"
-            turn.assign(instruction.rd, value._replace(text=text))
+            iteration.assign(instruction.rd, value._replace(text=text))
         else:
-            write_arithmetic(turn, instruction)
+            write_arithmetic(iteration, instruction)
             continue
         formats[instruction.pc] = (letter, has_stored)
         names.append(f"{'i' if has_stored else 'e'}{number}")

@@ -1,4 +1,4 @@
-"""The run-time half of a counted loop: how many turns are safe, and the memory for them."""
+"""The run-time half of a counted loop: how many iterations cannot fault, and their memory."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from doca_py._fake.cpu.hart import Hart
     from doca_py._fake.cpu.memory.region import Region
 
-Line = tuple[int, int]  # a value in the first turn, and what each turn adds, modulo 2**64
+Line = tuple[int, int]  # a value in the first iteration, and its step, modulo 2**64
 Plan = tuple[int, list[int], list[Any], list[Iterable[int]]]
 
 _EXTENSIONS = {"sext.b": (8, True), "sext.h": (16, True), "zext.h": (16, False)}
@@ -21,7 +21,7 @@ LINEAR = frozenset(
     ["add", "sub", "mul", "sll", "srl", "sra", "and", "addw", "subw", "mulw", "sllw", *_EXTENSIONS]
 )
 
-_WORTHWHILE = 24  # turns
+_WORTHWHILE = 24  # iterations: a plan for fewer costs more than it saves
 _RETRY_AFTER = 200
 
 
@@ -30,7 +30,7 @@ class _Unsuitable(Exception):
 
 
 class _Stream(NamedTuple):
-    """One instruction's accesses over all the turns."""
+    """One instruction's accesses over all the iterations."""
 
     instruction: Instruction
     region: Region
@@ -40,9 +40,9 @@ class _Stream(NamedTuple):
 
 
 class Loop:
-    """One counted loop in one address space. A plan is tried whenever `wait` is negative."""
+    """One counted loop in one address space. A plan is tried whenever `retry_in` is negative."""
 
-    __slots__ = ("_formats", "_inputs", "_stepped", "_steps", "_turns", "wait")
+    __slots__ = ("_count", "_formats", "_inputs", "_stepped", "_steps", "retry_in")
 
     def __init__(
         self,
@@ -55,23 +55,23 @@ class Loop:
         self._inputs = inputs
         self._stepped = stepped
         self._formats = formats
-        self._turns = 0
-        self.wait = 0
+        self._count = 0
+        self.retry_in = 0
 
     def plan(self, hart: Hart, limit: int, values: tuple[int, ...]) -> Plan | None:
-        """The turns to run, the stepped registers after them, the views, and what to iterate."""
+        """The iteration count, the stepped registers after it, the views, and what to iterate."""
         if limit < _WORTHWHILE:
-            self.wait = _WORTHWHILE
+            self.retry_in = _WORTHWHILE
             return None
         try:
-            self._turns = limit
+            self._count = limit
             return self._plan(hart, dict(zip(self._inputs, values, strict=True)))
         except _Unsuitable:
-            self.wait = _RETRY_AFTER
+            self.retry_in = _RETRY_AFTER
             return None
 
     def _plan(self, hart: Hart, start: dict[int, int]) -> Plan:
-        # One turn suggests the steps. A second, with those steps, shows whether they hold.
+        # The first pass guesses each register's step, and the second checks the guess.
         lines = {register: (value, 0) for register, value in start.items()}
         after, _ = self._follow(hart, lines)
         for register in self._stepped:
@@ -81,9 +81,9 @@ class Loop:
             raise _Unsuitable
         self._limit_to_taken(self._steps[-1][0], after)
         streams = self._streams(hart, addresses)
-        self._tell_shadows(hart, streams)
-        ends = [lines[r][0] + self._turns * lines[r][1] & MASK for r in self._stepped]
-        return self._turns, ends, *self._columns(streams)
+        self._report_to_shadows(hart, streams)
+        ends = [lines[r][0] + self._count * lines[r][1] & MASK for r in self._stepped]
+        return self._count, ends, *self._columns(streams)
 
     def _follow(self, hart: Hart, top: dict[int, Line]) -> tuple[dict[int, Line], list[Line]]:
         """The registers at the bottom of the loop, and the address of each access."""
@@ -98,7 +98,7 @@ class Loop:
                 continue
             address = a[0] + instruction.imm & MASK
             addresses.append((address, int64(a[1])))
-            if controls:  # a bound or a pointer that is loaded anew in every turn
+            if controls:  # a bound or a pointer that is loaded anew in every iteration
                 value = hart.space.peek(address, instruction.size)
                 if value is None or a[1]:
                     raise _Unsuitable
@@ -139,7 +139,7 @@ class Loop:
         return self._unwrapped(line, mask.bit_length(), False)
 
     def _unwrapped(self, line: Line, bits: int, is_signed: bool) -> Line:
-        """The low `bits` of a line as a true integer, for only as many turns as it stays one."""
+        """The low `bits` of a line. The count is cut to the iterations before they wrap."""
         low = -(1 << bits - 1) if is_signed else 0
         first, step = (line[0] - low) % (1 << bits) + low, signed(line[1], bits)
         self._stay_within(first, step, low, low + (1 << bits) - 1)
@@ -149,8 +149,8 @@ class Loop:
         if not low <= first <= high:
             raise _Unsuitable
         if step:
-            self._turns = min(self._turns, ((high if step > 0 else low) - first) // step + 1)
-        if self._turns < _WORTHWHILE:
+            self._count = min(self._count, ((high if step > 0 else low) - first) // step + 1)
+        if self._count < _WORTHWHILE:
             raise _Unsuitable
 
     def _limit_to_taken(self, branch: Instruction, lines: dict[int, Line]) -> None:
@@ -177,7 +177,7 @@ class Loop:
             located.append((instruction, region, first, stride))
         streams = []
         for instruction, region, first, stride in located:
-            low, high = sorted((first, first + (self._turns - 1) * stride))
+            low, high = sorted((first, first + (self._count - 1) * stride))
             touched = range(low, high + 1, abs(stride) or instruction.size)
             streams.append(_Stream(instruction, region, first, stride, touched))
         stores = [stream for stream in streams if stream.instruction.kind == "store"]
@@ -186,15 +186,15 @@ class Loop:
                 raise _Unsuitable
         return streams
 
-    def _tell_shadows(self, hart: Hart, streams: list[_Stream]) -> None:
-        told = [
+    def _report_to_shadows(self, hart: Hart, streams: list[_Stream]) -> None:
+        reports = [
             (shadow, (hart.actor, i.pc, addresses, i.size, i.kind == "store"))
             for i, region, _, _, addresses in streams
             for shadow in region.shadows
         ]
-        if not all(shadow.can_sweep(*arguments) for shadow, arguments in told):
+        if not all(shadow.can_sweep(*arguments) for shadow, arguments in reports):
             raise _Unsuitable
-        for shadow, arguments in told:
+        for shadow, arguments in reports:
             shadow.sweep(*arguments)
 
     def _columns(self, streams: list[_Stream]) -> tuple[list[Any], list[Iterable[int]]]:
@@ -207,7 +207,7 @@ class Loop:
             memory: Any = region.view(addresses[0], addresses[-1] - addresses[0] + instruction.size)
             view = memory.cast(letter)
             step = stride // instruction.size
-            indices = range(len(view))[::step] if step else repeat(0, self._turns)
+            indices = range(len(view))[::step] if step else repeat(0, self._count)
             if indexed:
                 views.append(view)
                 columns.append(indices)

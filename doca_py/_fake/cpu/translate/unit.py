@@ -58,13 +58,13 @@ class _Translator:
         for instruction in self._flow.instructions.values():
             read |= instruction.reads
             written |= instruction.writes
-        counters = ["fuel", "turn"] if self._mode.fine else ["fuel"]
+        counters = ["budget", "quantum"] if self._mode.fine else ["budget"]
         lines = ["x = h.x", *(f"x{r} = x[{r}]" for r in registers_in(read | written))]
         lines += [f"{name} = h.{name}" for name in counters]
         if (read | written) >> SP & 1:
             lines += ["k = h.stack_span", "room = -1 if x2 & 7 else k.end - x2"]
         lines += ["try:", *indented(self._body())]
-        lines += ["except Exception:", " fuel += unwind(h)", " raise", "finally:"]
+        lines += ["except Exception:", " budget += unwind(h)", " raise", "finally:"]
         lines += [f" x[{r}] = x{r}" for r in registers_in(written)]
         lines += [f" h.{name} = {name}" for name in counters]
         return "\n".join(["def unit(h, L):", *indented(lines), " return pc"])
@@ -94,9 +94,9 @@ class _Translator:
             if plan is not None:
                 self.loops.append(plan)
         if mode.fine and self._flow.instructions[label].is_shared_access:
-            writer.emit(f"if turn <= 0: pc = pause(h, {label}); L = -1")
+            writer.emit(f"if quantum <= 0: pc = pause(h, {label}); L = -1")
             writer = writer.nested("else:")
-            writer.emit("turn -= 1")
+            writer.emit("quantum -= 1")
         self._block(writer, label, 0)
         return writer.lines
 
@@ -104,7 +104,7 @@ class _Translator:
         block = self._flow.block(start)
         last = block[-1]
         end = last.pc + 4
-        writer.emit(f"fuel -= {len(block)}")
+        writer.emit(f"budget -= {len(block)}")
         if self._mode.counting:
             writer.emit(f"hits[{start}, {end}] += 1")
         for instruction in block:
@@ -132,14 +132,14 @@ class _Translator:
             self._check_stack(writer, jump)
 
     def _go(self, writer: Writer, source: Instruction, target: int, nesting: int) -> None:
-        # Only jumps back look at the budget, so where a hart stops never depends on the units.
+        # Only jumps back test the budget, so where a hart stops never depends on the units.
         flow, back = self._flow, target <= source.pc
         if not source.successors or target not in flow.instructions:
             self._leave(writer, source, f"{target}", timed=back)
         elif target in flow.labels or nesting >= _MAX_NESTING:
             writer.settle(flow.live[target])
             if back:
-                writer.emit(f"if fuel <= 0: pc = pause(h, {target}); L = -1")
+                writer.emit(f"if budget <= 0: pc = pause(h, {target}); L = -1")
             if not back or target != self._label:
                 writer.emit(f"{'else: ' if back else ''}L = {target}")
             if target <= self._label:
@@ -150,7 +150,7 @@ class _Translator:
 
     def _leave(self, writer: Writer, source: Instruction, target: str, timed: bool) -> None:
         writer.settle(ALL_REGISTERS)
-        result = f"{target} if fuel > 0 else pause(h, {target})" if timed else target
+        result = f"{target} if budget > 0 else pause(h, {target})" if timed else target
         writer.emit(f"h.pc = {source.pc}; pc = {result}; L = -1")
 
     def _instruction(self, writer: Writer, instruction: Instruction, end: int) -> None:
@@ -174,7 +174,7 @@ class _Translator:
         elif kind == "fence":
             writer.emit(f"fence(h, {pc}, {imm >> 4}, {imm & 15})")
         elif kind == "csr":
-            writer.emit(f"{result} = counter(h, {pc}, {imm}, fuel + {(end - pc) // 4})")
+            writer.emit(f"{result} = counter(h, {pc}, {imm}, budget + {(end - pc) // 4})")
             writer.holds(rd, Value("", 0, MASK))
         else:
             writer.emit(f"refuse(h, {pc}, {instruction.op!r}, {imm})")
@@ -186,7 +186,7 @@ class _Translator:
         writer.unsigned(SP)
         writer.emit("room = k.end - x2")
         odd = writer.nested("if room & 7 or room < 0 or x2 < k.start:")
-        odd.emit(f"x2, a = old, x2; room = odd_stack(h, {instruction.pc}, a); x2 = a")
+        odd.emit(f"x2, a = old, x2; room = check_stack(h, {instruction.pc}, a); x2 = a")
 
     def _site(self, instruction: Instruction) -> int:
         self.sites.append((instruction.pc, instruction.size, instruction.op == "signed"))
@@ -223,7 +223,7 @@ class _Translator:
 
 
 def _note_valid_pointer(writer: Writer, access: Instruction) -> None:
-    """The code after an access runs only if its address was valid, so a step cannot wrap that."""
+    """Narrow a pointer's range after an access, so that a later increment needs no wrapping."""
     base = writer.modular(access.rs1)
     if base.within(0, MASK) and not base.is_constant:
         low, high = LOWEST_ADDRESS - access.imm, HIGHEST_ADDRESS - access.imm

@@ -55,7 +55,7 @@ _AT_A_LABEL = [constant(0), *(Value(f"x{register}", 0, MASK) for register in ran
 
 
 class Writer:
-    """Starts, as every label does, with each register unsigned and otherwise unknown."""
+    """At first, as at every label, all that is known of a register is that it is unsigned."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
