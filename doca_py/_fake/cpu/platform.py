@@ -116,6 +116,10 @@ class Platform:
     def changed_atomically(self, address: int, op: str, old: int) -> None:
         """An AMO has changed memory in a region, which held `old` before."""
 
+    def allows_misaligned(self, address: int, size: int) -> bool:
+        """Whether a load or store that is not naturally aligned goes ahead."""
+        return False
+
     def fence(self, predecessors: int, successors: int) -> None:
         """A fence instruction, with its two sets of FENCE_ bits."""
 

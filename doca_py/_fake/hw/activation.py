@@ -15,6 +15,7 @@ from doca_py._fake.cpu.platform import (
     BLOCKED,
     CYCLE,
     ENDED,
+    FENCE_W,
     POLLING,
     PREEMPTED,
     RETURNED,
@@ -31,7 +32,7 @@ from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.traps import explain_trap
 from doca_py._fake.hw.watchdog import RunTimer
-from doca_py._fake.hw.window.keys import in_window
+from doca_py._fake.hw.window.keys import ADDRESS_MASK, in_window
 from doca_py._fake.hw.window.window import Window
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.scheduler import Event, cancel
@@ -181,7 +182,18 @@ class Activation(Caller, Platform):
         window = self.window
         return window.region(address) if window is not None and in_window(address) else None
 
+    def allows_misaligned(self, address: int, size: int) -> bool:
+        """Published packet kernels make such accesses to frames, within one 64-byte line."""
+        holds_frames = self.process.holds_frames
+        if holds_frames is None or address % 64 + size > 64:
+            return False
+        if not holds_frames(address & ADDRESS_MASK if in_window(address) else address, size):
+            return False
+        self.warn("frame-misaligned", f"misaligned {size}-byte access at {address:#x}")
+        return True
+
     def fence(self, predecessors: int, successors: int) -> None:
+        self.write_backs += bool(predecessors & FENCE_W)
         if self.window is not None:
             self.window.fence(predecessors, successors)
 

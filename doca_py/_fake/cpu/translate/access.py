@@ -57,6 +57,8 @@ class AccessSite:
     def load(self, hart: Hart, address: int) -> int:
         address &= MASK
         size = self._size
+        if address % size and self._allows_misaligned(hart, address):
+            return int.from_bytes(hart.read(address, size), "little", signed=self._signed)
         region = self._resolve(hart, address, "load")
         if region is None:
             data = hart.read_outside(address, size)
@@ -70,6 +72,9 @@ class AccessSite:
         address &= MASK
         size = self._size
         value &= (1 << 8 * size) - 1
+        if address % size and self._allows_misaligned(hart, address):
+            hart.store(address, size, value)
+            return
         region = self._resolve(hart, address, "store")
         if region is None:
             hart.write_outside(address, value.to_bytes(size, "little"))
@@ -94,6 +99,10 @@ class AccessSite:
         if new != old:
             hart.platform.changed_atomically(address, op, old)
         return signed(old, bits)
+
+    def _allows_misaligned(self, hart: Hart, address: int) -> bool:
+        hart.pc = self._pc
+        return hart.platform.allows_misaligned(address, self._size)
 
     def _resolve(self, hart: Hart, address: int, use: Use) -> Region | None:
         """The region, with `_span` around the address, or None if the address is in no region."""
