@@ -1276,6 +1276,21 @@ class Driver(DriverBase):
     def doca_buf_unchain_list(self, list1: Handle, list2: Handle) -> None:
         raise self._lacks("doca_buf_unchain_list")
 
+    def doca_buf_pool_buf_alloc(self, buf_pool: Handle) -> Handle:
+        raise self._lacks("doca_buf_pool_buf_alloc")
+
+    def doca_buf_pool_create(self, num_elements: int, element_size: int, mmap: Handle) -> Handle:
+        raise self._lacks("doca_buf_pool_create")
+
+    def doca_buf_pool_destroy(self, buf_pool: Handle) -> None:
+        raise self._lacks("doca_buf_pool_destroy")
+
+    def doca_buf_pool_start(self, buf_pool: Handle) -> None:
+        raise self._lacks("doca_buf_pool_start")
+
+    def doca_buf_pool_stop(self, buf_pool: Handle) -> None:
+        raise self._lacks("doca_buf_pool_stop")
+
     def doca_pe_clear_notification(self, pe: Handle, handle: int) -> None:
         raise self._lacks("doca_pe_clear_notification")
 

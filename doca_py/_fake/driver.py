@@ -14,6 +14,7 @@ from doca_py._fake.doca.core.devices import DeviceCalls
 from doca_py._fake.doca.core.mmap import MmapCalls
 from doca_py._fake.doca.core.pe import ProgressEngineCalls
 from doca_py._fake.doca.core.sync_event import EventCalls
+from doca_py._fake.doca.dma import DmaCalls
 from doca_py._fake.doca.dpa import copy, external_ptr, sync_event  # noqa: F401
 from doca_py._fake.doca.dpa.affinity import AffinityCalls
 from doca_py._fake.doca.dpa.async_ops import AsyncOpsCalls
@@ -49,6 +50,7 @@ class FakeDriver(
     ContextCalls,
     CtxCalls,
     DeviceCalls,
+    DmaCalls,
     EndpointCalls,
     EventCalls,
     HandlerCalls,

@@ -3,6 +3,7 @@
 #include <doca_buf.h>
 #include <doca_buf_array.h>
 #include <doca_buf_inventory.h>
+#include <doca_buf_pool.h>
 #include <doca_mmap.h>
 
 typedef int... doca_dpa_dev_mmap_t;
@@ -88,3 +89,12 @@ doca_error_t doca_buf_get_next_in_list(struct doca_buf *buf, OUT struct doca_buf
 doca_error_t doca_buf_get_list_len(const struct doca_buf *buf, OUT uint32_t *num_elements);
 doca_error_t doca_buf_chain_list(struct doca_buf *list1, struct doca_buf *list2);
 doca_error_t doca_buf_unchain_list(struct doca_buf *list1, struct doca_buf *list2);
+
+// Pools of buffers
+doca_error_t doca_buf_pool_buf_alloc(struct doca_buf_pool *buf_pool, NEW struct doca_buf **buf);
+doca_error_t doca_buf_pool_create(
+    size_t num_elements, size_t element_size, const struct doca_mmap *mmap,
+    NEW struct doca_buf_pool **buf_pool);
+doca_error_t doca_buf_pool_destroy(RELEASED struct doca_buf_pool *buf_pool);
+doca_error_t doca_buf_pool_start(struct doca_buf_pool *buf_pool);
+doca_error_t doca_buf_pool_stop(struct doca_buf_pool *buf_pool);

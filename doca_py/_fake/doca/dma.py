@@ -1,0 +1,143 @@
+"""DOCA DMA: copies between buffers, as tasks of the host."""
+
+from __future__ import annotations
+
+from doca_py._driver.interface import Handle
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.status import StatusError, require, require_range
+from doca_py._fake.doca.core.buf import Buf
+from doca_py._fake.doca.core.ctx import Ctx, Task, TaskCallback
+from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.report.rule import Fault
+from doca_py._fake.sim.scheduler import Event, cancel
+
+# Assumed: no source gives a card's figures.
+_MAX_LIST_LENGTH = 64
+_MAX_SIZE = 2 << 20
+
+
+class Dma(Ctx):
+    kind = "DMA context"
+    callbacks: tuple[TaskCallback, TaskCallback] | None = None
+    max_tasks = 0
+    busy_until = 0.0
+    """Its copies run one after another."""
+
+    def on_start(self) -> None:
+        require(not self.on_dpa, "NOT_SUPPORTED", "DMA has no data path on the DPA")
+
+
+class MemcpyTask(Task):
+    """It appends the data of the source's list to the destination's, when it completes."""
+
+    kind = "DMA task"
+
+    def __init__(self, dma: Dma, source: Handle, target: Handle, user_data: int) -> None:
+        if dma.callbacks is None:
+            raise StatusError("BAD_STATE", f"{dma} was not configured for copies")
+        require(len(dma.tasks) < dma.max_tasks, "NO_MEMORY", f"{dma} has no free task")
+        super().__init__(dma, user_data, *dma.callbacks)
+        self._dma = dma
+        self.source, self.target = source, target
+        self._event: Event | None = None
+
+    def begin(self) -> None:
+        sources, targets = Buf.of(self.source).chain(), Buf.of(self.target).chain()
+        size = sum(len(buf.data) for buf in sources)
+        require_range("the length of a list", max(len(sources), len(targets)), 1, _MAX_LIST_LENGTH)
+        require_range("the length of the source's data", size, 1, _MAX_SIZE)
+        require_range("the length of the source's data", size, 1, sum(map(Buf.room, targets)))
+        dma, scheduler = self._dma, self.card.scheduler
+        dma.busy_until = max(dma.busy_until, scheduler.clock()) + self.card.transfer_time(size)
+        self._event = scheduler.at(dma.busy_until, lambda: self._complete(sources, targets))
+
+    def cancel(self) -> None:
+        cancel(self._event)
+
+    def _complete(self, sources: list[Buf], targets: list[Buf]) -> None:
+        try:
+            data = memoryview(
+                b"".join(self._reach(buf, buf.data, writing=False) for buf in sources)
+            )
+            for buf in targets:
+                part, data, end = data[: buf.room()], data[buf.room() :], buf.data.stop
+                self._reach(buf, range(end, end + len(part)), writing=True)[:] = part
+                buf.data = range(buf.data.start, end + len(part))
+        except StatusError as error:
+            self.finish(error)
+        else:
+            self.finish()
+        self.card.wrote_for_host()
+
+    def _reach(self, buf: Buf, part: range, *, writing: bool) -> memoryview:
+        require(buf.alive, "IO_FAILED", f"{buf} was released while the task was in flight")
+        key = getattr(buf.mmap, "key", None)
+        if key is None:
+            raise StatusError("IO_FAILED", f"{buf.mmap} was exported for RDMA, and not over PCI")
+        try:
+            key.check(
+                part.start, len(part), "destination" if writing else "source", writing=writing
+            )
+        except Fault as fault:
+            raise StatusError("IO_FAILED", fault.message) from None
+        view: memoryview = key.host_bytes(part.start, len(part))
+        return view
+
+
+class DmaCalls(HostCalls):
+    def doca_dma_cap_task_memcpy_is_supported(self, devinfo: Handle) -> None:
+        DeviceInfo.of(devinfo)
+
+    def doca_dma_cap_get_max_num_tasks(self, dma: Handle) -> int:
+        return Dma.of(dma).card.profile.max_queue_size
+
+    def doca_dma_cap_task_memcpy_get_max_buf_list_len(self, devinfo: Handle) -> int:
+        DeviceInfo.of(devinfo)
+        return _MAX_LIST_LENGTH
+
+    def doca_dma_cap_task_memcpy_get_max_buf_size(self, devinfo: Handle) -> int:
+        DeviceInfo.of(devinfo)
+        return _MAX_SIZE
+
+    def doca_dma_create(self, dev: Handle) -> Handle:
+        return Dma(Device.of(dev))
+
+    def doca_dma_destroy(self, dma: Handle) -> None:
+        Dma.of(dma).require_not_started("IN_USE")
+        dma.destroy()
+
+    def doca_dma_as_ctx(self, dma: Handle) -> Handle:
+        return Dma.of(dma)
+
+    def doca_dma_task_memcpy_set_conf(
+        self,
+        dma: Handle,
+        task_completion_cb: TaskCallback | None,
+        task_error_cb: TaskCallback | None,
+        num_memcpy_tasks: int,
+    ) -> None:
+        target = Dma.idle(dma)
+        if task_completion_cb is None or task_error_cb is None:
+            raise StatusError("INVALID_VALUE", "a callback is NULL")
+        require_range("the number of tasks", num_memcpy_tasks, 1, self._card.profile.max_queue_size)
+        target.callbacks, target.max_tasks = (task_completion_cb, task_error_cb), num_memcpy_tasks
+
+    def doca_dma_task_memcpy_alloc_init(
+        self, dma: Handle, src: Handle, dst: Handle, user_data: int
+    ) -> Handle:
+        return MemcpyTask(Dma.of(dma), src, dst, user_data)
+
+    def doca_dma_task_memcpy_as_task(self, task: Handle) -> Handle:
+        return MemcpyTask.of(task)
+
+    def doca_dma_task_memcpy_set_src(self, task: Handle, src: Handle) -> None:
+        MemcpyTask.of(task).source = src
+
+    def doca_dma_task_memcpy_get_src(self, task: Handle) -> Handle:
+        return MemcpyTask.of(task).source
+
+    def doca_dma_task_memcpy_set_dst(self, task: Handle, dst: Handle) -> None:
+        MemcpyTask.of(task).target = dst
+
+    def doca_dma_task_memcpy_get_dst(self, task: Handle) -> Handle:
+        return MemcpyTask.of(task).target
