@@ -88,7 +88,7 @@ class Caller(Run):
 
         That holds until `until` changes. A loop can be parked only if all of its calls say this.
         """
-        self.hart.looked(until, self.argument_words)
+        self.hart.no_effect(until, self.argument_words)
 
     def changed_atomically(self, address: int, op: str, old: int) -> None:
         update = AtomicUpdate(self, self.hart.pc, address, old)
