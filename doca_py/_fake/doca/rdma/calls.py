@@ -3,38 +3,40 @@
 from __future__ import annotations
 
 from doca_py._fake.abi.device_calls import device_call, uint32, uint64
-from doca_py._fake.cpu.memory.order import SyncPoint
 from doca_py._fake.doca.core.mmap import Mmap
 from doca_py._fake.doca.dpa.async_ops import FLUSH, post_with_flags
 from doca_py._fake.doca.dpa.completion import Element
 from doca_py._fake.doca.dpa.copy import Buffer, Span, local_key, transfer_size
-from doca_py._fake.doca.rdma.endpoint import Connection, Endpoint, MmapRange, Receive
-from doca_py._fake.doca.rdma.operations import AtomicAdd, Operation, Read, Send, Signal, Write
+from doca_py._fake.doca.rdma.endpoint import Endpoint
+from doca_py._fake.doca.rdma.operations import EarlySend, Signal
 from doca_py._fake.doca.rdma.remote import RemoteEvent
 from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.net.rc import QueuePair, Segment, Use, follow_flags
+from doca_py._fake.hw.net.rc_operations import FetchAdd, Operation, Read, Send, Write
 from doca_py._fake.report.rule import Fault
 
 
-def _connection(endpoint: Endpoint, number: int) -> Connection:
+def _connection(endpoint: Endpoint, number: int) -> QueuePair:
     count = len(endpoint.connections)
     if number >= count:
         hint = "pass a connection that `export()` of this endpoint returned, or its `id`"
         message = f"{endpoint} has no connection {number}: it has exported {count}"
         raise Fault("bad-handle", message, hint=hint)
-    return endpoint.connections[number]
+    return endpoint.connections[number].pair
 
 
-def _remote(caller: Activation, span: Span) -> MmapRange:
+def _remote(caller: Activation, span: Span) -> Segment:
     mmap = Mmap.from_device(caller, span.mmap) if span.size else None
-    return MmapRange(mmap, span.address, span.size)
+    return Segment(mmap, span.address, span.size)
 
 
-def _local(caller: Activation, span: Span) -> MmapRange:
-    found = _remote(caller, span)
-    if found.mmap is not None:
+def _local(caller: Activation, rdma: Endpoint, span: Span, use: Use) -> list[Segment]:
+    segment = _remote(caller, span)
+    if segment.key is not None:
         hint = "the destination comes first: it is the peer's in a write, and local in a read"
-        local_key(found.mmap, hint)
-    return found
+        local_key(segment.key, hint)
+        rdma.translate(segment, use)
+    return [segment]
 
 
 def _post(
@@ -42,16 +44,17 @@ def _post(
 ) -> None:
     if immediate is not None:
         operation.carry(immediate)
-    post_with_flags(operation.connection.queue, caller, operation, flags)
+    follow_flags(caller.actor)
+    post_with_flags(operation.pair.sends, caller, operation, flags)
 
 
 def _send(caller: Activation, rdma: Endpoint, number: int, source: Span) -> Send:
-    return Send(_connection(rdma, number), _local(caller, source))
+    return EarlySend(_connection(rdma, number), _local(caller, rdma, source, "source"))
 
 
 def _write(caller: Activation, rdma: Endpoint, number: int, to: Span, source: Span) -> Write:
-    to = to._replace(size=transfer_size(caller, to, source))
-    return Write(_connection(rdma, number), _remote(caller, to), _local(caller, source))
+    pair, to = _connection(rdma, number), to._replace(size=transfer_size(caller, to, source))
+    return Write(pair, _local(caller, rdma, source, "source"), _remote(caller, to))
 
 
 @device_call
@@ -109,18 +112,9 @@ def doca_dpa_dev_rdma_post_receive(
 
 @device_call
 def doca_dpa_dev_rdma_post_buf_receive(caller: Activation, rdma: Endpoint, to: Buffer) -> None:
-    span = _local(caller, to)
-    span.check("receive buffer", writing=True)
-    if len(rdma.receives) >= rdma.receive_limit:
-        message = f"{rdma} holds {rdma.receive_limit} receives, and all are taken"
-        raise Fault("queue-overflow", message, hint="give it a larger `receive_queue_size`")
-    receive = Receive(span, rdma.receives_posted, caller.site(), SyncPoint())
-    caller.actor.release(receive.posted)
-    rdma.receives.append(receive)
-    rdma.receives_posted += 1
-    starved, rdma.starved = rdma.starved, {}
-    for queue in starved:
-        queue.resume()
+    segments = _local(caller, rdma, to, "receive buffer")
+    rdma.receives.post(segments, caller.site(), "give it a larger `receive_queue_size`")
+    rdma.receives.commit(caller.actor)
 
 
 @device_call
@@ -206,8 +200,8 @@ def doca_dpa_dev_rdma_post_read(
 def doca_dpa_dev_rdma_post_buf_read(
     caller: Activation, rdma: Endpoint, number: uint32, to: Buffer, source: Buffer, flags: uint32
 ) -> None:
-    to = to._replace(size=transfer_size(caller, to, source))
-    read = Read(_connection(rdma, number), _local(caller, to), _remote(caller, source))
+    pair, to = _connection(rdma, number), to._replace(size=transfer_size(caller, to, source))
+    read = Read(pair, _local(caller, rdma, to, "destination"), _remote(caller, source))
     _post(caller, read, flags)
 
 
@@ -221,8 +215,9 @@ def doca_dpa_dev_rdma_post_atomic_fetch_add(
     value: uint64,
     flags: uint32,
 ) -> None:
-    target = _remote(caller, Span(mmap, to, 8))
-    _post(caller, AtomicAdd(_connection(rdma, number), target, value), flags)
+    add = FetchAdd(_connection(rdma, number), (), _remote(caller, Span(mmap, to, 8)))
+    add.addend = value
+    _post(caller, add, flags)
 
 
 @device_call

@@ -2,54 +2,22 @@
 
 from __future__ import annotations
 
-from collections import deque
-from typing import NamedTuple
-
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require, require_range
-from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.doca.core.ctx import Ctx
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.exports import export, resolve
 from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap
 from doca_py._fake.doca.dpa.completion import Completion
-from doca_py._fake.doca.rdma.remote import RIGHTS
-from doca_py._fake.hw.net.order import share_host
-from doca_py._fake.hw.queues.completion import CompletionQueue
+from doca_py._fake.doca.rdma.access import REMOTE_USES, require_covered, require_right
+from doca_py._fake.doca.rdma.remote import RIGHTS, RemoteMmap
+from doca_py._fake.hw.mkey import MemoryKey
+from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, Use
 from doca_py._fake.hw.queues.work import WorkQueue
-from doca_py._fake.report.location import SourceLocation
 
 _FLAGS = LOCAL_WRITE | sum(RIGHTS.values())
-
-
-class MmapRange(NamedTuple):
-    """Bytes in an mmap. An empty span needs none."""
-
-    mmap: Mmap | None
-    address: int
-    size: int
-
-    def check(self, role: str, *, writing: bool = False) -> None:
-        if self.mmap is not None:
-            self.mmap.key.check(self.address, self.size, role, writing=writing)
-
-    def read(self, actor: Actor, pc: int) -> bytes:
-        if self.mmap is None:
-            return b""
-        return bytes(self.mmap.key.reading(self.address, self.size, actor, pc))
-
-    def write(self, data: bytes, actor: Actor, pc: int) -> None:
-        if self.mmap is not None and data:
-            self.mmap.key.writing(self.address, len(data), actor, pc)[:] = data
-
-
-class Receive(NamedTuple):
-    span: MmapRange
-    number: int
-    site: SourceLocation
-    posted: SyncPoint
 
 
 class Endpoint(Ctx):
@@ -61,13 +29,9 @@ class Endpoint(Ctx):
         super().__init__(device)
         self.permissions = 0
         self.max_connections = 1
-        self.receive_limit = device.card.profile.max_queue_size
         self.completion: Completion | None = None
         self.connections: list[Connection] = []
-        self.receives: deque[Receive] = deque()
-        self.receives_posted = 0
-        self.starved: dict[WorkQueue, None] = {}
-        """The queues of peers that wait for a receive."""
+        self.receives = ReceiveQueue(self, device.card.profile.max_queue_size)
 
     def on_start(self) -> None:
         require(
@@ -78,53 +42,61 @@ class Endpoint(Ctx):
             related = self.completion.context.base is self.context.base
             require(related, "BAD_STATE", f"{self.completion} is another context's")
 
-    @property
-    def completion_queue(self) -> CompletionQueue | None:
-        return self.completion.queue if self.completion else None
+    def translate(self, segment: Segment, use: Use) -> MemoryKey | None:
+        """A segment's key is an mmap, or None if it has no bytes. A local mistake is fatal."""
+        mmap: Mmap | None = segment.key
+        if use in REMOTE_USES:
+            require_right(self, self.permissions, use)
+        if mmap is None:
+            return None
+        if use not in REMOTE_USES:
+            mmap.key.check(segment.address, segment.size, use, writing=use != "source")
+            return mmap.key
+        mmap = mmap.original if isinstance(mmap, RemoteMmap) else mmap
+        if not mmap.started:
+            raise Denied(f"{mmap.with_origin()} has been destroyed")
+        if mmap.process is not self.context.process and self.device not in mmap.devices:
+            raise Denied(f"{mmap.with_origin()} is not registered with the peer's device")
+        require_right(mmap, mmap.permissions, use)
+        return require_covered(mmap.key, segment, use)
 
     def halt(self) -> None:
         for connection in self.connections:
             connection.halt()
         self.receives.clear()
-        self.starved.clear()
 
     def on_stop(self) -> None:
         for connection in self.connections:
             connection.destroy()
         self.connections.clear()
-        self.receives_posted = 0
 
     def describe(self) -> list[str]:
         reports = self.completion or "no completion"
-        lines = [f"{self}: {len(self.receives)} receives posted; reports to {reports}"]
-        return lines + [line for connection in self.connections for line in connection.describe()]
+        lines = [f"{self}: {len(self.receives.ready)} receives posted; reports to {reports}"]
+        return lines + [line for each in self.connections for line in each.pair.describe()]
 
     def wait_failed(self) -> None:
         for connection in self.connections:
-            connection.wait_failed()
-        for queue in self.starved:
-            # The sender may be on a device for which nobody waits.
-            if queue.card is not self.card and isinstance(queue.owner, Connection):
-                queue.owner.report_pending_finding(self)
+            connection.pair.sends.wait_failed()
+            connection.pair.explain_to(self.card)
+        self.receives.explain_to(self.card)
 
 
 class Connection(HostObject):
-    """One end of a reliable connection, on which work takes effect in order."""
-
     kind = "connection"
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint.card)
         self.endpoint = endpoint
         self.id = len(endpoint.connections)
-        self.peer: Connection | None = None
-        self.broken = False
-        """Set by the first error completion."""
-        self.pending_finding: tuple[str, str, SourceLocation | None] | None = None
-        """The finding to report if a wait ends in vain."""
+        reports = endpoint.completion.queue if endpoint.completion else None
         # Nothing public gives the size of the send queue that DOCA picks.
         size = self.card.profile.max_queue_size
-        self.queue = WorkQueue(self, endpoint.context.process, size, endpoint.completion_queue)
+        sends = WorkQueue(self, endpoint.context.process, size, reports)
+        self.pair = QueuePair(
+            self, self.number, endpoint.translate, sends, endpoint.receives, reports
+        )
+        self.pair.user_data = self.id
         self.started = True
         endpoint.connections.append(self)
 
@@ -132,34 +104,13 @@ class Connection(HostObject):
         return f"connection {self.id} of {self.endpoint}"
 
     def connect(self, peer: Connection) -> None:
-        require(self.peer is None, "BAD_STATE", f"{self} is already connected")
-        self.peer = peer
-        if peer.card not in self.card.linked:
-            self.card.link(peer.card)
-            share_host(self.card.linked)
-        peer.queue.resume()
+        pair = self.pair
+        require(pair.peer is None, "BAD_STATE", f"{self} is already connected")
+        pair.connect(peer.pair, "error" if pair.state == "error" else "ready_to_send")
 
     def halt(self) -> None:
         self.started = False
-        self.pending_finding = None
-        self.queue.halt()
-        if self.peer is not None:
-            self.peer.queue.resume()
-
-    def describe(self) -> list[str]:
-        state = "not connected"
-        if self.peer is not None:
-            where = "" if self.peer.card is self.card else " on another device"
-            state = f"{'broken, was ' if self.broken else ''}connected to {self.peer}{where}"
-        return [f"{self}: {state}; {self.queue.state()}"]
-
-    def wait_failed(self) -> None:
-        self.queue.wait_failed()
-        self.report_pending_finding(self)
-
-    def report_pending_finding(self, waiter: HostObject) -> None:
-        if self.pending_finding is not None:
-            waiter.card.reporter.warn(*self.pending_finding)
+        self.pair.halt()
 
 
 class EndpointCalls(HostCalls):
@@ -191,7 +142,7 @@ class EndpointCalls(HostCalls):
         require(
             0 < recv_queue_size <= limit, "NOT_SUPPORTED", f"the size must be from 1 to {limit}"
         )
-        endpoint.receive_limit = 1 << (recv_queue_size - 1).bit_length()
+        endpoint.receives.size = 1 << (recv_queue_size - 1).bit_length()
 
     # The fake has no network, so these three settings have nothing to change.
 
