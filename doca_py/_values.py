@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from typing import Any, ClassVar
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
@@ -47,9 +48,21 @@ def byte_view(buffer: Any, what: str, *, writable: bool = False) -> memoryview:
     return view.cast("B") if view.nbytes else memoryview(bytearray())
 
 
+class ForeignMemory(mmap.mmap):
+    """Bytes that belong to another process, which has them at `address`."""
+
+    address: int
+
+
 def address_of(view: memoryview) -> int:
     """The host address of a contiguous buffer, read-only or not."""
+    if isinstance(memory := view.obj, ForeignMemory):
+        return memory.address + _own_address(view) - _own_address(memory)
+    return _own_address(view)
+
+
+def _own_address(buffer: memoryview | ForeignMemory) -> int:
     import numpy as np
 
-    address: int = np.frombuffer(view, np.uint8).__array_interface__["data"][0]
+    address: int = np.frombuffer(buffer, np.uint8).__array_interface__["data"][0]
     return address
