@@ -47,6 +47,9 @@ class FakeRuntime(Runtime):
         self._sink_numbers = itertools.count(1)
         self._limits: dict[int, tuple[object, float]] = {}
         self._faults: object = None
+        self.blockers: dict[int, Callable[[Callable[[], object], object], None]] = {}
+        """By thread, what waits in place of `block`. A C program's waits have no time limit."""
+        self.on_close: list[Callable[[], None]] = []
         self.card = card = Card(options)
         self._reporter = card.reporter
         self._runner = _make_runner(card, timeout)
@@ -99,7 +102,12 @@ class FakeRuntime(Runtime):
 
     def block(self, done: Callable[[], object], what: object) -> None:
         """Wait inside a driver call, for as long as `call` allows, or else `timeout`."""
+        if blocker := self.blockers.get(threading.get_ident()):
+            return blocker(done, what)
         what, timeout = self._limits.get(threading.get_ident(), (what, self.timeout))
+        return self.block_for(done, what, timeout)
+
+    def block_for(self, done: Callable[[], object], what: object, timeout: float) -> None:
         self._runner.wait(done, what, timeout, in_c=True)
         self._runner.deliver()
 
@@ -134,6 +142,8 @@ class FakeRuntime(Runtime):
         return True
 
     def close(self) -> None:
+        for stop in list(self.on_close):
+            stop()
         card = self.card
         with LOCK:
             for process in list(card.processes):
