@@ -28,6 +28,9 @@ class DeviceProfile:
     heap_size: int = 1 << 30
     max_wait_threshold: int = 254
     max_queue_size: int = 1 << 16
+    comch_max_message: int = 96
+    comch_max_copy: int = 8192
+    comch_copy_block: int = 128
     max_log_bytes: int = 16 << 20
     max_run_time: float = 12.0
     kill_time: float = 120.0

@@ -46,6 +46,8 @@ class FakeRuntime(Runtime):
         self.sinks: dict[str, Sink] = {}
         self._sink_numbers = itertools.count(1)
         self._limits: dict[int, tuple[object, float]] = {}
+        self._waiting: list[int] = []
+        """The threads that are in `wait`."""
         self._faults: object = None
         self.blockers: dict[int, Callable[[Callable[[], object], object], None]] = {}
         """By thread, what waits in place of `block`. A C program's waits have no time limit."""
@@ -97,7 +99,12 @@ class FakeRuntime(Runtime):
             return self.card.scheduler.clock()
 
     def wait(self, done: Callable[[], object], what: str, timeout: float) -> None:
-        self._runner.wait(done, what, timeout, in_c=False)
+        thread = threading.get_ident()
+        self._waiting.append(thread)
+        try:
+            self._runner.wait(done, what, timeout, in_c=False)
+        finally:
+            self._waiting.remove(thread)
         self._runner.deliver()
 
     def block(self, done: Callable[[], object], what: object) -> None:
@@ -127,6 +134,11 @@ class FakeRuntime(Runtime):
         if self._reporter.undelivered:
             self._runner.deliver()
         return more
+
+    def advance(self) -> None:
+        # A wait's condition must leave the device to the wait, which keeps to its time limit.
+        if threading.get_ident() not in self._waiting:
+            self.poll()
 
     def watch(self, poller: Callable[[], bool]) -> None:
         self._runner.watch(poller)

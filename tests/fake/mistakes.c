@@ -2,7 +2,7 @@
  * A comment names the line for the tests. */
 #include <doca_dpa_dev.h>
 #include <doca_dpa_dev_buf.h>
-#include <doca_dpa_dev_comch_msgq.h>
+#include <doca_dpa_dev_devemu_pci.h>
 #include <doca_dpa_dev_sync_event.h>
 #include <dpaintrin.h>
 
@@ -60,7 +60,7 @@ __dpa_rpc__ uint64_t give_up(int broken)
 
 __dpa_rpc__ uint64_t exotic(int broken)
 {
-    return broken ? doca_dpa_dev_comch_producer_is_consumer_empty(0, 0) : 0; /* exotic */
+    return broken ? (doca_dpa_dev_devemu_pci_msix_raise(0), 1) : 0; /* exotic */
 }
 
 __dpa_rpc__ uint64_t wake(uint64_t context, uint64_t notification)

@@ -38,6 +38,9 @@ class HostRuntime(Protocol):
     def poll(self) -> bool:
         """Let the device run a little."""
 
+    def advance(self) -> None:
+        """As `poll`, for a call that programs repeat. It does nothing inside a wait."""
+
 
 def unlocked(method: MethodT) -> MethodT:
     """Marks a host call that waits, calls back or is polled. It takes `LOCK` where it needs it."""

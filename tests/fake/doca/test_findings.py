@@ -152,7 +152,7 @@ def builtin_trap(ctx, broken):
     ctx.rpc("give_up", broken)
 
 
-@case("not-modelled", "exotic", "doca_dpa_dev_comch_producer_is_consumer_empty")
+@case("not-modelled", "exotic", "doca_dpa_dev_devemu_pci_msix_raise")
 def unmodelled_call(ctx, broken):
     ctx.rpc("exotic", broken)
 

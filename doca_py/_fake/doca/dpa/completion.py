@@ -50,7 +50,7 @@ class Completion(Member):
     def start(self, *parts: Part) -> None:
         thread = self.thread
         if thread is not None:
-            _check_attachment(self, thread)
+            check_attachment(self, thread)
             attached = sum(isinstance(d, Completion) and d.started for d in thread.dependents)
             has_room = thread.channel is None or attached < thread.channel_size
             require(has_room, "BAD_STATE", "the event channel is full")
@@ -72,7 +72,7 @@ class Notification(Member):
         self.thread = thread
 
 
-def _check_attachment(source: Member, thread: DpaThread) -> None:
+def check_attachment(source: Member, thread: DpaThread) -> None:
     thread.require_started()
     if thread.thread.runnable:
         message = f"{source} is attached to {thread} after the thread was run"
@@ -132,7 +132,7 @@ class CompletionCalls(HostCalls):
         notification = Notification.of(notify_comp)
         thread = notification.thread
         require(thread.channel is None, "NOT_SUPPORTED", f"{thread} has an event channel")
-        _check_attachment(notification, thread)
+        check_attachment(notification, thread)
         notification.start()
 
     def doca_dpa_notification_completion_stop(self, notify_comp: Handle) -> None:
