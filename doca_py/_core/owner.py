@@ -77,7 +77,7 @@ class Owner(Resource):
             raise ArgumentValueError("data is empty, and a heap buffer needs at least one byte")
         buffer = self.alloc(source.nbytes)
         try:
-            buffer.write(source, timeout=timeout)
+            buffer.write(data, timeout=timeout)
         except BaseException:
             buffer.close()
             raise

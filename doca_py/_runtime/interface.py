@@ -158,6 +158,14 @@ class Runtime(ABC):
         """Stop reporting a finding. A backend without checks has nothing to silence."""
         return
 
+    def warn(self, code: str, message: str) -> None:
+        """Report a finding at the present line of the script, if the backend has checks."""
+        return
+
+    def check_written(self, address: int, nbytes: int, item_size: int) -> None:
+        """The host has read items from the heap. A backend with checks reports unwritten ones."""
+        return
+
     def control(self, name: str) -> Any:
         """One of the fake's own controls: "faults" or "coverage"."""
         raise BackendError(f"device.{name} needs the fake backend, and this one is {self.name}")

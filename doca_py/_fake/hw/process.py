@@ -34,6 +34,9 @@ class CheckHooks:
         """What is to see each access to the memory of a new process."""
         return []
 
+    def prepare(self, process: Process) -> None:
+        """A new process has its processor, and has run nothing yet."""
+
     def halting(self, part: Part) -> None:
         """The host is about to tear down a part of a living process."""
 
@@ -91,6 +94,8 @@ class Process:
             fine=not card.scheduler.live,
             coverage=card.coverage,
         )
+        for check in checks:
+            check.prepare(self)
         card.processes.append(self)
 
     def export(self, target: Resource) -> int:
