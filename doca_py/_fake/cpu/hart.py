@@ -186,8 +186,6 @@ class Hart:
                 self.idle_call_limit *= 4
                 self.cut_short(0)
 
-    looked = no_effect
-
     def counter(self, csr: int) -> Counter:
         return Counter(0, 1, 1) if csr == INSTRET else self.platform.counter(csr)
 

@@ -9,7 +9,7 @@ from doca_py._fake.cpu.hart import IDLE_CALL_LIMIT, Hart
 from doca_py._fake.cpu.idle.expression import Unprovable
 from doca_py._fake.cpu.idle.polling import SkippedLoop
 from doca_py._fake.cpu.idle.proof import Proof
-from doca_py._fake.cpu.idle.stepper import Repeat, Step, step, steps_in
+from doca_py._fake.cpu.idle.stepper import Repeat, Step, length_of, step, steps_in
 from doca_py._fake.cpu.isa.abi import MASK, RA
 from doca_py._fake.cpu.platform import POLLING, PREEMPTED, Stop
 
@@ -19,11 +19,13 @@ _LEAST_STEPS, _MOST_STEPS = 80, 2000
 _LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between recordings
 _MOST_PASSES = 32  # over an address at which recordings have found nothing
 _MOST_PERIODS = 64  # earlier visits to an address that are tried as the start of an iteration
+_MOST_ADDRESSES, _MOST_STORED_TO = 64, 8
 _MOST_STEPS_TO_ENTRY = 64
 _PROOF_COST = 10_000  # about as many instructions could be run in the time of one proof
 _LEAST_COUNT, _LEAST_OUTER_COUNT = 4, 32  # iterations that are worth skipping
 # An outer loop repeats exactly only once its inner waits are back in phase with the timer.
 _MOST_INNER_LOOPS = 48
+_MOST_OUTER_PROOFS = 32
 _STEPS_PER_INNER_LOOP = 150
 _LONGEST_INNER_LOOP = 1 << 20  # instructions
 
@@ -143,8 +145,11 @@ class _Recording:
         self.inner_loops = self.skipped = 0
         self._hart = hart
         self._steps_left = steps
+        self._outer_proofs_left = _MOST_OUTER_PROOFS
         self._items: list[Step | Repeat] = []
         self._signatures: list[object] = []
+        self._addresses: set[int] = set()
+        self._stored_to: set[int] = set()
         self._visits: dict[int, list[int]] = {}
         self._retry_at: dict[tuple[int, int], int] = {}
 
@@ -155,7 +160,7 @@ class _Recording:
             done = step(hart)
             if isinstance(done, Stop):
                 return done
-            if done.call is not None and not done.call.reads:
+            if self._is_work(done):
                 break
             self._add(done)
             if self._can_start_iteration(done) and (loop := self._try_periods()):
@@ -176,6 +181,17 @@ class _Recording:
         else:
             self._steps_left = 0
         return True
+
+    def _is_work(self, done: Step) -> bool:
+        """Whether the hart has called something with an effect, or is walking through memory."""
+        if done.call is not None:
+            return not done.call.reads
+        stack = self._hart.stack
+        if done.address and not stack.base <= done.address < stack.end:
+            self._addresses.add(done.address)
+            if done.instruction.kind != "load":
+                self._stored_to.add(done.address)
+        return len(self._addresses) > _MOST_ADDRESSES or len(self._stored_to) > _MOST_STORED_TO
 
     def _add(self, item: Step | Repeat) -> None:
         self._items.append(item)
@@ -199,9 +215,22 @@ class _Recording:
         for period in periods:
             if 2 * period > end or self._retry_at.get((hart.next_pc, period), 0) > end:
                 continue
-            if seen[-period:] == seen[-2 * period : -period]:
+            if seen[-period:] == seen[-2 * period : -period] and self._may_repeat(period):
                 return self._prove(period)
         return None
+
+    def _may_repeat(self, period: int) -> bool:
+        """Proofs of outer loops are costly, so they are rationed, and tried only when in phase."""
+        path = self._items[-period:]
+        inner = [item for item in path if isinstance(item, Repeat)]
+        if not inner:
+            return True
+        reads = {s.instruction.imm for s in steps_in(inner) if s.instruction.kind == "csr"}
+        counters, length = map(self._hart.counter, reads), sum(map(length_of, path))
+        if not self._outer_proofs_left or any(length * c.rate % c.divisor for c in counters):
+            return False
+        self._outer_proofs_left -= 1
+        return True
 
     def _prove(self, period: int) -> SkippedLoop | None:
         hart, count = self._hart, 0
@@ -216,6 +245,7 @@ class _Recording:
                 self._steps_left = 0
         except Unprovable:
             count = 0
+            self._outer_proofs_left //= 8  # another period is unlikely to fare better
         self._retry_at[hart.next_pc, period] = len(self._items) + (count + 2) * period
         self._steps_left -= min(period, _LEAST_STEPS // 4) + _LEAST_STEPS // 8
         return None

@@ -60,6 +60,8 @@ class Proof:
         self.parts = _divide({place for s in steps if not s.is_outside for place in s.places})
         self.cells = list(dict.fromkeys(cell for parts in self.parts.values() for cell in parts))
         self.sums = self._only_added_to()
+        if any(hart.space.peek(*cell) is None for cell in self.cells):
+            raise Unprovable
         self._hart = hart
         self._index = Index(_HORIZON // self.length)
         iteration = _induct(self, path, self._present_value, hart.retired, self._index)
@@ -81,10 +83,7 @@ class Proof:
     def _present_value(self, cell: Cell) -> int:
         if isinstance(cell, int):
             return self._hart.x[cell]
-        value = 0 if cell in self.sums else self._hart.space.peek(*cell)
-        if value is None:
-            raise Unprovable
-        return value
+        return 0 if cell in self.sums else self._hart.space.peek(*cell) or 0
 
     def _only_added_to(self) -> set[Place]:
         if any(isinstance(item, Repeat) or item.is_external for item in self.path):
