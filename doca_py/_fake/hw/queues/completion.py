@@ -31,8 +31,12 @@ class Cqe:
     immediate: int = 0
     opcode: int = 0
     queue_number: int = 0
+    shared_number: int = 0
+    """The number of the shared receive queue, if any."""
     syndrome: int = 0
     vendor_syndrome: int = 0
+    offloads: bytes = b""
+    """What the NIC found out about a frame: its checksums, its kind and its VLAN tag."""
     time: float = 0.0
     point: SyncPoint = field(default_factory=SyncPoint)
     """Whoever reads it comes after this."""
@@ -41,8 +45,11 @@ class Cqe:
 class CompletionQueue(Part):
     """A slot is in use from `push` until it is acknowledged.
 
-    While it is armed, an entry wakes `thread`, and that disarms it.
+    While it is armed, an entry wakes `thread`, and that disarms it. The entries are kept in
+    `pending`, unless a subclass stores them elsewhere.
     """
+
+    arm_hint: str | None = None
 
     def __init__(self, card: Card, owner: Resource, size: int, thread: Thread | None) -> None:
         self.card = card
@@ -51,9 +58,11 @@ class CompletionQueue(Part):
         self.thread = thread
         self.armed = True
         self.pending: deque[Cqe] = deque()
+        self.was_polled = False
         self.taken = 0
         self.unacknowledged = 0
         self.on_wake: Callable[[], None] | None = None
+        self._latest = SyncPoint()
         self._changes = Waitable(card.scheduler, owner)
 
     def __str__(self) -> str:
@@ -61,20 +70,20 @@ class CompletionQueue(Part):
 
     def push(self, cqe: Cqe, actor: Actor) -> None:
         """Deliver an entry, after all that `actor` has done. Raises Fault if the queue is full."""
-        if len(self.pending) + self.unacknowledged >= self.size:
-            raise Fault(
-                "queue-overflow",
-                f"{self} has {self.size} slots, and all are taken: {len(self.pending)} not read "
-                f"and {self.unacknowledged} not acknowledged",
-            )
         cqe.time = self.card.scheduler.clock()
+        self._store(cqe)
         actor.release(cqe.point)
-        self.pending.append(cqe)
-        self._wake_thread()
+        self._latest = cqe.point
+        if self.armed:
+            self._raise_event()
         self._changes.notify()
+
+    def unread(self) -> int:
+        return len(self.pending)
 
     def poll(self, caller: Caller) -> Cqe | None:
         """Take the next entry, if there is one."""
+        self.was_polled = True
         if not self.pending:
             caller.no_effect(until=self._changes)
             return None
@@ -96,7 +105,8 @@ class CompletionQueue(Part):
         if self.armed:
             caller.no_effect(until=self._changes)
         self.armed = True
-        self._wake_thread()
+        if self.pending:
+            self._raise_event()
 
     def describe(self) -> list[str]:
         state = "polled"
@@ -106,14 +116,25 @@ class CompletionQueue(Part):
         return [f"{self}: {state}; {counts}, of {self.size}"]
 
     def wait_failed(self) -> None:
-        thread, count = self.thread, len(self.pending)
+        thread, count = self.thread, self.unread()
         if count and not self.armed and thread is not None and thread.is_asleep():
             message = f"{self} has {count} pending and is not armed, so {thread} stays asleep"
-            self.card.reporter.warn("completion-not-armed", message, thread.last_site)
+            self.card.reporter.warn(
+                "completion-not-armed", message, thread.last_site, (), self.arm_hint
+            )
 
-    def _wake_thread(self) -> None:
-        if self.armed and self.pending and self.thread is not None:
+    def _store(self, cqe: Cqe) -> None:
+        if len(self.pending) + self.unacknowledged >= self.size:
+            raise Fault(
+                "queue-overflow",
+                f"{self} has {self.size} slots, and all are taken: {len(self.pending)} not read "
+                f"and {self.unacknowledged} not acknowledged",
+            )
+        self.pending.append(cqe)
+
+    def _raise_event(self) -> None:
+        if self.thread is not None:
             self.armed = False
             if self.on_wake is not None:
                 self.on_wake()
-            self.thread.wake(self.pending[-1].point)
+            self.thread.wake(self._latest)
