@@ -16,6 +16,9 @@
 static_assert(sizeof(struct flexio_dev_cqe64) == 64, "");
 static_assert(offsetof(struct flexio_dev_cqe64, byte_cnt) == 0x2c, "");
 static_assert(offsetof(struct flexio_dev_cqe64, wqe_counter) == 0x3c, "");
+static_assert(offsetof(struct flexio_dev_cqe64, qpn24) == 0x39, "");
+static_assert(_Alignof(struct flexio_dev_wqe_ctrl_seg) == 8, "");
+static_assert(sizeof(struct flexio_dev_mini_cqe64) == 64, "");
 static_assert(sizeof(struct flexio_dev_eqe) == 64, "");
 static_assert(sizeof(union flexio_dev_sqe_seg) == 16, "");
 static_assert(sizeof(struct doca_dpa_dev_buf) == 32, "");
@@ -23,12 +26,10 @@ static_assert(sizeof(struct doca_dpa_dev_buf_arr) == 64, "");
 
 __dpa_rpc__ uint64_t use_library(uint32_t which)
 {
-	struct doca_dpa_dev_verbs_send_wr request;
-
 	if (which == 0)
-		doca_dpa_dev_comch_consumer_ack(1, 1);
+		flexio_dev_nic_counters_sample();
 	else if (which == 1)
-		doca_dpa_dev_verbs_send_wr_set_opcode(&request, DOCA_DPA_DEV_VERBS_SEND_WR_OPCODE_READ);
+		flexio_dev_eq_update_ci(1, 2);
 	else if (which == 2)
 		doca_dpa_dev_devemu_pci_msix_raise(1);
 	else if (which == 3)
@@ -36,7 +37,7 @@ __dpa_rpc__ uint64_t use_library(uint32_t which)
 	else if (which == 4)
 		print_sim_int(1, 1);
 	else if (which == 5)
-		flexio_dev_swqe_seg_ctrl_set(NULL, 0, 0, FLEXIO_CTRL_SEG_CE_CQE_ALWAYS, FLEXIO_CTRL_SEG_TYPE_NOP);
+		flexio_dev_swqe_seg_rdma_set(NULL, 0, 0);
 	return cpu_to_be32(which);
 }
 

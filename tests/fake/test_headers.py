@@ -9,12 +9,12 @@ import doca_py as dp
 
 PROGRAM = dp.Program(Path(__file__).with_name("other_libraries.c"))
 CALLS = [
-    "doca_dpa_dev_comch_consumer_ack",
-    "doca_dpa_dev_verbs_send_wr_set_opcode",
+    "flexio_dev_nic_counters_sample",
+    "flexio_dev_eq_update_ci",
     "doca_dpa_dev_devemu_pci_msix_raise",
     "flexio_dev_cq_arm",
     "print_sim_int",
-    "flexio_dev_swqe_seg_ctrl_set",
+    "flexio_dev_swqe_seg_rdma_set",
 ]
 
 

@@ -87,6 +87,7 @@ flexio_dev_status_t flexio_dev_multi_window_copy_to_host(enum flexio_window_enti
  * A program that names no version may have been written for either, so it gets both. */
 #ifndef FLEXIO_DEV_VER_USED
 #define FLEXIO_DEV_VER_USED FLEXIO_DEV_CURRENT_VERSION
+#define __DOCA_PY_ANY_FLEXIO
 #define __DOCA_PY_ENTITY(first) \
     _Generic((first), struct flexio_dev_thread_ctx *: 0, void *: 0, default: (first))
 #elif FLEXIO_DEV_VER_USED < FLEXIO_DEV_VER(24, 10, 0)
@@ -127,7 +128,7 @@ struct spinlock_s {
     do {                \
     } while (spin_trylock(lock) != 0)
 
-/* Outboxes, doorbells and NIC counters. Declared so that kernels build; the fake does not model them. */
+/* Completion modes and outboxes */
 typedef uint32_t flexio_uar_device_id;
 
 enum flexio_cq_ce_mode {
@@ -147,6 +148,8 @@ enum cq_ce_mode {
 
 flexio_dev_status_t flexio_dev_outbox_config(struct flexio_dev_thread_ctx *thread, uint16_t outbox);
 void flexio_dev_outbox_config_fast(struct flexio_dev_thread_ctx *thread, uint16_t outbox);
+
+/* Other devices' queues, and NIC counters. Declared so that kernels build; the fake does not model them. */
 flexio_dev_status_t flexio_dev_outbox_config_uar_extension(struct flexio_dev_thread_ctx *thread,
                                                            flexio_uar_device_id device);
 flexio_dev_status_t flexio_dev_cross_device_ring_db(flexio_uar_device_id device, uint32_t queue_pair,
