@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _SIGNALS = (_signal.SIGINT, _signal.SIGTERM)
+_main_thread = threading.main_thread().ident
 
 
 class InterruptsHeld:
@@ -86,13 +87,15 @@ class SigtermAsInterrupt:
 
 
 def _on_main_thread() -> bool:
-    return threading.get_ident() == threading.main_thread().ident
+    return threading.get_ident() == _main_thread
 
 
-def _restore_sigterm() -> None:
-    """A forked child has nothing of ours to close, and `multiprocessing` ends it with SIGTERM."""
+def _after_fork() -> None:
+    global _main_thread
+    _main_thread = threading.get_ident()
+    # A forked child has nothing of ours to close, and `multiprocessing` ends it with SIGTERM.
     if type(handler := _signal.getsignal(_signal.SIGTERM)) is SigtermAsInterrupt:
         handler.__exit__()
 
 
-os.register_at_fork(after_in_child=_restore_sigterm)
+os.register_at_fork(after_in_child=_after_fork)

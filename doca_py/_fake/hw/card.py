@@ -40,6 +40,7 @@ class Resident(Protocol):
     image: Image
     space: AddressSpace
     heap_base: int
+    parts: dict[Part, None]
 
     def describe(self) -> list[str]: ...
 
