@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from types import FrameType
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ _LONGEST_BACKTRACE = 16
 _PACKAGE = os.path.dirname(PROGRAM_DIR) + os.sep
 
 Place = tuple["str | None", "int | None"]
+
+c_place: ContextVar[Callable[[], Place] | None] = ContextVar("c_place", default=None)
+"""Set on a thread that serves a C host program, whose line then stands for the script's."""
 
 
 class SourceLocation(NamedTuple):
@@ -62,6 +66,8 @@ def script_frame() -> tuple[FrameType | None, int]:
 
 
 def script_place() -> Place:
+    if locate := c_place.get():
+        return locate()
     frame, _ = script_frame()
     if frame is None or frame.f_globals.get("__name__") == "threading":
         return None, None
@@ -71,4 +77,6 @@ def script_place() -> Place:
 def script_line() -> str:
     """Where the user's script is now, such as "script.py:12"."""
     file, line = script_place()
+    if file and line is None:
+        return file
     return f"{os.path.basename(file)}:{line}" if file else "a background thread of doca_py"
