@@ -6,7 +6,7 @@ from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.buf import Buf
-from doca_py._fake.doca.core.ctx import Ctx, Task, TaskCallback
+from doca_py._fake.doca.core.ctx import Ctx, Task, TaskCallback, TaskPool
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.scheduler import Event, cancel
@@ -18,8 +18,7 @@ _MAX_SIZE = 2 << 20
 
 class Dma(Ctx):
     kind = "DMA context"
-    callbacks: tuple[TaskCallback, TaskCallback] | None = None
-    max_tasks = 0
+    pool: TaskPool | None = None
     busy_until = 0.0
     """Its copies run one after another."""
 
@@ -33,20 +32,23 @@ class MemcpyTask(Task):
     kind = "DMA task"
 
     def __init__(self, dma: Dma, source: Handle, target: Handle, user_data: int) -> None:
-        if dma.callbacks is None:
+        if dma.pool is None:
             raise StatusError("BAD_STATE", f"{dma} was not configured for copies")
-        require(len(dma.tasks) < dma.max_tasks, "NO_MEMORY", f"{dma} has no free task")
-        super().__init__(dma, user_data, *dma.callbacks)
+        super().__init__(dma, dma.pool, user_data)
         self._dma = dma
         self.source, self.target = source, target
         self._event: Event | None = None
 
-    def begin(self) -> None:
+    def prepare(self) -> None:
         sources, targets = Buf.of(self.source).chain(), Buf.of(self.target).chain()
         size = sum(len(buf.data) for buf in sources)
         require_range("the length of a list", max(len(sources), len(targets)), 1, _MAX_LIST_LENGTH)
         require_range("the length of the source's data", size, 1, _MAX_SIZE)
         require_range("the length of the source's data", size, 1, sum(map(Buf.room, targets)))
+        self._work = sources, targets, size
+
+    def begin(self) -> None:
+        sources, targets, size = self._work
         dma, scheduler = self._dma, self.card.scheduler
         dma.busy_until = max(dma.busy_until, scheduler.clock()) + self.card.transfer_time(size)
         self._event = scheduler.at(dma.busy_until, lambda: self._complete(sources, targets))
@@ -120,7 +122,7 @@ class DmaCalls(HostCalls):
         if task_completion_cb is None or task_error_cb is None:
             raise StatusError("INVALID_VALUE", "a callback is NULL")
         require_range("the number of tasks", num_memcpy_tasks, 1, self._card.profile.max_queue_size)
-        target.callbacks, target.max_tasks = (task_completion_cb, task_error_cb), num_memcpy_tasks
+        target.pool = TaskPool(task_completion_cb, task_error_cb, num_memcpy_tasks)
 
     def doca_dma_task_memcpy_alloc_init(
         self, dma: Handle, src: Handle, dst: Handle, user_data: int

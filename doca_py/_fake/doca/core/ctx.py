@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
@@ -20,14 +22,25 @@ IDLE, RUNNING, STOPPING = (
     CONSTANTS[f"DOCA_CTX_STATE_{s}"] for s in ("IDLE", "RUNNING", "STOPPING")
 )
 
+_FLUSH = CONSTANTS["DOCA_TASK_SUBMIT_FLAG_FLUSH"]
+_OPTIMIZE_REPORTS = CONSTANTS["DOCA_TASK_SUBMIT_FLAG_OPTIMIZE_REPORTS"]
+
 TaskCallback = Callable[[Handle, int, int], object]
+
+
+class TaskPool(NamedTuple):
+    """What a library's `set_conf` call gives for one type of task."""
+
+    on_success: TaskCallback
+    on_error: TaskCallback
+    size: int
 
 
 class Ctx(Member):
     """A library's object, which is also its own `doca_ctx`.
 
     Its data path is on the DPA once it has a `context`, and else on the CPU with a progress engine.
-    A subclass overrides `on_start` and `on_stop`.
+    A subclass overrides `on_start`, `on_stopping` and `on_stop`.
     """
 
     kind = "DOCA context"
@@ -42,6 +55,10 @@ class Ctx(Member):
         self.on_state: Callable[[int, Handle, int, int], object] | None = None
         self.tasks: dict[Task, None] = {}
         """Those that are allocated. It is idle only once all are freed."""
+        self.allocated: Counter[type[Task]] = Counter()
+        self.unflushed: list[Task] = []
+        self.unreported: list[Task] = []
+        """Finished tasks whose callbacks wait for that of a later one."""
         self._callbacks: list[Callback] = []
 
     @classmethod
@@ -53,6 +70,9 @@ class Ctx(Member):
 
     def on_start(self) -> None:
         """Check the settings, and make what it needs. It may raise StatusError."""
+
+    def on_stopping(self) -> None:
+        """It takes no more work. The tasks that are still running fail after this."""
 
     def on_stop(self) -> None:
         """Undo `on_start`. It has been halted, and no task is left."""
@@ -69,9 +89,10 @@ class Ctx(Member):
 
     def stop(self) -> None:
         self.require_started()
+        if self.state == RUNNING:
+            self._fail_tasks()
         if self.tasks:
             self._enter(STOPPING)
-            self.flush_tasks()
             raise StatusError("IN_PROGRESS", f"{self} is idle once all its tasks are freed")
         if self.on_dpa:
             super().stop()
@@ -81,12 +102,16 @@ class Ctx(Member):
         self.on_stop()
         self._enter(IDLE)
 
-    def flush_tasks(self) -> None:
-        for task in list(self.tasks):
-            if task.is_running:
-                task.cancel()
-                # No source gives the status of a flushed task.
-                task.finish(StatusError("IO_FAILED", f"{self} flushed the task"))
+    def flush(self) -> None:
+        """Hand the submitted tasks to the card."""
+        batch, self.unflushed = self.unflushed, []
+        for task in batch:
+            task.begin()
+
+    def report(self) -> None:
+        batch, self.unreported = self.unreported, []
+        for task in batch:
+            task.report()
 
     def call_back_after(self, change: Callable[[], object]) -> None:
         """Make a change under the lock, and then run the state callbacks that it has caused."""
@@ -95,6 +120,16 @@ class Ctx(Member):
         finally:
             callbacks, self._callbacks = self._callbacks, []
             run_callbacks(callbacks)
+
+    def _fail_tasks(self) -> None:
+        self.report()
+        self.on_stopping()
+        self.unflushed.clear()
+        for task in self.tasks:
+            if task.is_running:
+                task.cancel()
+                # No source gives the status of such a task.
+                task.finish(StatusError("IO_FAILED", f"{self} was stopped"))
 
     def _enter(self, state: int) -> None:
         previous, self.state = self.state, state
@@ -107,12 +142,12 @@ class Task(HostObject):
 
     kind = "task"
 
-    def __init__(
-        self, ctx: Ctx, user_data: int, on_success: TaskCallback, on_error: TaskCallback
-    ) -> None:
+    def __init__(self, ctx: Ctx, pool: TaskPool, user_data: int = 0) -> None:
         require(ctx.state == RUNNING, "BAD_STATE", f"{ctx} is not running")
         if ctx.engine is None:
             raise StatusError("BAD_STATE", f"{ctx} has no progress engine")
+        has_room = ctx.allocated[type(self)] < pool.size
+        require(has_room, "NO_MEMORY", f"all {pool.size} {self.kind}s of {ctx} are allocated")
         super().__init__(ctx.card)
         self.ctx = ctx
         self.user_data = user_data
@@ -120,39 +155,55 @@ class Task(HostObject):
         self.is_running = False
         self.in_flight = False
         """From its submission until its callback."""
-        self._engine = ctx.engine
-        self._on_success, self._on_error = on_success, on_error
+        self._engine, self._pool = ctx.engine, pool
+        self._is_deferred = False
         ctx.tasks[self] = None
+        ctx.allocated[type(self)] += 1
+
+    def prepare(self) -> None:
+        """Check a submission, and take what it needs. It may raise StatusError."""
 
     def begin(self) -> None:
-        """Start the work, which later calls `finish`. It may raise StatusError."""
+        """Start the work, which calls `finish` now or later."""
         raise NotImplementedError
 
     def cancel(self) -> None:
-        """Withdraw the work that `begin` started."""
+        """Withdraw what `prepare` and `begin` have done, without finishing."""
 
-    def submit(self) -> None:
-        require(self.ctx.state == RUNNING, "BAD_STATE", f"{self.ctx} is not running")
-        require(not self.in_flight, "BAD_STATE", f"{self} has been submitted, and has not ended")
-        self.begin()
+    def submit(self, flags: int = _FLUSH) -> None:
+        if self.ctx.state != RUNNING:
+            raise StatusError("BAD_STATE", f"{self.ctx} is not running")
+        if self.in_flight:
+            raise StatusError("BAD_STATE", f"{self} has been submitted, and has not ended")
+        self.prepare()
         self.error, self.is_running, self.in_flight = None, True, True
+        self._is_deferred = bool(flags & _OPTIMIZE_REPORTS)
         self._engine.in_flight += 1
+        self.ctx.unflushed.append(self)
+        if flags & _FLUSH:
+            self.ctx.flush()
 
     def finish(self, error: StatusError | None = None) -> None:
         self.error, self.is_running = error, False
+        self.ctx.unreported.append(self)
+        if error or not self._is_deferred:
+            self.ctx.report()
+
+    def report(self) -> None:
         self._engine.post(self._retire)
 
     def free(self) -> None:
         require(not self.in_flight, "BAD_STATE", f"{self} is freed while it is in flight")
-        self.destroy()
+        self.alive = False
         del self.ctx.tasks[self]
+        self.ctx.allocated[type(self)] -= 1
         if self.ctx.state == STOPPING and not self.ctx.tasks:
             self.ctx.stop()
 
     def _retire(self) -> Callback:
         self.in_flight = False
         self._engine.in_flight -= 1
-        callback = self._on_error if self.error else self._on_success
+        callback = self._pool.on_error if self.error else self._pool.on_success
         return partial(callback, self, self.user_data, self.ctx.user_data)
 
 
@@ -198,7 +249,8 @@ class CtxCalls(HostCalls):
         return sum(task.in_flight for task in Ctx.of(ctx).tasks)
 
     def doca_ctx_flush_tasks(self, ctx: Handle) -> None:
-        Ctx.of(ctx).flush_tasks()
+        Ctx.of(ctx).require_started()
+        ctx.flush()
 
     def doca_task_submit(self, task: Handle) -> None:
         Task.of(task).submit()
@@ -206,7 +258,7 @@ class CtxCalls(HostCalls):
     doca_task_try_submit = doca_task_submit
 
     def doca_task_submit_ex(self, task: Handle, flags: int) -> None:
-        Task.of(task).submit()
+        Task.of(task).submit(flags)
 
     @unlocked
     def doca_task_free(self, task: Handle) -> None:

@@ -74,7 +74,7 @@ class ProgressEngineCalls(HostCalls):
         engine = ProgressEngine.of(pe)
         require(not engine.is_progressing, "BAD_STATE", "a callback must not call doca_pe_progress")
         if not engine.ready:
-            self._runtime.poll()
+            self._runtime.advance()
         if (callback := atomically(engine.take)) is None:
             return 0
         engine.is_progressing = True
