@@ -10,9 +10,9 @@ from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.handled import Handled
 from doca_py._core.host_memory import registrable
-from doca_py._core.resource import Stage
+from doca_py._core.resource import Resource, Stage
 from doca_py._driver.interface import Driver
-from doca_py._errors import ArgumentValueError
+from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._public import public
 from doca_py._values import address_of
 
@@ -95,6 +95,57 @@ class Mmap(Handled):
         """What a peer passes to `import_mmap`, to reach this memory over RDMA."""
         with self._calling(), self._context._device._lock:
             return self._driver.doca_mmap_export_rdma(self._raw, self._context._dev)
+
+    def _summary(self) -> str:
+        return f"of {self._nbytes} bytes at {self._address:#x}"
+
+
+class PciExport(Resource):
+    """A buffer of the x86 host that a context on the Arm cores can import. It is kept alive."""
+
+    _stage = Stage.CONTEXT + 1  # a context of the same device may be using it
+
+    def __init__(self, device: dp.Device, buffer: Any, access: Access | None) -> None:
+        super().__init__(device._runtime, device._lock)
+        if isinstance(buffer, DeviceBuffer):
+            raise ArgumentTypeError("only host memory can be exported over PCI, not the DPA's heap")
+        memory, self._nbytes = registrable(buffer, "the buffer")
+        self._address = address_of(memory)
+        if access is None:
+            writing = Access.LOCAL_READ_WRITE | Access.PCI_READ_WRITE
+            access = Access.PCI_READ_ONLY if memory.readonly else writing
+        self._access = _choose_access(access, read_only=memory.readonly)
+        if not self._access & (Access.PCI_READ_ONLY | Access.PCI_READ_WRITE):
+            raise ArgumentValueError("access needs Access.PCI_READ_ONLY or Access.PCI_READ_WRITE")
+        driver = self._driver
+        with self._creating(device):
+            raw = self._raw = self._own(driver.doca_mmap_create(), "doca_mmap_destroy")
+            driver.doca_mmap_set_permissions(raw, access_mask(driver, self._access))
+            driver.doca_mmap_set_memrange(raw, memory, memory.nbytes)
+            driver.doca_mmap_add_dev(raw, device._raw)
+            driver.doca_mmap_start(raw)
+            self._descriptor = driver.doca_mmap_export_pci(raw, device._raw)
+
+    @property
+    def address(self) -> int:
+        """The address of the first byte, which the importer's kernels use too."""
+        self._check_open()
+        return self._address
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the buffer in bytes."""
+        return self._nbytes
+
+    @property
+    def access(self) -> Access:
+        """What the memory was registered for."""
+        return self._access
+
+    def export(self) -> bytes:
+        """What the Arm side passes to `import_mmap`. Whoever has it can reach the memory."""
+        self._check_open()
+        return self._descriptor
 
     def _summary(self) -> str:
         return f"of {self._nbytes} bytes at {self._address:#x}"

@@ -1,4 +1,4 @@
-"""A peer's memory and sync events, imported for RDMA."""
+"""Memory and sync events that another process has exported."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from doca_py._errors import ArgumentValueError
 
 
 class RemoteMmap(Mmap):
-    """A peer's mmap. Its `address` is the peer's, as RDMA calls take it.
+    """Another process's memory. Its `address` is that process's, as device calls take it.
 
+    Only RDMA reaches that of `Mmap.export`. That of `PciExport.export` is used like a local mmap.
     Its `access` is this side's, and says nothing of what the peer allows.
     """
 

@@ -22,6 +22,10 @@ def export(target: HostObject) -> bytes:
     return name
 
 
+def withdraw(name: bytes) -> None:
+    _exported.pop(name, None)
+
+
 def resolve(name: bytes, kind: type[ObjectT], status: str = "INVALID_VALUE") -> ObjectT:
     if name is None:
         raise StatusError("INVALID_VALUE", "the export is NULL")

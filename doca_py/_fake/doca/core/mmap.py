@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Literal
+
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle, HostBuffer
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import StatusError, host_bytes, require, require_range
-from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.devices import Device
 from doca_py._fake.doca.core.dpa import Context
+from doca_py._fake.doca.core.exports import export, withdraw
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.process import Process
@@ -28,7 +32,8 @@ class Mmap(HostObject):
     kind = "mmap"
     handle_bits = 32
     key: MemoryKey
-    """Made by each start. An imported mmap has none."""
+    """Made by each start. An mmap that is imported for RDMA has none."""
+    imported = False
 
     def __init__(self, card: Card) -> None:
         super().__init__(card)
@@ -39,8 +44,10 @@ class Mmap(HostObject):
         self.devices: list[Device] = []
         self.max_devices = 16
         self.buffers = 0
-        self.exported = False
-        self.imported = False
+        self.exports: dict[str, bytes] = {}
+        """Its descriptors, by transport."""
+        self.on_stop: dict[Mmap, Callable[[], None]] = {}
+        """Tells each of its imports over PCI that the memory is gone."""
 
     def start(self) -> None:
         self.require_not_started("NOT_PERMITTED")
@@ -57,8 +64,17 @@ class Mmap(HostObject):
 
     def stop(self) -> None:
         self.require_unused("NOT_PERMITTED")
-        self.started = self.exported = False
+        self.started = False
         self.card.retire(self)
+        while self.exports:
+            withdraw(self.exports.popitem()[1])
+        while self.on_stop:
+            self.on_stop.popitem()[1]()
+
+    def export(self, transport: Literal["pci", "rdma"]) -> bytes:
+        if transport not in self.exports:
+            self.exports[transport] = export(self)
+        return self.exports[transport]
 
     def require_device(self, device: Device) -> None:
         """An mmap over the heap takes no device, and so suits any."""
@@ -71,6 +87,21 @@ class Mmap(HostObject):
 
     def require_local(self) -> None:
         require(not self.imported, "NOT_PERMITTED", f"{self} was created from an export")
+
+
+class ImportedMmap(Mmap):
+    """`original` is the exporter's mmap, which may be gone by now."""
+
+    imported = True
+
+    def __init__(self, device: Device, original: Mmap) -> None:
+        super().__init__(device.card)
+        self.original = original
+        self.address, self.size = original.address, original.size
+        self.permissions = original.permissions
+        self.devices.append(device)
+        self.depend_on(device)
+        self.started = True
 
 
 class MmapCalls(HostCalls):
@@ -155,18 +186,10 @@ class MmapCalls(HostCalls):
         return target.card.handles.export(target, target.process)
 
     def doca_mmap_get_exported(self, mmap: Handle) -> int:
-        return int(Mmap.of(mmap).exported)
+        return int(bool(Mmap.of(mmap).exports))
 
     def doca_mmap_get_from_export(self, mmap: Handle) -> int:
         return int(Mmap.of(mmap).imported)
 
     def doca_mmap_get_num_bufs(self, mmap: Handle) -> int:
         return Mmap.of(mmap).buffers
-
-    def doca_mmap_cap_is_export_pci_supported(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
-        return 0
-
-    def doca_mmap_cap_is_create_from_export_pci_supported(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
-        return 0

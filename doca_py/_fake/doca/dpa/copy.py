@@ -5,12 +5,15 @@ from __future__ import annotations
 from typing import Annotated, NamedTuple
 
 from doca_py._fake.abi.device_calls import Word, device_call, uint32, uint64
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.core.buf_array import BUFFER
 from doca_py._fake.doca.core.mmap import Mmap
+from doca_py._fake.doca.core.pci import PciMmap
 from doca_py._fake.doca.dpa.async_ops import AsyncOps
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.queues.copy import Copy
+from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.report.rule import Fault
 
 
@@ -45,9 +48,35 @@ def transfer_size(caller: Activation, target: Span, source: Span) -> int:
 
 
 def local_key(mmap: Mmap, hint: str) -> MemoryKey:
-    if mmap.imported:
+    if mmap.imported and not isinstance(mmap, PciMmap):
         raise Fault("bad-handle", f"{mmap} is a peer's, and must be local here", hint=hint)
     return mmap.key
+
+
+class MmapCopy(Copy):
+    """A copy between two mmaps. One from or to a closed PCI export stalls, with no error."""
+
+    def __init__(self, target: Mmap, to: int, source: Mmap, start: int, size: int) -> None:
+        hint = "copies are local, or over PCI; reach a peer's memory with an RDMA read or write"
+        self._imports = [mmap for mmap in (target, source) if isinstance(mmap, PciMmap)]
+        super().__init__(local_key(target, hint), to, local_key(source, hint), start, size)
+
+    def perform(self, queue: WorkQueue, actor: Actor) -> bool:
+        if (lost := self._lost_import()) is None:
+            return super().perform(queue, actor)
+        message = f"this copy never completes: the exporter of {lost.with_origin()} has closed it"
+        queue.card.reporter.warn("pci-export-closed", message, self.site)
+        return False
+
+    def _check(self) -> None:
+        if self._lost_import() is None:
+            super()._check()
+
+    def _lost_import(self) -> PciMmap | None:
+        for mmap in self._imports:
+            if mmap.has_lost_memory():
+                return mmap
+        return None
 
 
 @device_call
@@ -61,8 +90,7 @@ def doca_dpa_dev_post_memcpy(
     size: uint64,
     flags: uint32,
 ) -> None:
-    hint = "async ops copy locally; reach a peer's memory with an RDMA read or write"
-    copy = Copy(local_key(to_mmap, hint), to, local_key(from_mmap, hint), start, size)
+    copy = MmapCopy(to_mmap, to, from_mmap, start, size)
     if size:  # DOCA posts nothing for an empty copy, so it neither flushes nor completes
         ops.post(caller, copy, flags)
 

@@ -7,6 +7,7 @@ from weakref import WeakSet
 from doca_py._fake.abi.device_calls import device_call, pointer, uint64
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.mmap import Mmap
+from doca_py._fake.doca.core.pci import PciMmap
 from doca_py._fake.doca.dpa.copy import Buffer
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.caller import Caller
@@ -46,11 +47,11 @@ class _SelectedMmap:
 
 @device_call
 def doca_dpa_dev_mmap_get_external_ptr(caller: Activation, mmap: Mmap, address: uint64) -> pointer:
-    if mmap.imported:
+    if mmap.imported and not isinstance(mmap, PciMmap):
         message = f"{mmap.with_origin()} is a peer's memory, which no window reaches"
-        raise Fault("window-bad-key", message, hint="reach a peer's memory with RDMA")
+        raise Fault("window-bad-key", message, hint="use RDMA, or export it over PCI")
     caller.no_effect()
-    if mmap.view is None:
+    if mmap.process is not None:
         return address  # it is in the heap, which needs no window
     selection = _SelectedMmap(mmap.key, caller.process.owner)
     if not selection.delivers(mmap.key):

@@ -10,7 +10,8 @@ from doca_py._fake.abi.status import require
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.exports import export, resolve
-from doca_py._fake.doca.core.mmap import Mmap
+from doca_py._fake.doca.core.mmap import ImportedMmap, Mmap
+from doca_py._fake.doca.core.pci import PciMmap
 from doca_py._fake.doca.core.sync_event import SyncEvent
 
 RIGHTS = {
@@ -19,17 +20,8 @@ RIGHTS = {
 }
 
 
-class RemoteMmap(Mmap):
-    """It has no memory. `original` is the peer's mmap, which may be gone by now."""
-
-    def __init__(self, device: Device, original: Mmap) -> None:
-        super().__init__(device.card)
-        self.original = original
-        self.address, self.size = original.address, original.size
-        self.permissions = original.permissions
-        self.devices.append(device)
-        self.depend_on(device)
-        self.imported = self.started = True
+class RemoteMmap(ImportedMmap):
+    """It has no memory and no key: only RDMA reaches the peer's."""
 
 
 class RemoteEvent(HostObject):
@@ -48,13 +40,14 @@ class RemoteCalls(HostCalls):
         shared = target.permissions & sum(RIGHTS.values())
         require(shared, "NOT_PERMITTED", f"{target} has none of {', '.join(RIGHTS)}")
         target.require_device(device)
-        target.exported = True
-        return export(target)
+        return target.export("rdma")
 
     def doca_mmap_create_from_export(
         self, user_data: Handle, export_desc: bytes, dev: Handle
     ) -> Handle:
-        return RemoteMmap(Device.of(dev), resolve(export_desc, Mmap))
+        device, original = Device.of(dev), resolve(export_desc, Mmap)
+        over_pci = original.exports.get("pci") == bytes(export_desc)
+        return (PciMmap if over_pci else RemoteMmap)(device, original)
 
     def doca_sync_event_export_to_remote_net(self, event: Handle) -> bytes:
         target = SyncEvent.running(event)
