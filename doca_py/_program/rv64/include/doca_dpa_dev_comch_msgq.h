@@ -1,4 +1,4 @@
-/* Comch message queues. Declared so that kernels build; the fake does not model them. */
+/* Comch message queues, between the DPA and the CPU. */
 #pragma once
 
 #include <doca_dpa_dev.h>
