@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.process import CheckHooks
+from doca_py._fake.hw.process import CheckHooks, Process
 from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.hw.resource import Part
 from doca_py._fake.hw.thread import Thread
@@ -12,22 +12,33 @@ from doca_py._fake.hw.thread import Thread
 class Abandoned(CheckHooks):
     codes = ("thread-abandoned", "closed-while-running", "work-abandoned")
 
+    _described = False
+
+    def wait_failed(self, process: Process) -> None:
+        self._described = True  # that error has told the user what is unfinished
+
     def halting(self, part: Part) -> None:
+        run = part.activation if isinstance(part, Thread) else part
+        if isinstance(run, Activation) and run.function.entry().is_bundled():
+            return
+        if isinstance(part, Thread) and isinstance(run, Activation) and not part.activations:
+            _check_first_run(run)
+        if self._described:
+            return
         if isinstance(part, WorkQueue):
             _check_queue(part)
-        elif isinstance(part, Thread) and part.activation is not None:
-            _check_run(part.activation, is_first=not part.activations)
-        elif isinstance(part, Activation) and part.owner is None:
-            _check_run(part, is_first=False)
+        elif isinstance(run, Activation) and (run is not part or run.owner is None):
+            _check_run(run)
 
 
-def _check_run(run: Activation, *, is_first: bool) -> None:
-    if run.function.entry().is_bundled():
-        return
-    if is_first and run.kind == "thread" and run.owner and not run.has_hart:
+def _check_first_run(run: Activation) -> None:
+    if run.kind == "thread" and run.owner and not run.has_hart:
         message = f"{run}, created at {run.owner.origin}, was woken, and closed before it could run"
         run.card.reporter.warn("thread-abandoned", message, run.function.entry())
-    elif run.has_hart and (run.unit is not None or run.kind == "kernel"):
+
+
+def _check_run(run: Activation) -> None:
+    if run.has_hart and (run.unit is not None or run.kind == "kernel"):
         poll = run.hart.poll if run.state == "polling" else None
         site = run.site(poll.pc if poll else None)
         run.card.reporter.warn(

@@ -234,6 +234,7 @@ def copy_to_a_read_only_mmap(ctx, broken):
 @case("queue-overflow", "post", "async ops 1 has 4 slots")
 def too_many_posts(ctx, broken):
     ctx.rpc("post_all", job(ctx, None, ops_size=3, copies=4 + broken).args)
+    ctx.rpc("pause_us", 1000)
 
 
 @case("queue-overflow", "post", "completion 1 has 2 slots")

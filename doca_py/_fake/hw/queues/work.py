@@ -154,9 +154,9 @@ class WorkQueue(Part):
         return ", ".join(parts)
 
     def wait_failed(self) -> None:
-        if self._lost is not None:
-            message = f"this {self._lost.name} on {self.owner} was lost, and has no completion"
-            self.card.reporter.warn("transfer-lost", message, self._lost.site)
+        if (lost := self._lost) is not None and not (lost.site and lost.site.is_bundled()):
+            message = f"this {lost.name} on {self.owner} was lost, and has no completion"
+            self.card.reporter.warn("transfer-lost", message, lost.site)
         if self.unflushed:
             count, last = _count(self.unflushed), self.unflushed[-1]
             posted = f"a {last.name} was" if count == 1 else f"{count} operations were"
