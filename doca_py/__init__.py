@@ -15,7 +15,8 @@ _EXPORTS = {
     "_core.loaded": "LoadedProgram",
     "_device": "Device",
     "_dpa.context": "Context",
-    "_dpa.mmap": "Access Mmap",
+    "_dpa.messages": "MessageCompletion QueueFromDpa QueueToDpa",
+    "_dpa.mmap": "Access Mmap PciExport",
     "_dpa.queues": "AsyncOps Completion",
     "_dpa.rdma": "Connection Rdma",
     "_dpa.remote": "RemoteMmap RemoteSyncEvent",
@@ -52,8 +53,12 @@ if TYPE_CHECKING:
     from doca_py._core.loaded import LoadedProgram as LoadedProgram
     from doca_py._device import Device as Device
     from doca_py._dpa.context import Context as Context
+    from doca_py._dpa.messages import MessageCompletion as MessageCompletion
+    from doca_py._dpa.messages import QueueFromDpa as QueueFromDpa
+    from doca_py._dpa.messages import QueueToDpa as QueueToDpa
     from doca_py._dpa.mmap import Access as Access
     from doca_py._dpa.mmap import Mmap as Mmap
+    from doca_py._dpa.mmap import PciExport as PciExport
     from doca_py._dpa.queues import AsyncOps as AsyncOps
     from doca_py._dpa.queues import Completion as Completion
     from doca_py._dpa.rdma import Connection as Connection

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import doca_py as dp
 from doca_py._choice import Backend
@@ -16,6 +16,7 @@ from doca_py._core.loaded import LoadedProgram
 from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource
 from doca_py._dpa.context import Context
+from doca_py._dpa.mmap import Access, PciExport
 from doca_py._driver.devices import listing
 from doca_py._driver.interface import Driver
 from doca_py._driver.interrupts import InterruptsHeld
@@ -100,6 +101,13 @@ class Device(Resource):
         if not self._flexio_version_is_set:
             self._set_flexio_version(loaded)
         return Process(self, loaded)
+
+    def export_pci(self, buffer: Any, *, access: Access | None = None) -> PciExport:
+        """Offer a host buffer to a context on the Arm cores. This side needs no DPA.
+
+        By default the importer may read and write it, or only read a read-only one.
+        """
+        return PciExport(self, buffer, access)
 
     def load(self, program: Program) -> LoadedProgram:
         """Build a program, for a script that makes the C calls itself through `driver`."""

@@ -12,6 +12,7 @@ from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource, Stage
 from doca_py._dpa.event_watcher import EventWatcher
 from doca_py._dpa.launch import Launcher
+from doca_py._dpa.messages import MessageCompletion, QueueFromDpa, QueueToDpa
 from doca_py._dpa.mmap import Access, Mmap
 from doca_py._dpa.queues import AsyncOps, Completion
 from doca_py._dpa.rdma import Rdma
@@ -187,8 +188,26 @@ class Context(Owner, DeviceValue):
         """Make an RDMA endpoint that reports to `completion`. `access` limits what peers may do."""
         return Rdma(self, completion, access, max_connections, receive_queue_size, gid_index)
 
+    def message_completion(
+        self, size: int, *, thread: Thread, max_message: int = 32
+    ) -> MessageCompletion:
+        """Make a completion that holds at least `size` messages for `thread`, and wakes it."""
+        return MessageCompletion(self, size, thread, max_message)
+
+    def queue_to_dpa(
+        self, size: int, *, completion: MessageCompletion, max_message: int = 32
+    ) -> QueueToDpa:
+        """Make a queue of messages to the DPA. A kernel grants it up to `size` credits."""
+        return QueueToDpa(self, size, completion, max_message)
+
+    def queue_from_dpa(
+        self, size: int, *, completion: Completion, max_message: int = 32
+    ) -> QueueFromDpa:
+        """Make a queue that holds `size` messages from the DPA. Posts report to `completion`."""
+        return QueueFromDpa(self, size, completion, max_message)
+
     def import_mmap(self, exported: bytes) -> RemoteMmap:
-        """Reach the memory that a peer's `mmap.export()` describes."""
+        """Reach the memory that the `export()` of a peer's Mmap, or of a PciExport, describes."""
         return RemoteMmap(self, exported)
 
     def import_sync_event(self, exported: bytes) -> RemoteSyncEvent:

@@ -7,11 +7,16 @@ from types import MethodType
 from doca_py._driver.interface import SINCE, Driver
 from doca_py._errors import BackendError
 from doca_py._fake.abi.host_calls import HostRuntime
+from doca_py._fake.doca.comch.completion import ConsumerCompletionCalls
+from doca_py._fake.doca.comch.consumer import ConsumerCalls
+from doca_py._fake.doca.comch.msgq import MessageQueueCalls
+from doca_py._fake.doca.comch.producer import ProducerCalls
 from doca_py._fake.doca.core.buf import BufCalls
 from doca_py._fake.doca.core.buf_array import BufferArrayCalls
 from doca_py._fake.doca.core.ctx import CtxCalls
 from doca_py._fake.doca.core.devices import DeviceCalls
 from doca_py._fake.doca.core.mmap import MmapCalls
+from doca_py._fake.doca.core.pci import PciCalls
 from doca_py._fake.doca.core.pe import ProgressEngineCalls
 from doca_py._fake.doca.core.sync_event import EventCalls
 from doca_py._fake.doca.dma import DmaCalls
@@ -47,6 +52,8 @@ class FakeDriver(
     BufCalls,
     BufferArrayCalls,
     CompletionCalls,
+    ConsumerCalls,
+    ConsumerCompletionCalls,
     ContextCalls,
     CtxCalls,
     DeviceCalls,
@@ -59,8 +66,11 @@ class FakeDriver(
     LogCalls,
     MemoryCalls,
     MessageCalls,
+    MessageQueueCalls,
     MmapCalls,
+    PciCalls,
     ProcessCalls,
+    ProducerCalls,
     ProgressEngineCalls,
     QueueCalls,
     RemoteCalls,

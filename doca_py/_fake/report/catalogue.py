@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from doca_py._errors import ArgumentValueError
 from doca_py._fake.report.rule import Rule
-from doca_py._fake.report.rules import hangs, memory, packets, rdma, threads, windows
+from doca_py._fake.report.rules import hangs, memory, messages, packets, rdma, threads, windows
 
 TOPICS: dict[str, tuple[Rule, ...]] = {
     "Memory and the processor": memory.RULES,
@@ -13,6 +13,7 @@ TOPICS: dict[str, tuple[Rule, ...]] = {
     "Windows and FlexIO": windows.RULES,
     "Packets": packets.RULES,
     "RDMA and hash tables": rdma.RULES,
+    "Message queues and host memory": messages.RULES,
 }
 RULES = {rule.code: rule for rules in TOPICS.values() for rule in rules}
 
