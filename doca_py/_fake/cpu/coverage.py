@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from doca_py._fake.cpu.hart import Hits
+from doca_py._fake.cpu.hart import Hart, Hits
 from doca_py._fake.cpu.reachability import unreachable
 from doca_py._fake.cpu.translate.code import code_of
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside, kernels_dir
@@ -20,9 +20,19 @@ class Coverage:
 
     def __init__(self) -> None:
         self._images: dict[str, tuple[Image, Hits]] = {}
+        self.stack_peaks: dict[str, int] = {}
+        """The most bytes of stack that each kernel has used."""
 
     def counters(self, image: Image) -> Hits:
         return self._images.setdefault(image.key, (image, defaultdict(int)))[1]
+
+    def note_stack(self, kernel: str, hart: Hart) -> None:
+        used = hart.stack.end - hart.lowest_sp
+        self.stack_peaks[kernel] = max(self.stack_peaks.get(kernel, 0), used)
+
+    def instructions(self) -> list[tuple[Image, Counter[int]]]:
+        """For each image, how often the instruction at each address ran."""
+        return [(image, _runs(hits)) for image, hits in self._images.values()]
 
     def lines(
         self, never_returns: Callable[[str], bool] = lambda _: False
@@ -41,11 +51,16 @@ class Coverage:
         return files
 
 
-def _line_hits(image: Image, hits: Hits, dead: set[int]) -> dict[tuple[str, int], int]:
+def _runs(hits: Hits) -> Counter[int]:
     runs: Counter[int] = Counter()
     for (start, end), count in list(hits.items()):
         for pc in range(start, end, 4):
             runs[pc] += count
+    return runs
+
+
+def _line_hits(image: Image, hits: Hits, dead: set[int]) -> dict[tuple[str, int], int]:
+    runs = _runs(hits)
     lines: dict[tuple[str, int], int] = {}
     ours = (INCLUDE_DIR, kernels_dir())
     for start, end, file, line in image.line_table():

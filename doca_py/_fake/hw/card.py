@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from doca_py._fake.cpu.memory.order import Ordering, SyncPoint
 from doca_py._fake.cpu.memory.space import AddressSpace
+from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.hw.eu import ExecutionUnits
 from doca_py._fake.hw.handles import Handles
 from doca_py._fake.hw.host import Host
@@ -49,6 +50,11 @@ class Resident(Protocol):
     def progress(self) -> SyncPoint: ...
 
     def fail(self, fault: Fault | None, site: SourceLocation | None = None) -> None: ...
+
+
+class Debugger(Protocol):
+    def processor_type(self, process: Resident) -> Callable[..., Processor]:
+        """Makes the processor of a new process, from `Processor`'s own arguments."""
 
 
 @dataclass
@@ -103,6 +109,7 @@ class Card:
         self.failures: WeakKeyDictionary[Resource, tuple[Finding, str]] = WeakKeyDictionary()
         """For the owner of each dead process, the cause and the state in which it died."""
         self.tracer: Tracer | None = None
+        self.debugger: Debugger | None = None
         self.coverage: Coverage | None = None
         if options.coverage:
             from doca_py._fake.cpu import coverage

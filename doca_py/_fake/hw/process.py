@@ -87,7 +87,8 @@ class Process:
         observers = [observer for check in checks for observer in check.observers(self)]
         self.space = AddressSpace(observers, self.heap_base)
         self.heap = Heap(self)
-        self.cpu = Processor(
+        processor_type = card.debugger.processor_type(self) if card.debugger else Processor
+        self.cpu = processor_type(
             code_of(image),
             self.space,
             stack_size=card.profile.stack_size,

@@ -19,6 +19,8 @@ class Reporter:
     def __init__(self, checks: frozenset[str], silence: Iterable[str]) -> None:
         self.findings: list[Finding] = []
         self.undelivered: deque[Finding] = deque()
+        self.on_finding: Callable[[Finding, SourceLocation | None], None] | None = None
+        """Called for each new finding, before a fault has ended anything."""
         self._on = {code for code in RULES if _chosen(code, checks)}
         self._silenced: list[tuple[str, str | None, int | None]] = []
         self._by_place: dict[tuple[str, Place], Finding] = {}
@@ -78,8 +80,8 @@ class Reporter:
                 lines = (*details, *(site.lines() if site else ()))
                 finding = Finding(code, "warning", message, *place, hint or RULES[code].cure, lines)
                 self._by_place[code, place] = finding
-                self.findings.append(finding)
                 self.undelivered.append(finding)
+                self._add(finding, site)
             else:
                 finding.count += 1
         if site:
@@ -90,7 +92,7 @@ class Reporter:
         lines = (*fault.details, *(site.lines() if site else ()))
         hint = fault.hint or RULES[fault.code].cure
         finding = Finding(fault.code, "error", fault.message, *place, hint, lines)
-        self.findings.append(finding)
+        self._add(finding, site)
         return finding
 
     def explain_wait(self, diagnose: Callable[[], None]) -> list[Finding]:
@@ -126,6 +128,11 @@ class Reporter:
             except IndexError:
                 return
             warnings.warn(DpaWarning(str(finding), finding), stacklevel=script_frame()[1])
+
+    def _add(self, finding: Finding, site: SourceLocation | None) -> None:
+        self.findings.append(finding)
+        if self.on_finding is not None:
+            self.on_finding(finding, site)
 
     def _is_silenced(self, code: str, place: Place) -> bool:
         path = os.path.normpath(place[0] or "")
