@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from doca_py._fake.cpu.isa import abi
 from doca_py._fake.cpu.isa.abi import MASK, RA, SP
@@ -49,6 +49,25 @@ class Executor(Protocol):
     def detector(self, hart: Hart) -> Callable[[], Stop | None]: ...
 
 
+class Tracker(Protocol):
+    """Follows one hart's unwritten values and its use of the stack."""
+
+    def start(self) -> None:
+        """An activation begins, with its arguments in place."""
+
+    def run(self, advance: Callable[[], Stop]) -> Stop:
+        """Run the hart by `advance`, except where that raises UnwrittenLoad."""
+
+    def grow_stack(self, pc: int, old: int, new: int) -> None:
+        """The stack pointer is about to go down."""
+
+    def use_register(self, number: int) -> None:
+        """A library call depends on this register."""
+
+    def use_memory(self, address: int, size: int) -> None:
+        """A library call depends on these bytes."""
+
+
 class CallRecord(NamedTuple):
     """What a library call did while the hart was being stepped."""
 
@@ -72,6 +91,7 @@ class Hart:
         "deadline",
         "idle_call_limit",
         "idle_calls",
+        "lowest_sp",
         "next_pc",
         "pc",
         "platform",
@@ -83,7 +103,9 @@ class Hart:
         "space",
         "stack",
         "stack_span",
+        "stepper",
         "stop",
+        "tracker",
         "trap",
         "x",
     )
@@ -96,12 +118,15 @@ class Hart:
         self.platform = NO_PLATFORM
         self.x = [0] * 32
         self.pc = self.next_pc = 0
+        self.lowest_sp = 0  # kept only where coverage is counted
         self.actor: Actor
+        self.tracker: Tracker | None = None
         self.trap: Trap | None = None
         self.poll: Poll | None = None
         self.stop: Stop = PREEMPTED
         self.call_record: CallRecord | None = None
         self.probe: Callable[[], Stop | None] | None = None
+        self.stepper: Callable[[Hart], Any] | None = None  # a debugger's, in place of `step`
         self.deadline = self.budget = 0  # instructions: the budget is what is left to the deadline
         self.quantum = self.accesses = 0  # loads and stores: left in this run, and made so far
         self.probe_at = self.idle_calls = self.idle_call_limit = 0
@@ -132,6 +157,9 @@ class Hart:
         self.probe_at, self.idle_call_limit = _FIRST_PROBE, IDLE_CALL_LIMIT
         if arguments:
             abi.place(self, arguments, types)
+        if self.tracker is not None:
+            self.tracker.start()
+        self.lowest_sp = x[SP]
 
     def run(self, budget: int, accesses: int = UNLIMITED) -> Stop:
         """Run up to about `budget` instructions, and say why it stopped.
@@ -146,11 +174,7 @@ class Hart:
         self.budget = budget
         self.quantum = accesses
         try:
-            stop = None
-            if self.deadline - budget >= self.probe_at:
-                self.probe = self.probe or self.processor.detector(self)
-                stop = self.probe()
-            stop = stop or self._dispatch()
+            stop = self._advance() if self.tracker is None else self.tracker.run(self._advance)
         except Exception as trap:
             self.x[:] = [value & MASK for value in self.x]
             if not isinstance(trap, Trap):
@@ -164,7 +188,11 @@ class Hart:
             self.pc = self.next_pc
         return stop
 
-    def _dispatch(self) -> Stop:
+    def _advance(self) -> Stop:
+        if self.deadline - self.budget >= self.probe_at:
+            self.probe = self.probe or self.processor.detector(self)
+            if stop := self.probe():
+                return stop
         entries = self.processor.entries
         pc = self.next_pc
         while pc >= 0:
@@ -223,9 +251,20 @@ class Hart:
         if not self.platform.write_outside(address, data):
             raise self.space.explain(address, len(data), "store")
 
+    def examine(self, address: int, size: int) -> bytes:
+        """Read bytes whose values matter to the call, so that none may be unwritten."""
+        if self.tracker is not None:
+            self.tracker.use_memory(address, size)
+        return self.read(address, size)
+
+    def register(self, number: int) -> int:
+        if self.tracker is not None:
+            self.tracker.use_register(number)
+        return self.x[number]
+
     def load(self, address: int, size: int) -> int:
         """An unsigned integer."""
-        return int.from_bytes(self.read(address, size), "little")
+        return int.from_bytes(self.examine(address, size), "little")
 
     def store(self, address: int, size: int, value: int) -> None:
         self.write(address, (value % (1 << 8 * size)).to_bytes(size, "little"))
@@ -254,7 +293,7 @@ class Hart:
             if region is not None and not region.freed:
                 size = min(limit - len(text), region.end - at, _STRING_STEP)
                 size = bytes(region.view(at, size)).find(0) + 1 or size
-            text += self.read(at, size)
+            text += self.examine(at, size)
             if not text[-1]:
                 return bytes(text[:-1])
         return bytes(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from doca_py._fake.cpu.hart import EXIT, NO_PLATFORM, Entry, Hart
+from doca_py._fake.cpu.hart import EXIT, NO_PLATFORM, Entry, Hart, Tracker
 from doca_py._fake.cpu.isa.abi import A0, MASK, RA
 from doca_py._fake.cpu.memory.region import Region, RegionKind
 from doca_py._fake.cpu.memory.space import GAP, AddressSpace
@@ -46,11 +46,17 @@ class Processor:
         self._misses: dict[int, tuple[int, int]] = {}
         self._stack_size = stack_size & -16
         self._next_stack = _STACKS
+        self._new_tracker: Callable[[Hart], Tracker] | None = None
         self._idle: list[Hart] = []
         for address, data, size, writable, executable in code.image.segments:
             kind: RegionKind = "code" if executable else "data" if writable else "constants"
             if size:
                 space.add(Region(address, size, kind, data=data))
+
+    def track(self, new_tracker: Callable[[Hart], Tracker], stack_size: int) -> None:
+        """Give each hart a tracker, and a stack of this size. Call it before anything runs."""
+        self.mode = self.mode._replace(tracked=True)
+        self._new_tracker, self._stack_size = new_tracker, stack_size & -16
 
     def hart(self, platform: Platform = NO_PLATFORM) -> Hart:
         """A hart with a stack of its own. Hand it to `recycle` when it is no longer needed."""
@@ -60,6 +66,7 @@ class Processor:
             stack = self.space.add(Region(self._next_stack, self._stack_size, "stack"))
             self._next_stack = (stack.end + 2 * GAP - 1) & -GAP
             stack.owner = hart = Hart(self, stack)
+            hart.tracker = self._new_tracker(hart) if self._new_tracker else None
         hart.platform = platform
         return hart
 

@@ -72,6 +72,11 @@ def steps_in(items: Iterable[Step | Repeat]) -> Iterator[Step]:
 
 def step(hart: Hart) -> Step | Stop:
     """Run the next instruction or call. A Stop means that the hart cannot go on."""
+    done: Step | Stop = (hart.stepper or plain_step)(hart)
+    return done
+
+
+def plain_step(hart: Hart) -> Step | Stop:
     instruction = hart.processor.code.fetch(hart.next_pc)
     if instruction is None:
         return _call(hart)
@@ -83,6 +88,9 @@ def step(hart: Hart) -> Step | Stop:
         hits[pc, pc + 4] += 1
     result = _execute(hart, instruction, a, b) & MASK
     if rd == SP:
+        if hart.tracker is not None and result < x[SP]:
+            hart.tracker.grow_stack(pc, x[SP], result)
+        hart.lowest_sp = min(hart.lowest_sp, result)
         access.check_stack(hart, pc, result)
     if rd:
         x[rd] = result

@@ -27,6 +27,8 @@ class Machine(Protocol):
     x: list[int]
     stack: Region
 
+    def register(self, number: int) -> int: ...
+
     def load(self, address: int, size: int) -> int: ...
 
 
@@ -74,7 +76,7 @@ def _push(hart: Machine, data: bytes, alignment: int) -> int:
 def argument(hart: Machine, index: int) -> int:
     """A call's `index`th word of arguments, unsigned, from a register or the stack."""
     if index < _ARGUMENT_REGISTERS:
-        return hart.x[A0 + index]
+        return hart.register(A0 + index)
     return hart.load(hart.x[SP] + 8 * (index - _ARGUMENT_REGISTERS), 8)
 
 

@@ -14,6 +14,7 @@ _SMALL = 4 * _CHUNK
 # No byte is zero, and as a pointer it is neither device memory nor a window.
 _JUNK = (0x5AD1_E7B3_6BC9_A5F7).to_bytes(8, "little")
 _FORMATS = "bBhHiIqQ"
+_HIGHS = ("high1", "high2", "high4", "high8")
 UNSIGNED_FORMATS = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
@@ -47,12 +48,13 @@ class Span:
 
     The views are named by their `struct` format, and begin at the address `origin`. An aligned
     access of N bytes is inside if `low <= address - origin < highN`: Python compares such small
-    numbers much faster than addresses.
+    numbers much faster than addresses. `unwritten` is the region's.
     """
 
-    __slots__ = ("start", "end", "origin", "low", "high1", "high2", "high4", "high8", *_FORMATS)
+    __slots__ = ("start", "end", "origin", "low", *_HIGHS, *_FORMATS, "unwritten")
 
-    def __init__(self) -> None:
+    def __init__(self, unwritten: Span | None = None) -> None:
+        self.unwritten = unwritten
         self.origin = 0
         self.close()
 
@@ -78,6 +80,9 @@ class Region:
 
     Heap and stack begin as junk, and the rest as `data` followed by zeros. `owner` is for
     whoever made the region, to say in a message what it is.
+
+    One shadow may set `unwritten`, a span of the same layout with a 1 for each unwritten bit.
+    Tracked code tests and clears those bits itself, so that shadow needs no slow path.
     """
 
     __slots__ = (
@@ -92,6 +97,7 @@ class Region:
         "owner",
         "shadows",
         "size",
+        "unwritten",
         "writable",
     )
 
@@ -106,6 +112,7 @@ class Region:
         self.writable = kind not in ("code", "constants")
         self.freed = False
         self.shadows: tuple[Shadow, ...] = ()
+        self.unwritten: Span | None = None
         self._origin = base & ~7
         self._memory: memoryview | None = None
         self._unfilled: bytearray | None = None  # a flag for each chunk that awaits its junk
@@ -139,17 +146,22 @@ class Region:
             self._spans = {}
         span = self._spans.get(start)
         if span is None:
-            span = self._spans[start] = Span()
+            span = self._spans[start] = Span(self.unwritten)
             span.attach(self._origin, memory)
         if span.end != end:
             span.cover(start, end)
         return span
 
     def private_span(self) -> Span:
-        """A span of the whole region whose accesses the shadows never see."""
-        span = self.span(self.base, self.size)
+        """A span at the end of the region, whose accesses the shadows never see."""
+        span = self.span(self.end - 1, 1)
         self._spans = None
         return span
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether a shadow must be told of each load and store."""
+        return len(self.shadows) > (self.unwritten is not None)
 
     def set_shadows(self, shadows: tuple[Shadow, ...]) -> None:
         """Change the shadows, and make each access site look the region up again."""
@@ -161,7 +173,7 @@ class Region:
         """Give back the memory. The region remains, to explain a use after free."""
         self.freed = True
         self.set_shadows(())
-        self._memory = self._unfilled = None
+        self._memory = self._unfilled = self.unwritten = None
 
     def _back(self) -> memoryview:
         words = (self.end - self._origin + 7) // 8

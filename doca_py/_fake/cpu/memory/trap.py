@@ -22,6 +22,15 @@ Kind = Literal[
 Use = Literal["load", "store", "atomic", "execute"]
 
 
+class UnwrittenLoad(Exception):
+    """A shadow raises this ahead of a load of unwritten bits, for the hart's tracker to catch.
+
+    `narrow` has a bit for each register of which only the low half is right.
+    """
+
+    narrow = 0
+
+
 class Trap(Exception):
     """A fault. `Hart.run` catches it, fills in `pc` and keeps it in `hart.trap`.
 

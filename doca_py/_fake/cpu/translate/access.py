@@ -9,7 +9,7 @@ from doca_py._fake.cpu.hart import Hart, Hits
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.isa.decode import describe_unsupported, signed
 from doca_py._fake.cpu.memory.region import UNSIGNED_FORMATS, Region, Span
-from doca_py._fake.cpu.memory.trap import Kind, Trap, Use
+from doca_py._fake.cpu.memory.trap import Kind, Trap, UnwrittenLoad, Use
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, FENCE_R, FENCE_W, PREEMPTED
 
 _NOWHERE = Span()
@@ -54,7 +54,7 @@ class AccessSite:
         self._span = names[name] = _NOWHERE
         self._watched: Region | None = None
 
-    def load(self, hart: Hart, address: int) -> int:
+    def load(self, hart: Hart, address: int, narrow: int = 0) -> int:
         address &= MASK
         size = self._size
         if address % size and self._allows_misaligned(hart, address):
@@ -63,8 +63,12 @@ class AccessSite:
         if region is None:
             data = hart.read_outside(address, size)
             return int.from_bytes(data, "little", signed=self._signed)
-        for shadow in region.shadows:
-            shadow.load(hart.actor, self._pc, address, size)
+        try:
+            for shadow in region.shadows:
+                shadow.load(hart.actor, self._pc, address, size)
+        except UnwrittenLoad as load:
+            load.narrow = narrow
+            raise
         value: int = getattr(self._span, self._letter)[(address - self._span.origin) // size]
         return value
 
@@ -120,7 +124,7 @@ class AccessSite:
                 raise Trap("misaligned", address, size, use, region)
         if region is not None:
             self._watched, self._span = region, region.span(address, size)
-            self._names[self._name] = _NOWHERE if region.shadows else self._span
+            self._names[self._name] = _NOWHERE if region.is_watched else self._span
         return region
 
 
@@ -156,7 +160,8 @@ def check_stack(hart: Hart, pc: int, pointer: int) -> int:
     if not hart.stack.base <= pointer <= hart.stack.end:
         hart.pc = pc
         raise Trap("stack-overflow", pointer & MASK, 0, "store", hart.stack)
-    return -1  # it is only unaligned, so the frame's accesses take the slow path
+    hart.stack.view(pointer, hart.stack.end - pointer)  # a large stack gets its junk as it grows
+    return -1  # it is unaligned or beyond the span, so the frame's accesses take the slow path
 
 
 def _quotient(a: int, b: int) -> int:

@@ -8,6 +8,7 @@ class Mode(NamedTuple):
     fine: bool = False  # can stop ahead of each access to shared memory
     counting: bool = False  # counts the blocks that run
     hoist: bool = True  # takes the checks out of counted loops
+    tracked: bool = False  # keeps `Region.unwritten`, and tells the hart's tracker of new frames
 
 
 class Unit(NamedTuple):

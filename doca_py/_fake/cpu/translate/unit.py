@@ -184,6 +184,11 @@ class _Translator:
     def _check_stack(self, writer: Writer, instruction: Instruction) -> None:
         # Checking the pointer itself catches a frame of any size. `room` is the stack above it.
         writer.unsigned(SP)
+        if self._mode.tracked:
+            grown = writer.nested("if x2 < old:")
+            grown.emit(f"x2, a = old, x2; h.tracker.grow_stack({instruction.pc}, old, a); x2 = a")
+        if self._mode.counting:
+            writer.emit("if x2 < h.lowest_sp: h.lowest_sp = x2")
         writer.emit("room = k.end - x2")
         odd = writer.nested("if room & 7 or room < 0 or x2 < k.start:")
         odd.emit(f"x2, a = old, x2; room = check_stack(h, {instruction.pc}, a); x2 = a")
@@ -206,19 +211,26 @@ class _Translator:
         address, shift = self._address(writer, instruction), size.bit_length() - 1
         scale = f" >> {shift}" if shift else ""
         if instruction.rs1 == SP and offset >= 0 and offset % size == 0:
-            test, element = f"room >= {offset + size}", f"k.{letter}[{offset} - room{scale}]"
+            test = f"room >= {offset + size}"
+            span, index = "k", f"{letter}[{offset} - room{scale}]"
         else:
             base = writer.modular(instruction.rs1)
             writer.emit(f"a = {base} - s{site}.origin" + (f" + {offset}" if offset else ""))
             test = f"s{site}.low <= a and a < s{site}.high{size}"
             test += f" and not a & {size - 1}" if shift else ""
-            element = f"s{site}.{letter}[a{scale}]"
+            span, index = f"s{site}", f"{letter}[a{scale}]"
+        element, unwritten = f"{span}.{index}", f"{span}.unwritten.{index}"
         _note_valid_pointer(writer, instruction)
         if is_load:
-            writer.emit(f"{result} = {element} if {test} else p{site}.load(h, {address})")
+            slow = f"p{site}.load(h, {address})"
+            if self._mode.tracked:
+                test += f" and not {unwritten}"
+                slow = f"p{site}.load(h, {address}, {writer.narrow()})"
+            writer.emit(f"{result} = {element} if {test} else {slow}")
             writer.holds(instruction.rd, value)
         else:
-            writer.emit(f"if {test}: {element} = {value}")
+            mark = f"; {unwritten} = 0" if self._mode.tracked else ""
+            writer.emit(f"if {test}: {element} = {value}{mark}")
             writer.emit(f"else: p{site}.store(h, {address}, {value})")
 
 

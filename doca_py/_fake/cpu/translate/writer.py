@@ -135,6 +135,10 @@ class Writer:
         self.emit(f"if {value} > {MAX64}: {value} -= {MASK + 1}")
         return self.holds(register, Value("", ~MAX64, MAX64))
 
+    def narrow(self) -> int:
+        """The registers that are right only in their low half, a bit each."""
+        return sum(value.narrow << register for register, value in enumerate(self._values))
+
     def settle(self, live: int) -> None:
         """Make the `live` registers unsigned, as a label or the world outside expects them."""
         for register, value in enumerate(self._values):
