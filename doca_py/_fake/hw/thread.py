@@ -98,7 +98,9 @@ class Thread(Part):
             self.process.halting(self)
         self.halted = True
         if self.activation is not None:
+            self.activation.release(self._point)
             self.activation.halt()
+        self.process.card.host.actor.acquire(self._point)  # the host knows that it has stopped
 
     def describe(self) -> list[str]:
         if (activation := self.activation) is not None:
