@@ -16,7 +16,6 @@ from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.order import share_host
-from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
 from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.hw.resource import Part, Resource
@@ -87,12 +86,18 @@ class ReceiveQueue:
 
     def post(self, segments: Sequence[Segment], site: SourceLocation | None, hint: str) -> int:
         """Returns its index. `hint` says how to get a larger queue."""
-        if len(self.ready) + len(self.uncommitted) >= self.size:
+        if self.slots_taken() >= self.size:
             message = f"{self.owner} holds {self.size} receives, and all are taken"
             raise Fault("queue-overflow", message, hint=hint)
         self.uncommitted.append(Receive(segments, site, self.posts))
         self.posts += 1
         return self.posts - 1
+
+    def slots_taken(self) -> int:
+        return len(self.ready) + len(self.uncommitted)
+
+    def state(self) -> str:
+        return f"{len(self.ready)} receives ready, {len(self.uncommitted)} not committed"
 
     def commit(self, actor: Actor) -> None:
         follow_flags(actor)
@@ -164,7 +169,6 @@ class QueuePair(Part):
         self.number = number
         self.translate = translate
         self.card = sends.card
-        self.process: Process = sends.process
         self.sends = sends
         self.receives = receives
         self.receive_completion = receive_completion
@@ -189,6 +193,15 @@ class QueuePair(Part):
             share_host(self.card.linked)
         self._wake_callers()
 
+    def reset(self) -> None:
+        """Drop all work with no completion, and start counting afresh."""
+        self.halt()
+        old = self.sends
+        self.sends = WorkQueue(self.owner, old.process or old.card, old.size, old.completion)
+        self.state, self.peer, self.is_closed = "reset", None, False
+        if self.receives.owner is self.owner:
+            self.receives.clear()
+
     def enter_error(self, actor: Actor) -> None:
         self.state = "error"
         self.sends.resume()
@@ -203,7 +216,13 @@ class QueuePair(Part):
             if self.receive_completion is not None:
                 self.receive_completion.push(cqe, actor)
         except Fault as fault:
-            self.process.fail(fault, receive.site)
+            self.fail(fault, receive.site)
+
+    def fail(self, fault: Fault, site: SourceLocation | None) -> None:
+        """End its process. The host's own queue pairs have none, and never fault."""
+        if self.sends.process is None:
+            raise fault
+        self.sends.process.fail(fault, site)
 
     def retry(self, obstacle: Obstacle, seconds: float) -> bool:
         """Whether the next request goes on trying, which it does for that long."""

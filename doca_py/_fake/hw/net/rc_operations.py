@@ -24,7 +24,7 @@ Pieces = list[tuple[MemoryKey, int, int]]
 class Operation(WorkRequest):
     """`local` is its gather or scatter list. With an `immediate` it takes a receive of the peer."""
 
-    opcode = 0
+    opcode = index = 0
     local_use: Use = "source"
     takes_receive = False
     immediate: int | None = None
@@ -48,7 +48,7 @@ class Operation(WorkRequest):
 
     def flushed(self, queue: WorkQueue, actor: Actor) -> None:
         pair = self.pair
-        if pair.state == "error":
+        if pair.state == "error" or self.syndrome:
             return
         if pair.peer is None:
             problem = "was never connected"
@@ -179,7 +179,7 @@ class Operation(WorkRequest):
             if data:
                 self.scatter(pieces(peer, receive.segments, "receive buffer"), data, visitor)
         except Fault as fault:
-            peer.process.fail(fault, receive.site)
+            peer.fail(fault, receive.site)
         except Denied as denied:
             cqe.kind, cqe.syndrome = "RECV_ERR", denied.syndrome
             peer.complete_receive(receive, cqe, visitor)

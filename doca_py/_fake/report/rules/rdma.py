@@ -1,4 +1,4 @@
-"""Findings about RDMA, tables and the C library."""
+"""Findings about RDMA, verbs, tables and the C library."""
 
 from doca_py._fake.report.rule import Rule
 
@@ -6,26 +6,54 @@ RULES = (
     Rule(
         "rdma-not-connected",
         "warning",
-        "Work is posted on a connection whose two ends are not connected to each other, or whose "
-        "peer has closed.",
+        "Work is posted on a connection or a queue pair that is not ready: its two ends are not "
+        "connected to each other, or its peer has closed or failed.",
         "call `connect` on both ends, each with the other's details, and keep both open",
         "documented: each end connects with the details that the other exported",
     ),
     Rule(
         "rdma-no-receive",
         "warning",
-        "A wait ends in vain while a send, or a write with an immediate, waits for a receive.",
-        "post one receive for each message, with `doca_dpa_dev_rdma_post_receive` on the peer",
-        "assumed: the sender retries without end, which NVIDIA's samples need",
+        "A send, or a write with an immediate, finds no receive until a wait ends in vain or its "
+        "retries run out.",
+        "post one receive on the peer for each message, and with verbs commit it",
+        "assumed: RDMA retries without end, which NVIDIA's samples need, and verbs as `rnr_retry` "
+        "says",
     ),
     Rule(
         "rdma-refused",
         "warning",
-        "The peer refuses an operation: it leaves the exported memory, lacks a permission, is a "
-        "misaligned atomic, or is longer than the receive. It completes with an error, as does "
-        "all later work on the connection.",
-        "stay within the peer's mmap, and give the access both to that mmap and to its endpoint",
+        "An operation has a wrong key, leaves its memory, lacks a permission, is a misaligned "
+        "atomic, or is longer than the receive. It completes with an error, as does all later "
+        "work on the connection.",
+        "use each side's own mmap and stay within it, and give the access both to the peer's mmap "
+        "and to its endpoint or queue pair",
         "documented: the access flags and the error types; assumed: the rest, as in InfiniBand",
+    ),
+    Rule(
+        "verbs-not-committed",
+        "warning",
+        "A wait ends in vain while verbs work is posted and not committed.",
+        "call `doca_dpa_dev_verbs_qp_commit_send` after posting sends, and the queue's "
+        "`commit_recv` after posting receives",
+        "documented: a commit hands over the posts of one direction; assumed: none starts before",
+    ),
+    Rule(
+        "verbs-no-fence",
+        "warning",
+        "A lightweight commit follows a post with no memory fence between them.",
+        "call `__dpa_thread_memory_writeback()` before the `lw_commit`, or use the plain commit",
+        "documented: the caller must fence; assumed: which fence",
+    ),
+    Rule(
+        "verbs-bad-request",
+        "warning",
+        "A work request has an unknown opcode, too many entries, a short receive list with no "
+        "terminating entry, or an atomic's result that is not 8 bytes; or a shared receive queue "
+        "is used against its type. Such a send completes with an error.",
+        "use the header's constants, keep lists within `max_sges`, and end a shorter receive list "
+        "with an entry whose lkey is `DOCA_DPA_DEV_VERBS_SGE_TERMINATING_LKEY`",
+        "documented: the opcodes, the terminating entry and the types; assumed: what a card does",
     ),
     Rule(
         "buffer-too-small",

@@ -1,4 +1,4 @@
-/* DPA verbs. Declared so that kernels build; the fake does not model them. */
+/* DPA verbs. The fake does not model raw entries, the addresses of rings, or Ethernet queues. */
 #pragma once
 
 #include <doca_dpa_dev.h>

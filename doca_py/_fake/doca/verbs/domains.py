@@ -1,0 +1,103 @@
+"""Verbs contexts and protection domains, and the bridges to libibverbs and to DOCA's devices."""
+
+from __future__ import annotations
+
+from weakref import WeakKeyDictionary
+
+from doca_py._driver.interface import Handle
+from doca_py._fake import ibverbs
+from doca_py._fake.abi.functions import NetworkFunction
+from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.status import require
+from doca_py._fake.doca.core.buf import Buf
+from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.hw.card import Card
+
+_domains: WeakKeyDictionary[Device, ibverbs.Domain] = WeakKeyDictionary()
+
+
+class VerbsContext(HostObject):
+    kind = "DOCA Verbs context"
+
+    def __init__(self, ibv: ibverbs.VerbsContext, flags: int) -> None:
+        require(not flags, "INVALID_VALUE", "there is an unknown flag")
+        super().__init__(ibv.card, ibv)
+        self.ibv = ibv
+
+
+class VerbsDomain(HostObject):
+    kind = "DOCA Verbs protection domain"
+
+    def __init__(self, ibv: ibverbs.Domain, *parents: HostObject) -> None:
+        super().__init__(ibv.card, ibv, *parents)
+        self.ibv = ibv
+        self._is_imported = not parents
+
+    def destroy(self, status: str = "IN_USE") -> None:
+        self.require_unused(status)
+        if not self._is_imported:
+            self.stop_depending_on(self.ibv)
+            self.ibv.destroy(status)
+        super().destroy(status)
+
+
+def domain_of(device: Device) -> ibverbs.Domain:
+    """Each open device has a domain of its own, unless it was opened from one."""
+    if device not in _domains:
+        _domains[device] = ibverbs.Domain(_open(device.card, device.info.function))
+    return _domains[device]
+
+
+def _open(card: Card, function: NetworkFunction) -> ibverbs.VerbsContext:
+    return ibverbs.VerbsContext(ibverbs.VerbsDevice(card, function))
+
+
+def _open_device(domain: ibverbs.Domain, parent: HostObject) -> Device:
+    info = DeviceInfo(domain.card, domain.context.function)
+    device = info.opened = Device(info)
+    info.listed, device.references = False, 1
+    device.depend_on(parent)
+    _domains[device] = domain
+    return device
+
+
+class DomainCalls(HostCalls):
+    def doca_rdma_bridge_get_dev_pd(self, dev: Handle) -> Handle:
+        return domain_of(Device.of(dev))
+
+    def doca_rdma_bridge_open_dev_from_pd(self, pd: Handle) -> Handle:
+        return _open_device(ibverbs.Domain.of(pd), pd)
+
+    def doca_rdma_bridge_get_buf_mkey(self, buf: Handle, dev: Handle) -> int:
+        mmap = Buf.of(buf).mmap
+        mmap.require_device(Device.of(dev))
+        return mmap.card.handles.export(mmap, mmap.process)
+
+    def doca_verbs_context_create(self, devinfo: Handle, flags: int) -> Handle:
+        info = DeviceInfo.of(devinfo)
+        return VerbsContext(_open(info.card, info.function), flags)
+
+    def doca_verbs_context_destroy(self, verbs_context: Handle) -> None:
+        VerbsContext.of(verbs_context).destroy()
+
+    def doca_verbs_pd_create(self, verbs_context: Handle) -> Handle:
+        return VerbsDomain(ibverbs.Domain(VerbsContext.of(verbs_context).ibv), verbs_context)
+
+    def doca_verbs_pd_destroy(self, verbs_pd: Handle) -> None:
+        VerbsDomain.of(verbs_pd).destroy()
+
+    def doca_verbs_pd_as_doca_dev(self, verbs_pd: Handle) -> Handle:
+        return _open_device(VerbsDomain.of(verbs_pd).ibv, verbs_pd)
+
+    def doca_verbs_bridge_get_ibv_ctx(self, verbs_context: Handle) -> Handle:
+        return VerbsContext.of(verbs_context).ibv
+
+    def doca_verbs_bridge_verbs_context_import(self, ibv_ctx: Handle, flags: int) -> Handle:
+        return VerbsContext(ibverbs.VerbsContext.of(ibv_ctx), flags)
+
+    def doca_verbs_bridge_verbs_pd_get_ibv_pd(self, verbs_pd: Handle) -> Handle:
+        return VerbsDomain.of(verbs_pd).ibv
+
+    def doca_verbs_bridge_verbs_pd_import(self, pd: Handle) -> Handle:
+        return VerbsDomain(ibverbs.Domain.of(pd))
