@@ -20,7 +20,7 @@ def crashing():
 
 
 def hanging():
-    Card.doca_mmap_create_from_export = lambda *_: time.sleep(3600)
+    Card.doca_mmap_start = lambda *_: time.sleep(3600)
 
 
 def interrupted():

@@ -193,7 +193,7 @@ def test_a_sample_agrees_on_a_card_that_is_the_fake_behind_the_sdk(card, path):
 
 
 def test_a_difference_is_printed_and_a_crash_or_a_hang_is_one_probes_outcome(card, path):
-    names = "queue-sizes", "imported-mmap", "log-format"
+    names = "queue-sizes", "copy-data", "log-format"
     quirks = "unrounded,crashing,hanging"
     result = card("probe", "--timeout", 12, "--json", path, *names, quirks=quirks)
     report, probes = read(path)
