@@ -275,9 +275,10 @@ class Activation(Caller, Platform):
         stop = self._run_slice(hart)
         if self.has_ended():
             return
-        self._time = self.clock()
-        scheduler.spend(hart.retired - self._retired)
-        self._retired = hart.retired
+        ran = hart.retired - self._retired
+        self._time += ran * self.card.instruction_time
+        self._retired += ran
+        scheduler.spend(ran)
         if self.state == "polling" and stop is not POLLING:
             self._stall_until(scheduler.now)  # only whole iterations are skipped
         if scheduler.host_should_look:
