@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
 from doca_py._fake.cpu.memory.order import Actor
@@ -51,10 +52,11 @@ class Span:
     numbers much faster than addresses. `unwritten` is the region's.
     """
 
-    __slots__ = ("start", "end", "origin", "low", *_HIGHS, *_FORMATS, "unwritten")
+    __slots__ = ("start", "end", "origin", "low", *_HIGHS, *_FORMATS, "unwritten", "on_close")
 
     def __init__(self, unwritten: Span | None = None) -> None:
         self.unwritten = unwritten
+        self.on_close: Callable[[], None] | None = None
         self.origin = 0
         self.close()
 
@@ -73,6 +75,8 @@ class Span:
         self.cover(1, 0)
         for letter in _FORMATS:
             setattr(self, letter, None)
+        if self.on_close is not None:
+            self.on_close()
 
 
 class Region:
