@@ -1,0 +1,83 @@
+"""Vector clocks whose cost does not grow with the number of actors.
+
+With thousands of launches in flight, a clock has thousands of entries and differs from the next
+clock in a few. So the entries are kept in an immutable radix tree. A copy shares the whole tree,
+and a join skips the subtrees that both sides share.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+
+class _Node:
+    """`children` are nodes, or epochs at height 0. It is compared by identity."""
+
+    __slots__ = ("children",)
+
+    def __init__(self, children: dict[int, Any]) -> None:
+        self.children = children
+
+
+_EMPTY = _Node({})
+_HEIGHT = 3
+
+
+class Clock:
+    """For each slot, the latest epoch that is known."""
+
+    root = _EMPTY
+
+    def __bool__(self) -> bool:
+        return self.root is not _EMPTY
+
+    def __getitem__(self, slot: int) -> int:
+        node = self.root.children.get(slot >> 12, _EMPTY).children.get(slot >> 8, _EMPTY)
+        epoch: int = node.children.get(slot >> 4, _EMPTY).children.get(slot, 0)
+        return epoch
+
+    def copy(self) -> Clock:
+        clock = Clock()
+        clock.root = self.root
+        return clock
+
+    def with_entry(self, slot: int, epoch: int) -> Clock:
+        clock = Clock()
+        clock.root = _with_entry(self.root, _HEIGHT, slot, epoch)
+        return clock
+
+
+def join(into: Clock, other: Clock) -> None:
+    """Raise each entry of `into` to that of `other`."""
+    ours, theirs = into.root, other.root
+    if theirs is not _EMPTY and theirs is not ours:
+        into.root = theirs if ours is _EMPTY else _merge(ours, theirs, _HEIGHT)
+
+
+def _with_entry(node: _Node, height: int, slot: int, epoch: int) -> _Node:
+    key, children = slot >> 4 * height, node.children.copy()
+    children[key] = (
+        _with_entry(children.get(key, _EMPTY), height - 1, slot, epoch) if height else epoch
+    )
+    return _Node(children)
+
+
+# Successive joins differ along one path, so the cache answers for the rest of the tree.
+@lru_cache(maxsize=4096)
+def _merge(left: _Node, right: _Node, height: int) -> _Node:
+    """The join of two nodes. It is one of the two if possible, so that clocks go on sharing."""
+    changes = {}
+    is_right = left.children.keys() <= right.children.keys()
+    for key, theirs in right.children.items():
+        ours = left.children.get(key)
+        if ours is None:
+            changes[key] = theirs
+        elif ours != theirs:
+            both = _merge(ours, theirs, height - 1) if height else max(ours, theirs)
+            is_right = is_right and both == theirs
+            if both != ours:
+                changes[key] = both
+    if is_right:
+        return right
+    return _Node(left.children | changes) if changes else left
