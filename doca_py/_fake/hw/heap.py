@@ -68,6 +68,8 @@ class Heap:
             raise Refused(f"{address:#x} is not the start of an allocation")
         if region.freed:
             raise Refused(f"the buffer is already free: it was {allocation}")
+        if (observer := self._card.host.observer) is not None:
+            observer.freed(region)
         allocation.freed_at = script_line()
         self.used -= _footprint(region.size)
         self._space.free(region)
@@ -94,20 +96,15 @@ class Heap:
     def reading(self, address: int, size: int) -> memoryview:
         """The bytes themselves, to be copied at once."""
         self.locate(address, size)
-        host = self._card.host.actor
-        data = self._space.reading(address, size, host)
-        if self._card.ordering.enabled:
-            host.acquire(self._process.progress())  # the bytes may be a flag
-        return data
+        return self._space.reading(address, size, self._card.host.informed())
 
     def _writing(self, address: int, size: int) -> memoryview:
         region = self.locate(address, size, writing=True)
         self.writes += 1
-        self.last_writes.append(HostWrite(self.writes, region, address, script_line()))
-        host = self._card.host
-        host.actor.acquire(host.visible)
+        if self._process.parts:  # or no thread can be asleep
+            self.last_writes.append(HostWrite(self.writes, region, address, script_line()))
         self._card.memory.notify()
-        return self._space.writing(address, size, host.actor)
+        return self._space.writing(address, size, self._card.host.informed())
 
 
 def unused_heap_base(card: Card) -> int:

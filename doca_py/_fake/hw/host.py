@@ -1,8 +1,44 @@
-"""The host's place in the happens-before order, which the race check keeps."""
+"""The host's place in the happens-before order, and the race check's view of host memory."""
 
 from __future__ import annotations
 
+from typing import Protocol
+
 from doca_py._fake.cpu.memory.order import Actor, Ordering, SyncPoint
+from doca_py._fake.cpu.memory.region import Region
+
+
+class Registration(Protocol):
+    """A memory key. Its `str` names it."""
+
+    start: int
+    size: int
+
+
+class HostObserver(Protocol):
+    """The race check. Host memory has no regions, and so no shadows, to tell it of accesses."""
+
+    def transfer(
+        self, key: Registration, actor: Actor, address: int, size: int, *, writing: bool
+    ) -> None:
+        """A queued operation reads or writes host memory."""
+
+    def load(self, key: Registration, actor: Actor, pc: int, address: int, size: int) -> None:
+        """A kernel's load fetches host memory through its window."""
+
+    def write_back(
+        self, key: Registration, actor: Actor, pc: int, epoch: int, address: int, size: int
+    ) -> None:
+        """The bytes land that a kernel stored through its window at `pc`, in `epoch`."""
+
+    def written_since(self, point: SyncPoint, address: int, size: int) -> bool:
+        """Whether the device has written any of these bytes, other than before `point`."""
+
+    def revoked(self, key: Registration) -> None:
+        """The host memory under a key may now be freed."""
+
+    def freed(self, region: Region) -> None:
+        """The host frees a heap buffer."""
 
 
 class Host:
@@ -10,13 +46,19 @@ class Host:
         self._ordering = ordering
         self.visible = SyncPoint()
         """Whoever writes to host memory releases this, since the host may see the write."""
+        self.observer: HostObserver | None = None
 
     @property
     def actor(self) -> Actor:
         return self._ordering.host
 
+    def informed(self) -> Actor:
+        """The host's actor, ordered after all that it may have seen in its own memory."""
+        actor = self._ordering.host
+        actor.acquire(self.visible)
+        return actor
+
     def release(self, point: SyncPoint) -> None:
         """Order all that the host has done, or may have seen, before those who acquire `point`."""
         if self._ordering.enabled:
-            self.actor.acquire(self.visible)
-            self.actor.release(point)
+            self.informed().release(point)

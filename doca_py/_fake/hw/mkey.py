@@ -71,12 +71,16 @@ class MemoryKey:
         """The bytes themselves, in a range that the key covers."""
         if self.space is not None:
             return self.space.reading(address, size, actor, pc)
+        if (observer := self._host.observer) is not None:
+            observer.transfer(self, actor, address, size, writing=False)
         return self.host_bytes(address, size)
 
     def writing(self, address: int, size: int, actor: Actor, pc: int) -> memoryview:
         """The same, for the caller to fill at once."""
         if self.space is not None:
             return self.space.writing(address, size, actor, pc)
+        if (observer := self._host.observer) is not None:
+            observer.transfer(self, actor, address, size, writing=True)
         actor.release(self._host.visible)
         return self.host_bytes(address, size)
 
@@ -88,3 +92,5 @@ class MemoryKey:
         self.is_valid = False
         if self.view is not None:
             self.view = memoryview(b"")  # lets go of the user's array
+            if (observer := self._host.observer) is not None:
+                observer.revoked(self)

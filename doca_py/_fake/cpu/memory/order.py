@@ -1,4 +1,4 @@
-"""Who happens before whom: vector clocks for threads, copies in flight and the host.
+"""The happens-before order of threads, copies in flight and the host, kept with vector clocks.
 
 Whoever schedules the device says what orders them:
 
@@ -7,39 +7,38 @@ Whoever schedules the device says what orders them:
     other.acquire(event_point)                                      # ... and this one saw it
     actor.end()
 
-Fences and atomics are followed without help. With ordering off, every call returns at once.
+The processor reports fences and atomics itself. With ordering off, every call returns at once.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
 from typing import Any
 
-Clock = dict[int, int]
-Vacancies = dict[int, tuple[int, int]]
+from doca_py._fake.cpu.memory.clock import Clock as Clock
+from doca_py._fake.cpu.memory.clock import join as join
+
+HOST_SLOT = 0
+
+Vacancies = OrderedDict[int, tuple[int, int]]
 """For each slot whose actor ended: the last epoch with an access, and the next free one."""
 
-# One numbering for all devices, so that RDMA can carry a clock between them. The host has 0.
-_new_slots = itertools.count(1)
-
-
-def join(into: Clock, other: Clock) -> None:
-    if not into:
-        into.update(other)
-        return
-    for slot, epoch in other.items():
-        if into.get(slot, 0) < epoch:
-            into[slot] = epoch
+# One numbering for all devices, so that RDMA can carry a clock between them.
+_new_slots = itertools.count(HOST_SLOT + 1)
+_SLOTS_TRIED = 2
 
 
 class SyncPoint:
     """Carries order from those who release it to those who later acquire it."""
 
-    __slots__ = ("clock",)
+    __slots__ = ("clock", "last_slot")
 
     def __init__(self) -> None:
-        self.clock: Clock = {}
+        self.clock = Clock()
+        self.last_slot = HOST_SLOT
+        """That of the last actor on the device to release it."""
 
 
 class Actor:
@@ -58,78 +57,116 @@ class Actor:
         """All that this actor did so far happens before whoever acquires `point` from now on."""
 
     def reveal(self, point: SyncPoint) -> None:
-        """A `release` that the actor did not ask for, as when the host reads its memory."""
+        self.release(point)
 
     def acquire(self, point: SyncPoint) -> None:
         """All that was released to `point` happens before what this actor does from now on."""
 
-    def fence(self, publishes: bool, receives: bool) -> None:
-        """A fence: later stores publish what came before; flags that were read take effect."""
+    def fence(self, publishes: bool, receives: bool, covers_heap: bool = True) -> None:
+        """A fence. If it `publishes`, later stores carry the order of what came before it.
+
+        If it `receives`, the order that came with flags which were loaded takes effect.
+        """
 
     def end(self) -> None:
         """The actor does nothing more. Release first what others will wait for."""
 
 
-class OrderedActor(Actor):
-    """An actor with a vector clock, in which its own entry is `clock[slot]`."""
+class Interval:
+    """What an actor does from one write-back of the heap to the next, or to its end."""
 
-    def __init__(self, vacant: Vacancies, name: object, slot: int, clock: Clock) -> None:
+    __slots__ = ("actor", "clock", "is_written_back", "on_end")
+
+    def __init__(self, actor: OrderedActor) -> None:
+        self.actor: OrderedActor | None = actor
+        """None once the interval is over."""
+        self.clock = Clock()
+        """The actor's clock at the end of the interval."""
+        self.is_written_back = False
+        self.on_end: dict[object, Callable[[], None]] = {}
+
+    def end(self, clock: Clock, *, is_written_back: bool) -> None:
+        self.actor, self.clock, self.is_written_back = None, clock, is_written_back
+        while self.on_end:
+            self.on_end.popitem()[1]()
+
+
+class OrderedActor(Actor):
+    """`clock` is what it knows of the others. Its own entry is `epoch`, at `slot`."""
+
+    def __init__(self, vacant: Vacancies, name: object, slot: int, epoch: int) -> None:
         super().__init__(name)
         self._vacant = vacant
         self.slot = slot
-        self.clock = clock
+        self.epoch = epoch
+        self.clock = Clock()
         self.published: Clock | None = None  # the clock at the last fence
-        self.received: Clock = {}  # from flags read since the last fence
+        self.received = Clock()  # from the flags that it has loaded since the last fence
         self.just_fenced = False  # no store since the last fence
+        self.has_stored = False  # since the last fence that published
         self.last_load = -1  # its address
-        self.last_signal = 0  # the epoch that the last fence or release ended
+        self.interval = Interval(self)
         self.accesses: dict[Any, Any] = {}  # the race check's records for this epoch
-        self._last_busy = clock[slot] - 1
+        self.last_busy = epoch - 1  # the last epoch in which a check recorded an access
+        self.seen: dict[Any, Any] = {}  # the race check's records of flags and events
+
+    def knows(self, slot: int, epoch: int) -> bool:
+        """Whether that epoch of that slot happens before what this actor does now."""
+        return slot == self.slot or epoch <= self.clock[slot]
+
+    def stamp(self) -> tuple[int, int]:
+        """The slot and epoch under which to record an access that it makes now."""
+        self.last_busy = self.epoch
+        return self.slot, self.epoch
+
+    def snapshot(self) -> Clock:
+        """Its whole clock. `tick` before it does anything that the snapshot must not cover."""
+        return self.clock.with_entry(self.slot, self.epoch)
 
     def release(self, point: SyncPoint) -> None:
-        self.last_signal = self.clock[self.slot]
-        self.reveal(point)
-
-    def reveal(self, point: SyncPoint) -> None:
-        join(point.clock, self.clock)
+        join(point.clock, self.snapshot())
+        point.last_slot = self.slot or point.last_slot
         self.tick()
 
     def acquire(self, point: SyncPoint) -> None:
         join(self.clock, point.clock)
 
-    def fence(self, publishes: bool, receives: bool) -> None:
+    def fence(self, publishes: bool, receives: bool, covers_heap: bool = True) -> None:
         if receives and self.received:
             join(self.clock, self.received)
-            self.received = {}
-        if publishes:
-            self.published = self.clock.copy()
-            self.just_fenced = True
-            self.last_signal = self.clock[self.slot]
+            self.received = Clock()
+        # An acquire orders earlier loads, so it publishes too unless stores are outstanding.
+        if publishes or (receives and not self.has_stored):
+            self.published = self.snapshot()
             self.tick()
+        if publishes:
+            self.just_fenced, self.has_stored = True, False
+            if covers_heap and self.published is not None:
+                ended, self.interval = self.interval, Interval(self)
+                ended.end(self.published, is_written_back=True)
 
     def tick(self) -> None:
         """Begin a new epoch, which nobody else knows of yet."""
         if self.accesses:
-            self._last_busy = self.clock[self.slot]
             self.accesses = {}
-        self.clock[self.slot] += 1
+        self.epoch += 1
 
     def end(self) -> None:
-        if self.slot >= 0:
+        if self.interval.actor is not None:
+            self.interval.end(self.snapshot(), is_written_back=False)
             self.tick()
-            self._vacant[self.slot] = (self._last_busy, self.clock[self.slot])
-            self.slot = -1
+            self.seen.clear()
+            self._vacant[self.slot] = (self.last_busy, self.epoch)
 
 
 class Ordering:
-    """The actors of one device. `host` stands for all of the host's threads.
-
-    The host's own accesses never race. It should acquire whatever it could have seen.
-    """
+    """The actors of one device. `host` stands for all of the host's threads."""
 
     def __init__(self, enabled: bool) -> None:
         self.enabled = enabled
-        self.host = OrderedActor({}, "the host", 0, {0: 1}) if enabled else Actor("the host")
+        self.host = (
+            OrderedActor(OrderedDict(), "the host", HOST_SLOT, 1) if enabled else Actor("the host")
+        )
         self.host.is_host = True
         self._vacant: dict[str, Vacancies] = {}
 
@@ -141,17 +178,25 @@ class Ordering:
         """
         if not self.enabled:
             return Actor(name)
-        clock: Clock = {}
+        clock, likely = Clock(), []
         for point in after:
             join(clock, point.clock)
-        vacant = self._vacant.setdefault(kind, {})
-        slot, clock[slot] = _take_slot(vacant, clock)
-        return OrderedActor(vacant, name, slot, clock)
+            likely.append(point.last_slot)
+        vacant = self._vacant.setdefault(kind, OrderedDict())
+        actor = OrderedActor(vacant, name, *_take_slot(vacant, clock, likely))
+        actor.clock = clock
+        return actor
 
 
-def _take_slot(vacant: Vacancies, clock: Clock) -> tuple[int, int]:
-    # Taking over from an actor that is wholly in the past keeps the clocks short.
-    for slot, epoch in clock.items():
-        if slot in vacant and vacant[slot][0] <= epoch:
+def _take_slot(vacant: Vacancies, clock: Clock, likely: list[int]) -> tuple[int, int]:
+    """Reuse the slot of an actor whose accesses all lie in the past, so that clocks stay small.
+
+    Only a few are tried: the likely ones, the newest, and the others in rotation.
+    """
+    oldest = list(itertools.islice(vacant, _SLOTS_TRIED))
+    for slot in (*likely, *itertools.islice(reversed(vacant), _SLOTS_TRIED), *oldest):
+        if slot in vacant and vacant[slot][0] <= clock[slot]:
             return slot, vacant.pop(slot)[1]
+    for slot in oldest:
+        vacant.move_to_end(slot)
     return next(_new_slots), 1

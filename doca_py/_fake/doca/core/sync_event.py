@@ -10,6 +10,7 @@ from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._fake.abi.host_calls import HostCalls, unlocked
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require, require_alive
+from doca_py._fake.checks.race_objects import EventUpdates
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
@@ -30,6 +31,7 @@ class SyncEvent(HostObject):
         self.roles: dict[str, HostObject | None] = {}
         """For "publisher" and "subscriber": a Device, a Context, or None for a remote peer."""
         self.point = SyncPoint()
+        self.updates = EventUpdates(self)
         self.changes = Waitable(card.scheduler, self, host_can_see=True)
         self.signallers: dict[object, None] = {}
         """The launches that will update it when they end."""
@@ -51,6 +53,7 @@ class SyncEvent(HostObject):
         """Set the counter, after all that `actor`, or else the host, has done."""
         if actor is None:
             self.card.host.release(self.point)
+            self.updates.forget()
             self.host_set_at = self.card.scheduler.clock()
         else:
             actor.release(self.point)

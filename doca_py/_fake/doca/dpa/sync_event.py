@@ -99,6 +99,7 @@ def _select_window(caller: Activation, event: SyncEvent) -> None:
 @device_call
 def doca_dpa_dev_sync_event_get(caller: Activation, event: SyncEvent, to: pointer) -> None:
     _select_window(caller, event)
+    event.updates.get(caller)
     caller.actor.acquire(event.point)
     caller.hart.store(to, 8, event.value)
     caller.no_effect(until=event.changes)
@@ -107,6 +108,7 @@ def doca_dpa_dev_sync_event_get(caller: Activation, event: SyncEvent, to: pointe
 @device_call
 def doca_dpa_dev_sync_event_update_set(caller: Activation, event: SyncEvent, value: uint64) -> None:
     _select_window(caller, event)
+    event.updates.update(caller, value, adds=False)
     event.update(value, caller.actor)
 
 
@@ -118,6 +120,7 @@ def doca_dpa_dev_sync_event_update_add(caller: Activation, event: SyncEvent, val
             raise Fault("event-add-unsupported", message)
         caller.warn("event-add-unsupported", message)
     caller.adds += 1
+    event.updates.update(caller, value, adds=True)
     event.update(event.value + value, caller.actor)
 
 

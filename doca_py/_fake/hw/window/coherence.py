@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from doca_py._fake.cpu.memory.order import OrderedActor
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.resource import Resource
@@ -48,7 +49,9 @@ class Coherence:
         self._suspects: dict[int, _Stale] = {}
 
     def mark(self) -> Mark:
-        return Mark(self._pc(), self._write_backs, self._plain_fences)
+        actor = self._caller.actor
+        epoch = actor.stamp()[1] if isinstance(actor, OrderedActor) else 0
+        return Mark(self._pc(), self._write_backs, self._plain_fences, epoch)
 
     def plain_fence(self) -> None:
         self._plain_fences += 1
@@ -67,11 +70,11 @@ class Coherence:
             self._caller.warn("window-atomic", message)
 
     def check_load(self, key: MemoryKey, page: Page, offset: int, stop: int) -> None:
-        """Look at a load that was served from the cache.
+        """Check a load that was served from the cache.
 
         A correct polling loop can read a stale word once, as `while (!*flag) invalidate();` does
         in its first iteration. So the first stale load at a place is only a suspect. It is cleared
-        if a loop fetches the line again before the thread has answered the host.
+        if a loop fetches the line again before the thread has written back a reply.
         """
         at = page.first_stale(offset, stop)
         if at is None or not self._reporter.enabled("window-stale-read"):
@@ -93,7 +96,7 @@ class Coherence:
 
     def wrote_back(self) -> None:
         for pc, stale in list(self._suspects.items()):
-            # The host has had word from this thread since the fetch, and now gets an answer.
+            # A second write-back since the fetch is a reply that was built on the stale value.
             if stale.fetch.write_backs < self._write_backs:
                 self._report_stale(pc, self._suspects.pop(pc))
         self._write_backs += 1

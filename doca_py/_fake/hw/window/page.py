@@ -7,7 +7,10 @@ that a large copy costs a few steps for each 4 KiB.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
+
+from doca_py._fake.hw.mkey import MemoryKey
 
 LINE_SHIFT = 6
 LINE = 1 << LINE_SHIFT
@@ -26,17 +29,20 @@ class Mark(NamedTuple):
     """How many times the thread had written something back by then."""
     plain_fences: int
     """How many fences that do not cover windows it had run by then."""
+    epoch: int
+    """The thread's epoch in the happens-before order, or 0 if no order is kept."""
 
 
 class Page:
     """The part of a page that one key covers. Offsets count from `start`, a host address."""
 
-    __slots__ = ("before", "data", "dirtied", "fetched", "host", "skew", "start", "stored")
+    __slots__ = ("before", "data", "dirtied", "fetched", "host", "key", "skew", "start", "stored")
 
-    def __init__(self, start: int, host: memoryview) -> None:
+    def __init__(self, key: MemoryKey, start: int, size: int) -> None:
+        self.key = key
         self.start = start
         self.skew = start % PAGE
-        self.host = host
+        self.host = host = key.host_bytes(start, size)
         self.data = bytearray(len(host))
         self.fetched: list[Mark | None] = [None] * LINES
         # The rest is empty while the page is clean.
@@ -93,6 +99,15 @@ class Page:
             yield slice(start, stop)
             start = stored.find(1, stop, limit)
 
+    def marked_runs(self) -> Iterator[tuple[slice, Mark]]:
+        """The same stretches, cut where the store that dirtied the lines differs."""
+        first = 0
+        for mark, alike in groupby(self.dirtied):
+            stop = first + len(list(alike))
+            if mark is not None:
+                yield from ((run, mark) for run in self.stored_runs(self.span(first, stop)))
+            first = stop
+
     def first_stale(self, offset: int, stop: int) -> int | None:
         """The first of these bytes whose cached value is no longer the host's."""
         for run in [*self.stored_runs(slice(offset, stop)), slice(stop, stop)]:
@@ -119,7 +134,7 @@ class Page:
                     yield found, mark
 
     def excuse(self, address: int, data: bytearray) -> None:
-        """Take note that the device, and not the host, is changing these bytes."""
+        """Record that another write-back changes these bytes, so that the host is not blamed."""
         first = max(address, self.start)
         stop = min(address + len(data), self.start + len(self.before))
         if first < stop:
@@ -137,6 +152,18 @@ class Page:
             for other in others:
                 other.excuse(self.start + run.start, data)
         return changed
+
+    def dirty_lines(self) -> list[int]:
+        return [line for line, mark in enumerate(self.dirtied) if mark is not None]
+
+    def split_off(self, line: int) -> Page:
+        """Move the stores to one line into a page of their own, which can land by itself."""
+        part, span = Page(self.key, self.start, len(self.data)), self.span(line, line + 1)
+        part.data, part.before = self.data, self.before.copy()
+        part.dirtied, part.stored = [None] * LINES, bytearray(len(self.data))
+        part.dirtied[line], self.dirtied[line] = self.dirtied[line], None
+        part.stored[span], self.stored[span] = self.stored[span], part.stored[span]
+        return part
 
     def make_clean(self) -> None:
         self.dirtied = []

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from doca_py._fake.cpu.memory.order import SyncPoint
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O
 from doca_py._fake.hw.caller import Caller
@@ -17,11 +16,13 @@ from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.window.coherence import Coherence
 from doca_py._fake.hw.window.keys import ADDRESS_MASK, Selection
+from doca_py._fake.hw.window.ordering import WindowOrder
 from doca_py._fake.hw.window.page import LINE, LINE_SHIFT, LINES, PAGE, PAGE_SHIFT, Page
 from doca_py._fake.hw.window.sweep import PageRegion
 from doca_py._fake.report.rule import Fault
 
 _PAGES_KEPT = 8
+_CHANCE_OF_ANOTHER_LINE = 0.25
 
 _dirty_pages: dict[int, set[Page]] = {}
 """By page number, so that one thread's write-back is not taken for a store of the host's."""
@@ -34,6 +35,9 @@ class Window:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
         self._coherence = Coherence(caller)
+        self._order = WindowOrder(caller) if caller.card.ordering.enabled else None
+        self._last_store: tuple[Page, int] | None = None  # with its line
+        self._is_writing_back = False
         self.selection: Selection | None = None
         self._key: MemoryKey | None = None
         self._borrower = ""
@@ -73,6 +77,7 @@ class Window:
             line = (address >> LINE_SHIFT) % LINES
             if page is not None and page.dirtied and page.dirtied[line] and page.fetched[line]:
                 page.put(address - page.start, data)
+                self._last_store = page, line
                 return
         key = self._resolve(address, size, "write")
         self._coherence.check_atomic()
@@ -96,7 +101,8 @@ class Window:
         if not all(page.fetched[first:last]):
             page.fetch(first, last, self._coherence.mark())
             self._coherence.refetched(page.start + offset, page.start + stop)
-            self._acquire_from_host()
+            if self._order is not None:
+                self._order.fetched(page, offset, stop)
 
     def make_dirty(self, key: MemoryKey, page: Page, offset: int, stop: int) -> None:
         """Prepare bytes of a page for a store."""
@@ -104,6 +110,26 @@ class Window:
             self._dirty[page] = key
             _dirty_pages.setdefault(page.start >> PAGE_SHIFT, set()).add(page)
         page.make_dirty(page.line(offset), page.line(stop - 1) + 1, self._coherence.mark())
+        self._last_store = page, page.line(stop - 1)
+
+    def begin_write_back(self) -> bool:
+        """Land one of several dirty lines, and tell whether the thread should pause for that.
+
+        A write-back does not order the lines that it covers. So on a seeded device, the host and
+        other threads get to see one line ahead of the rest: mostly the last that was stored to,
+        which is where a flag would be.
+        """
+        if self._is_writing_back or not self._dirty or self._last_store is None:
+            return False
+        (page, line), random = self._last_store, self._caller.card.random
+        if len(self._dirty) == 1 and len(page.dirty_lines()) == 1:
+            return False
+        if random.random() < _CHANCE_OF_ANOTHER_LINE:
+            page = random.choice(list(self._dirty))
+            line = random.choice(page.dirty_lines())
+        self._is_writing_back = True
+        self._announce(self._write_back_page(self._dirty[page], page.split_off(line)))
+        return True
 
     def fence(self, predecessors: int, successors: int) -> None:
         if predecessors & FENCE_O:
@@ -119,18 +145,15 @@ class Window:
         changed = False
         for key, page in self._inherited:
             changed |= self._land(key, page)
+            page.make_clean()
         for page, key in self._dirty.items():
-            if key.is_valid:
-                self._coherence.check_write_back(key, page)
             _unlist(page)
-            changed |= self._land(key, page)
+            changed |= self._write_back_page(key, page)
         self._inherited.clear()
         self._dirty.clear()
         self._coherence.wrote_back()
-        card = self._caller.card
-        self._caller.release(card.host.visible)
-        if changed:
-            card.wrote_for_host()
+        self._is_writing_back = False
+        self._announce(changed)
 
     def invalidate(self) -> None:
         """What this does to dirty bytes on a card is unknown. Here they are kept."""
@@ -177,9 +200,22 @@ class Window:
         """Write a page's stores to the host, and tell whether that changed anything."""
         others = _dirty_pages.get(page.start >> PAGE_SHIFT, ())
         delivers = key.is_valid and (self.selection is None or self.selection.delivers(key))
-        changed = delivers and page.land(others)
+        return delivers and page.land(others)
+
+    def _write_back_page(self, key: MemoryKey, page: Page) -> bool:
+        if key.is_valid:
+            self._coherence.check_write_back(key, page)
+        changed = self._land(key, page)
+        if key.is_valid and self._order is not None:
+            self._order.written_back(key, page)
         page.make_clean()
         return changed
+
+    def _announce(self, changed: bool) -> None:
+        card = self._caller.card
+        self._caller.release(card.host.visible)
+        if changed:
+            card.wrote_for_host()
 
     def _resolve(self, address: int, size: int, verb: str) -> MemoryKey:
         key = self._usable_key()
@@ -210,7 +246,7 @@ class Window:
             page = self._pages.get((key.owner, number))
             if page is None:
                 start = max(limit - PAGE, key.start)
-                page = Page(start, key.host_bytes(start, limit - start))
+                page = Page(key, start, limit - start)
                 self._pages[key.owner, number] = page
             yield page, address - page.start, min(end, limit) - page.start
             address = limit
@@ -221,14 +257,6 @@ class Window:
         if was_cached:
             self._coherence.check_load(key, page, offset, stop)
         return page.data[offset:stop]
-
-    def _acquire_from_host(self) -> None:
-        """Fresh bytes may be a flag, which vouches for all that the host could have seen."""
-        card = self._caller.card
-        if card.ordering.enabled:
-            point = SyncPoint()
-            card.host.release(point)
-            self._caller.actor.acquire(point)
 
 
 def _access(address: int, size: int, verb: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from doca_py._fake.cpu.isa.abi import FP, SP
 from doca_py._fake.cpu.isa.decode import Instruction
@@ -11,33 +12,75 @@ from doca_py._fake.cpu.translate.code import Code
 
 _READS = FENCE_R | FENCE_I
 _REACH = 400  # instructions looked at
+# Sets of registers, with a bit for each.
+_RESULT = 1 << 10
+_ARGUMENTS = 0xFF << 10
+_SAVED = 0x3FF << 18 | 0x3 << 8
+
+
+class Load(NamedTuple):
+    """What the code around a load or an AMO says about its purpose."""
+
+    is_flag: bool
+    """It is atomic, an acquire, or a test that is then fenced or repeated."""
+    waits: bool
+    """It is a test that is repeated, or the swap that takes a lock."""
+    may_be_tested: bool
+    """Its value reaches a branch, or goes where it cannot be followed."""
+
+    def may_poll(self, is_small: bool) -> bool:
+        """Whether it may poll what the host writes. `is_small` says that the write fits a flag."""
+        return self.waits or (self.may_be_tested and (is_small or self.is_flag))
+
+
+NOT_A_LOAD = Load(False, False, False)
 
 
 @lru_cache(maxsize=4096)
-def is_flag_load(code: Code, pc: int) -> bool:
-    """Whether the load at `pc` is atomic, an acquire, or a test that is then fenced or repeated."""
-    if pc in code.image.atomics:
-        return True
+def classify(code: Code, pc: int) -> Load:
     load = code.fetch(pc)
-    if load is None:
-        return False
-    derived, only_arithmetic = load.writes, True
+    if load is None or load.kind not in ("load", "amo"):
+        return NOT_A_LOAD
+    use, is_acquired = _follow(code, load)
+    if load.kind == "amo":
+        return Load(True, use == "tested" and load.op != "add", bool(load.writes))
+    waits = use == "tested" and _is_repeated(code, load, or_fenced=False)
+    is_atomic = pc in code.image.atomics
+    is_flag = is_atomic or is_acquired or waits
+    is_flag = is_flag or (use == "tested" and _is_repeated(code, load, or_fenced=True))
+    return Load(is_flag, waits, is_atomic or use != "data")
+
+
+def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
+    """Where the value goes ("tested", "data" or "unknown"), and whether an acquire comes first."""
+    pc, derived, use = load.pc, load.writes, "data"
+    only_arithmetic, is_acquired = True, False
     for _ in range(_REACH):
         instruction = code.fetch(pc := pc + 4)
-        if instruction is None or not derived or not instruction.successors:
-            return False
+        if instruction is None or not derived:
+            break
+        if not instruction.successors:
+            is_return = instruction.kind == "jalr" and not instruction.rd
+            passed = _RESULT if is_return else _ARGUMENTS | _SAVED
+            return "unknown" if derived & passed else use, is_acquired
         if instruction.kind == "jal":
             pc = instruction.imm - 4
-        elif _is_acquire(instruction) and only_arithmetic:
-            return True
+        elif _is_acquire(instruction):
+            is_acquired |= only_arithmetic
         elif instruction.kind == "branch" and instruction.reads & derived:
-            return _is_fenced_or_repeated(code, load)
+            return "tested", is_acquired
         elif instruction.kind == "alu" and instruction.reads & derived:
             derived |= instruction.writes
         else:
+            if instruction.kind == "store" and derived >> instruction.rs2 & 1:
+                use = "unknown" if _is_local(instruction) else use
             derived &= ~instruction.writes
             only_arithmetic &= not instruction.is_shared_access
-    return False
+    return use, is_acquired
+
+
+def _is_local(access: Instruction) -> bool:
+    return access.rs1 == SP or (access.rs1 == FP and access.imm < 0)
 
 
 def _is_acquire(instruction: Instruction) -> bool:
@@ -45,8 +88,8 @@ def _is_acquire(instruction: Instruction) -> bool:
     return instruction.kind == "fence" and bool(sets >> 4 & _READS and sets & _READS)
 
 
-def _is_fenced_or_repeated(code: Code, load: Instruction) -> bool:
-    """Whether a fence comes before any store, or the same place is loaded again."""
+def _is_repeated(code: Code, load: Instruction, *, or_fenced: bool) -> bool:
+    """Whether the same place is loaded again or, if asked, an acquire comes before any store."""
     slots = _frame_slots(code, load)
     waiting = [(load.pc + 4, True, slots is not None, True)]
     seen: set[tuple[int, bool, bool, bool]] = set()
@@ -56,7 +99,7 @@ def _is_fenced_or_repeated(code: Code, load: Instruction) -> bool:
         if instruction is None or state in seen:
             continue
         seen.add(state)
-        if _is_acquire(instruction) and no_store:
+        if or_fenced and _is_acquire(instruction) and no_store:
             return True
         place = (instruction.kind, instruction.rs1, instruction.imm)
         if (same_place and place == ("load", load.rs1, load.imm)) or (same_slots and pc == load.pc):
@@ -81,8 +124,7 @@ def _frame_slots(code: Code, load: Instruction) -> set[tuple[int, int]] | None:
             return None
         if instruction.writes & needed:
             needed &= ~instruction.writes
-            is_local = instruction.rs1 == SP or (instruction.rs1 == FP and instruction.imm < 0)
-            if instruction.kind == "load" and is_local:
+            if instruction.kind == "load" and _is_local(instruction):
                 slots.add((instruction.rs1, instruction.imm))
             else:
                 needed |= instruction.reads

@@ -1,0 +1,240 @@
+"""What the race check remembers about a byte, and which accesses to it conflict.
+
+Programs make order with flags, so accesses to a flag are no race. A flag store is atomic, or is
+the first store after a fence and does not update what was just loaded. `flag_loads` picks out the
+flag loads. A store carries the clock of its writer's last fence to whoever loads it. For that
+reader, the clock takes effect at its own next fence.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Protocol
+
+from doca_py._fake.cpu.memory.order import HOST_SLOT, Clock, Interval, OrderedActor, join
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.flag_loads import NOT_A_LOAD, Load
+from doca_py._fake.hw.window.page import LINE
+from doca_py._fake.report.location import SourceLocation
+
+WORD = 8
+
+_MAX_READERS = 64  # remembered for one byte
+_MAX_OUTCOMES = 256
+_READS_OF_A_PEER = ("read", "atomic add")
+
+_SEEN, _AWAITED = object(), object()
+"""Keys of `actor.seen`. Each gives, by writer, the last flag that it loaded or waited for."""
+
+LOCK_IT = (
+    "hold one lock around both accesses, use atomics, or give each thread its own bytes; "
+    "a fence alone does not keep another thread out"
+)
+AWAIT_COMPLETION = "wait for the completion of the transfer before touching its bytes"
+_ACQUIRE = "`__dpa_thread_memory_fence(__DPA_R, __DPA_RW)`"
+_FENCE_READER = (
+    f"the other side has fenced; after loading the flag, this one needs an acquire too, such as "
+    f"{_ACQUIRE}"
+)
+_FENCE_WRITER = (
+    "the writer needs `__dpa_thread_memory_writeback()` between the data and the flag, and the "
+    f"reader {_ACQUIRE} between the flag and the data"
+)
+
+
+class Access(NamedTuple):
+    who: Any  # an Activation, a work request, or the host's call
+    slot: int
+    epoch: int
+    interval: Interval
+    pc: int
+    verb: str  # "reads", "writes" or "atomically updates"
+    is_flag: bool
+
+    @classmethod
+    def of(cls, actor: OrderedActor, pc: int, verb: str, is_flag: bool = False) -> Access:
+        return cls(actor.name, *actor.stamp(), actor.interval, pc, verb, is_flag)
+
+    @property
+    def is_host(self) -> bool:
+        return self.slot == HOST_SLOT
+
+    @property
+    def is_transfer(self) -> bool:
+        return not (self.is_host or isinstance(self.who, Activation))
+
+    @property
+    def is_atomic(self) -> bool:
+        return self.is_flag and (self.verb != "writes" or self.pc in self.who.process.image.atomics)
+
+    @property
+    def reads_source(self) -> bool:
+        """Whether a transfer reads its own side's data. What it reads from a peer may be a flag."""
+        return (
+            self.verb == "reads"
+            and self.is_transfer
+            and getattr(self.who, "name", "") not in _READS_OF_A_PEER
+        )
+
+    def precedes(self, actor: OrderedActor) -> bool:
+        return actor.knows(self.slot, self.epoch)
+
+    def site(self) -> SourceLocation | None:
+        if isinstance(self.who, Activation):
+            return self.who.site(self.pc)
+        site: SourceLocation | None = getattr(self.who, "site", None)
+        return site
+
+    def __str__(self) -> str:
+        """As the other side of a race. A work request and the host name their own place."""
+        place = f" at {self.site()}" if isinstance(self.who, Activation) else ""
+        return f"{self.who} {self.verb} the same bytes{place}"
+
+
+class History:
+    """A byte's last write, and the reads since. It is immutable, so that bytes can share it.
+
+    `carried` is the order that the write hands to a reader. `watchers` are the slots that have
+    tested the byte as a flag.
+    """
+
+    __slots__ = ("carried", "reads", "watchers", "write")
+
+    def __init__(
+        self,
+        write: Access | None = None,
+        carried: Clock | None = None,
+        reads: tuple[Access, ...] = (),
+        watchers: frozenset[int] = frozenset(),
+    ) -> None:
+        self.write = write
+        self.carried = carried
+        self.reads = reads
+        self.watchers = watchers
+
+    def with_read(self, access: Access, actor: OrderedActor) -> History:
+        if self.reads and self.reads[-1] == access:
+            return self
+        others = [read for read in self.reads[-_MAX_READERS:] if not read.precedes(actor)]
+        return History(self.write, self.carried, (*others, access), self.watchers)
+
+
+UNTOUCHED = History()
+
+
+class Judge(Protocol):
+    def conflict(self, actor: OrderedActor, access: Access, earlier: Access) -> None:
+        """Nothing orders `earlier` before `access`, and one of the two writes."""
+
+
+class Accessor:
+    """One instruction of one actor in one epoch. Its effect on a history is worked out once."""
+
+    __slots__ = ("_access", "_actor", "_judge", "_load", "_outcomes", "_written")
+
+    def __init__(
+        self, judge: Judge, actor: OrderedActor, access: Access, load: Load = NOT_A_LOAD
+    ) -> None:
+        self._judge = judge
+        self._actor = actor
+        self._access = access
+        self._load = load
+        # A transfer is whole when it lands, so any byte of it may serve as a flag.
+        self._written = History(access, actor.snapshot() if access.is_transfer else actor.published)
+        self._outcomes: dict[History, History] = {}
+
+    def touch(self, old: History) -> History:
+        new = self._outcomes.get(old)
+        if new is None:
+            if len(self._outcomes) > _MAX_OUTCOMES:
+                self._outcomes.clear()
+            if old.write is not None and self._races_with_write(old, old.write):
+                self._judge.conflict(self._actor, self._access, old.write)
+            elif self._access.verb != "writes":
+                self._receive(old)
+            reads = self._access.verb == "reads"
+            new = self._outcomes[old] = self._read(old) if reads else self._write(old)
+        return new
+
+    def _races_with_write(self, old: History, write: Access) -> bool:
+        access, actor = self._access, self._actor
+        if write.precedes(actor):
+            return False
+        if write.is_host:
+            return not self._load.may_poll(self._flag_size(write.who.size))
+        if access.reads_source:
+            return not write.is_atomic
+        if access.verb == "reads":
+            return not (access.is_flag or (write.is_flag and not self._is_data(write)))
+        if access.is_flag and write.is_flag:
+            return False
+        # Whoever has seen a flag raised may lower it.
+        was_awaited = _flags(actor, _AWAITED).get(write.slot, UNTOUCHED).write == write
+        was_raised = write.is_flag or (old.carried is not None and (access.is_flag or was_awaited))
+        return not (was_raised and access.slot in old.watchers)
+
+    def _flag_size(self, size: int) -> bool:
+        """Whether a host's write is small enough to be a flag, or a command for a thread."""
+        who = self._access.who
+        runs_again = isinstance(who, Activation) and who.kind in ("thread", "handler")
+        return size <= (LINE if runs_again else WORD)
+
+    def _is_data(self, write: Access) -> bool:
+        """Whether a store that follows a fence was itself followed by a flag, with no fence."""
+        flag = _flags(self._actor, _SEEN).get(write.slot, UNTOUCHED).write
+        if flag is None or flag == write or flag.interval is not write.interval:
+            return False
+        return flag.epoch >= write.epoch and not write.is_atomic
+
+    def _receive(self, old: History) -> None:
+        actor, write = self._actor, old.write
+        if write is None:
+            return
+        if old.carried:
+            # The host's call has returned before its next begins, so its flags need no acquire.
+            join(actor.clock if write.is_host else actor.received, old.carried)
+        if self._access.is_flag and write.slot != actor.slot:
+            _flags(actor, _SEEN)[write.slot] = old
+            if self._load.waits:
+                _flags(actor, _AWAITED)[write.slot] = old
+
+    def _read(self, old: History) -> History:
+        access = self._access
+        if not access.is_flag:
+            return old.with_read(access, self._actor)
+        if access.slot in old.watchers or not self._load.may_be_tested:
+            return old
+        return History(old.write, old.carried, old.reads, old.watchers | {access.slot})
+
+    def _write(self, old: History) -> History:
+        access, actor = self._access, self._actor
+        if old.reads and not access.is_atomic:
+            reads = [read for read in old.reads if read.reads_source or not access.is_flag]
+            # The judge may excuse the host's read, so that must not hide another.
+            unordered = {read.is_host: read for read in reads if not read.precedes(actor)}
+            for read in unordered.values():
+                self._judge.conflict(actor, access, read)
+        if access.verb == "writes" or not old.carried:
+            return self._written
+        if old.write == access:
+            return old
+        # An AMO passes on what those before it have published.
+        carried = old.carried.copy()
+        join(carried, actor.published or Clock())
+        return History(access, carried)
+
+
+def advice(actor: OrderedActor, access: Access, earlier: Access) -> str:
+    """What cures a race on the device. A fence is advised only to one who waited for a flag."""
+    if access.is_transfer or earlier.is_transfer:
+        return AWAIT_COMPLETION
+    flags = _flags(actor, _AWAITED)
+    if any(flag.carried and earlier.epoch <= flag.carried[earlier.slot] for flag in flags.values()):
+        return _FENCE_READER
+    flag = flags.get(earlier.slot, UNTOUCHED).write
+    is_before_flag = flag is not None and flag != earlier and flag.interval is earlier.interval
+    return _FENCE_WRITER if is_before_flag else LOCK_IT
+
+
+def _flags(actor: OrderedActor, kind: object) -> dict[int, History]:
+    flags: dict[int, History] = actor.seen.setdefault(kind, {})
+    return flags
