@@ -41,6 +41,11 @@ class Instruction(NamedTuple):
         return self.kind in ("load", "store", "amo") and self.rs1 != 2
 
     @property
+    def is_window_write_back(self) -> bool:
+        """Whether it is a fence whose predecessors include device output."""
+        return self.kind == "fence" and bool(self.imm & 0x40)
+
+    @property
     def successors(self) -> tuple[int, ...]:
         """Where it can go within its function. A call or an indirect jump leads nowhere."""
         if self.kind == "branch":

@@ -18,6 +18,7 @@ from doca_py._fake.abi.device_calls import (
 )
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import require, require_range
+from doca_py._fake.checks.race_objects import QueueReaders
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.dpa.thread import DpaThread
 from doca_py._fake.hw.activation import Activation
@@ -44,6 +45,7 @@ class Completion(Member):
         self.size = queue_size(context, size)
         super().__init__(context)
         self.thread: DpaThread | None = None
+        self.readers = QueueReaders(self)
         self.slots: dict[int, Cqe] = {}
         """The elements that were read, until the ring comes round to their slot again."""
 
@@ -166,6 +168,7 @@ def doca_dpa_dev_thread_notify(caller: Activation, notification: Notification) -
 def doca_dpa_dev_get_completion(caller: Activation, completion: Completion, to: pointer) -> int32:
     if (cqe := completion.queue.poll(caller)) is None:
         return 0
+    completion.readers.read(caller)
     slot = (completion.queue.taken - 1) % completion.size + 1
     completion.slots[slot] = cqe
     caller.hart.store(to, 8, caller.process.export(completion) | slot << _SLOT_SHIFT)
