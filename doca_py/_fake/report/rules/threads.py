@@ -55,21 +55,21 @@ RULES = (
     Rule(
         "completion-not-armed",
         "warning",
-        "A wait ends in vain while elements are pending on a queue that was not re-armed.",
+        "A wait fails while elements are pending on a queue that was not re-armed.",
         "call `doca_dpa_dev_completion_request_notification` before each reschedule",
         "documented: each wake-up needs a new request",
     ),
     Rule(
         "ops-not-flushed",
         "warning",
-        "A wait ends in vain while posted work has never been flushed.",
+        "A wait fails while posted work has never been flushed.",
         "pass `DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH` with the last operation of a batch",
         "documented: work without the flag may be held back",
     ),
     Rule(
         "ops-not-reported",
         "warning",
-        "A wait ends in vain while the completion of a copy is still deferred.",
+        "A wait fails while the completion of a copy is still deferred.",
         "leave `DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS` off the last operation of a batch",
         "documented: the flag defers the report until an operation without it",
     ),
@@ -95,7 +95,7 @@ RULES = (
     Rule(
         "launch-blocked",
         "warning",
-        "A wait ends in vain while a launch is queued behind one that its wait event holds. Only "
+        "A wait fails while a launch is queued behind one that its wait event holds. Only "
         "direct driver calls can do this; `ctx.launch` holds such a launch on the host.",
         "launch the signaller before the waiter, or let the host set the awaited event",
         "observed: a context dispatches its launches in order, from one queue",
@@ -142,14 +142,14 @@ RULES = (
     Rule(
         "thread-never-woken",
         "warning",
-        "A wait ends in vain while a runnable thread has never been activated.",
+        "A wait fails while a runnable thread has never been activated.",
         "call `thread.notify()`, or post work to its completion: `run()` alone executes nothing",
         "documented: only a completion or a notification activates a thread",
     ),
     Rule(
         "thread-finished",
         "warning",
-        "A wait ends in vain after a thread that had finished was notified.",
+        "A wait fails after a thread that had finished was notified.",
         "end with `doca_dpa_dev_thread_reschedule()` for as long as the thread has work to come",
         "documented: nothing wakes a finished thread",
     ),
@@ -174,14 +174,14 @@ RULES = (
     Rule(
         "eu-starved",
         "warning",
-        "A wait ends in vain while work waits for an execution unit that others never give up.",
+        "A wait fails while work waits for an execution unit that others never give up.",
         "use fewer threads or another EU, or have the holders reschedule or yield as they wait",
         "reported: scheduling is cooperative, and threads run to completion",
     ),
     Rule(
         "log-suppressed",
         "warning",
-        "A wait ends in vain, and all that a thread has logged was below the context's log level.",
+        "A wait fails, and all that a thread has logged was below the context's log level.",
         "the thread did run: log at `INFO` or above, or raise the context's log level",
         "documented: the level is INFO by default",
     ),
