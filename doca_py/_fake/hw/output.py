@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Protocol
 
-from doca_py._runtime.interface import DEVICE_LOGGER
+from doca_py._runtime.device_log import log_device_line
 
 _LONGEST_LINE = 1 << 16
 
@@ -34,9 +34,8 @@ class Sink:
         *lines, self._unfinished = (self._unfinished + text).split("\n")
         if len(self._unfinished) > _LONGEST_LINE:
             lines, self._unfinished = [*lines, self._unfinished], ""
-        logger = logging.getLogger(DEVICE_LOGGER)
         for line in lines:
-            logger.log(level, "%s", line)
+            log_device_line(level, line)
 
     def close(self) -> None:
         self._forget(self.path)
