@@ -27,6 +27,7 @@ def open(
     silence: str | Iterable[str] | None = None,
     coverage: bool | None = None,
     release: str | None = None,
+    mode: str | None = None,
     **unknown: NoReturn,
 ) -> Device:
     """Open a card or a fake.
@@ -43,6 +44,7 @@ def open(
         silence=silence,
         coverage=coverage,
         release=release,
+        mode=mode,
     )
     if device is None:
         device = _default_device(backend)

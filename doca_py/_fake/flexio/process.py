@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from functools import cached_property
+from typing import TypeVar
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle
@@ -22,6 +23,8 @@ from doca_py._fake.hw.process import Process
 from doca_py._fake.ibverbs import Domain, VerbsContext
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.lock import LOCK
+
+ObjectT = TypeVar("ObjectT", bound=HostObject)
 
 FATAL = "FLEXIO_STATUS_FATAL_ERR"
 
@@ -44,12 +47,18 @@ class FlexioProcess(HostObject):
 
     def __init__(self, verbs: VerbsContext, app: App, domain: Domain | None) -> None:
         super().__init__(verbs.card, verbs)
+        self.verbs = verbs
         self._own_domain = domain is None
         self.domain = domain or Domain(verbs)
         self.depend_on(self.domain)
         self.process = Process(self.card, app.image, self, enabled_checks(self.card))
         self.process.output = NOWHERE
         self.process.on_death.append(self._signal_error)
+        self.process.holds_frames = self._holds_frames
+        self.numbered: dict[tuple[type, int], HostObject] = {}
+        """Its queues, UARs and outboxes, by their class and the number that C knows."""
+        self.uar: HostObject | None = None
+        self.queue_domains: set[Domain] = set()
         self.windows: dict[int, HostObject] = {}
         self.streams: dict[int, HostObject] = {}
         self.thread_ids = itertools.count()
@@ -71,6 +80,10 @@ class FlexioProcess(HostObject):
 
     def working(self) -> Process:
         return require_alive(self.process, FATAL)
+
+    def find(self, kind: type[ObjectT], number: int) -> ObjectT | None:
+        found = self.numbered.get((kind, number))
+        return found if isinstance(found, kind) and found.alive else None
 
     def add_threads(self, count: int) -> None:
         self.working().add_threads(count)
@@ -103,6 +116,10 @@ class FlexioProcess(HostObject):
         self._pipe = None
         if self._own_domain and not self.domain.dependents:
             self.domain.destroy()
+
+    def _holds_frames(self, address: int, size: int) -> bool:
+        keys = self.card.keys.values()
+        return any(key.domain in self.queue_domains and key.covers(address, size) for key in keys)
 
     def _signal_error(self) -> None:
         if self._pipe is not None:

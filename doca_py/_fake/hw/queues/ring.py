@@ -1,0 +1,164 @@
+"""The completion queue whose entries lie in the heap, where a kernel reads their bytes."""
+
+from __future__ import annotations
+
+import struct
+
+from doca_py._fake.cpu.memory.order import Actor
+from doca_py._fake.cpu.memory.space import AddressSpace
+from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
+from doca_py._fake.hw.resource import Resource
+from doca_py._fake.hw.thread import Thread
+from doca_py._fake.report.location import SourceLocation
+
+CQE_SIZE = 64
+LENGTH_ERROR, OPERATION_ERROR, PROTECTION_ERROR, FLUSHED = 1, 2, 4, 5
+"""Syndromes."""
+
+_CQE = struct.Struct(">20x12sI8xIQIHxB")
+_OPCODES = {"SEND": 0, "RECV_SEND": 2, "SEND_ERR": 13, "RECV_ERR": 14}
+_NEVER_WRITTEN = 15
+_COUNTER = 0xFF_FFFF
+
+
+def read_record(space: AddressSpace, address: int) -> int:
+    """The first word of a doorbell record, which is big endian."""
+    return swapped(space.peek(address, 4) or 0)
+
+
+def swapped(word: int) -> int:
+    return int.from_bytes(word.to_bytes(4, "little"), "big")
+
+
+class RingCompletionQueue(CompletionQueue):
+    """The kernel counts the entries that it has read in the doorbell record at `record`.
+
+    The NIC writes as the host does, so the race check sees no race with it. Published kernels
+    reuse buffers with nothing to order that, and the queues have checks of their own.
+    """
+
+    stays_armed = False
+    ignores_overrun = False
+    arm_hint: str | None = "end each activation with flexio_dev_cq_arm(index, number)"
+
+    def __init__(
+        self,
+        process: Process,
+        owner: Resource,
+        size: int,
+        thread: Thread | None,
+        ring: int,
+        record: int,
+    ) -> None:
+        super().__init__(process.card, owner, size, thread)
+        self._space = process.space
+        self._ring = ring
+        self._record = record
+        self.written = 0
+        self.has_overrun = False
+
+    def unread(self) -> int:
+        """By the record. It is 0 if the record is ahead of the NIC."""
+        behind = self._behind(read_record(self._space, self._record))
+        return behind if behind <= self.written else 0
+
+    def is_full(self) -> bool:
+        behind = self._behind(read_record(self._space, self._record))
+        return self.size <= behind <= self.written and not self.ignores_overrun
+
+    def push(self, cqe: Cqe, actor: Actor) -> None:
+        if not self.written:
+            self._check_ring()
+        if not self.has_overrun and self.is_full():
+            self.has_overrun = True
+            if cqe.syndrome != FLUSHED:  # which only follows from an error that was reported
+                message = f"{self} has {self.size} entries, and {self._why_full()}"
+                self.card.reporter.warn("cq-overrun", message, self.reader_site())
+        if not self.has_overrun:
+            super().push(cqe, actor)
+            self.card.memory.notify()
+
+    def arm_at(self, caller: Caller, index: int) -> None:
+        """If there are entries past `index`, the event comes at once."""
+        behind, record = self._behind(index), read_record(self._space, self._record)
+        if not self.written:
+            self._check_ring()
+        is_masked = record >= self.size and index == record % self.size
+        if index & _COUNTER == record:
+            self.check_progress(caller.site())
+        elif is_masked or behind > self.size:
+            message = f"{self} is armed at the index {index}, and its record counts {record} read"
+            caller.warn("doorbell-bad-index", message)
+        self.armed = True
+        if behind:
+            self._raise_event()
+
+    def check_progress(self, site: SourceLocation | None = None) -> None:
+        record = read_record(self._space, self._record)
+        if self._behind(record) > self.written or (record > _COUNTER and swapped(record) < 256):
+            message = f"the record of {self} counts {record} entries read, of {self.written}"
+            hint = None
+            if 0 < swapped(record) <= self.written:
+                hint = "store the count big endian, as flexio_dev_dbr_cq_set_ci does"
+            self.card.reporter.warn("cq-read-ahead", message, site or self.reader_site(), (), hint)
+
+    def reader_site(self) -> SourceLocation | None:
+        thread = self.thread
+        return None if thread is None else thread.last_site or thread.function.entry()
+
+    def describe(self) -> list[str]:
+        state = "polled"
+        if self.thread is not None:
+            state = f"{'armed' if self.armed else 'not armed'}, for {self.thread}"
+        counts = f"{self.written} written and {self.unread()} not read, of {self.size}"
+        return [f"{self}: {'overrun' if self.has_overrun else state}; {counts}"]
+
+    def wait_failed(self) -> None:
+        if not self.written:
+            self._check_ring()
+        self.check_progress()
+        super().wait_failed()
+
+    def _behind(self, index: int) -> int:
+        return self.written - index & _COUNTER
+
+    def _store(self, cqe: Cqe) -> None:
+        lap, slot = divmod(self.written, self.size)
+        is_empty = cqe.kind == "SEND" and not cqe.queue_number  # from flexio_dev_zcqe_gen
+        entry = _CQE.pack(
+            cqe.offloads,
+            cqe.user_data & 0xFF_FFFF,
+            cqe.size,
+            cqe.syndrome or (0 if is_empty else int(cqe.time * 1e9)),
+            cqe.opcode << 24 | cqe.queue_number,
+            cqe.index & 0xFFFF,
+            _OPCODES[cqe.kind] << 4 | lap & 1,
+        )
+        self._space.writing(self._ring + slot * CQE_SIZE, CQE_SIZE, self.card.host.actor)[:] = entry
+        self.written += 1
+
+    def _raise_event(self) -> None:
+        thread = self.thread
+        if thread is None or thread.runnable:
+            super()._raise_event()
+        else:
+            self.armed = False
+            message = f"{self} raises its event before {thread} is run"
+            self.card.reporter.warn("cq-event-lost", message, self.reader_site())
+        self.armed |= self.stays_armed
+
+    def _check_ring(self) -> None:
+        region = self._space.find(self._ring)
+        if region is None or region.freed:
+            return
+        last_bytes = bytes(region.view(self._ring, self.size * CQE_SIZE)[CQE_SIZE - 1 :: CQE_SIZE])
+        if wrong := sum(not byte & 1 and byte >> 4 != _NEVER_WRITTEN for byte in last_bytes):
+            message = f"{wrong} of the {self.size} entries of {self} have the owner bit 0"
+            self.card.reporter.warn("cq-ring-not-initialised", message, self.reader_site())
+
+    def _why_full(self) -> str:
+        record = read_record(self._space, self._record)
+        why = f"its record counts {record} read of the {self.written} written"
+        return why if record else f"{why}: it was never advanced, or it is masked with the depth"
