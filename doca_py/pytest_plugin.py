@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from doca_py import Context, Device, Process
+    from doca_py import Context, Device, Process, Wire
     from doca_py._pytest.session import Session
 
 _SETTINGS = {
@@ -25,6 +25,8 @@ _SETTINGS = {
     "seeds": "Run each test on this many seeds of the fake, counting up from the seed.",
     "checks": "The fake's checks: default, all, none, or codes with commas between them.",
     "release": "The DOCA release that the fake stands for, such as 2.10.",
+    "mode": "The mode of the card that the fake stands for: dpu or nic.",
+    "wire": "The network interface that is cabled to the card's port, for dpa_wire.",
     "timeout": "The default of every wait, in seconds.",
     "cov_file": "Where --dpa-cov writes LCOV (default: dpa-coverage.lcov).",
     "cov_fail_under": "Fail the run if less than this percentage of the kernels' lines ran.",
@@ -126,6 +128,17 @@ def dpa_process(dpa_device: Device) -> Callable[..., Process]:
 def dpa_rdma_device(request: pytest.FixtureRequest, dpa_device: Device) -> str | None:
     """The name of the second function that RDMA should use, or None if the first one serves."""
     return _session(request.config).settings.rdma_device_on(dpa_device.backend)
+
+
+@pytest.fixture
+def dpa_wire(request: pytest.FixtureRequest, dpa_device: Device) -> Wire:
+    """The far end of the cable on the device's port. On a card it needs --dpa-wire=NAME."""
+    if dpa_device.backend == "fake":
+        return dpa_device.wire()
+    interface = _session(request.config).settings.wire
+    if interface is None:
+        pytest.skip("on a card this test needs --dpa-wire=NAME, an interface cabled to its port")
+    return dpa_device.wire(interface)
 
 
 class _NoRewriteFinder:

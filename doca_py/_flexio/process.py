@@ -30,6 +30,8 @@ class Process(Owner):
         self._domain: ProtectionDomain | None = None
         self._default_queue: CommandQueue | None = None
         self._queues: dict[CommandQueue, None] = {}
+        self._steering: dict[object, Any] = {}
+        """The entries that its steering rules have put into the NIC."""
         self._reader = HeapReader(self)
         self._call_timed_out = False
         driver = self._driver
@@ -122,6 +124,37 @@ class Process(Owner):
         A `continuable` one may call `flexio_dev_yield`. `eu` pins it to an execution unit.
         """
         return EventHandler(self, name, arg, local_storage, continuable, eu)
+
+    def receive_queue(
+        self,
+        depth: int = 128,
+        buffer_size: int = 2048,
+        *,
+        handler: EventHandler | None = None,
+        buffers: dp.DeviceBuffer | Window | None = None,
+        strip_vlan: bool = True,
+    ) -> dp.ReceiveQueue:
+        """Make a queue for incoming frames, whose CQ wakes `handler` or else is polled.
+
+        The buffers are in the heap, unless `buffers` gives a window. As in FlexIO, a frame's VLAN
+        tag moves into its CQE unless `strip_vlan` is false.
+        """
+        from doca_py._flexio.packet_queues import ReceiveQueue
+
+        return ReceiveQueue(self, depth, buffer_size, handler, buffers, strip_vlan)
+
+    def send_queue(
+        self,
+        depth: int = 128,
+        buffer_size: int = 2048,
+        *,
+        handler: EventHandler | None = None,
+        buffers: dp.DeviceBuffer | Window | None = None,
+    ) -> dp.SendQueue:
+        """Make a queue for outgoing frames. With `buffers=rx.buffers` it sends without a copy."""
+        from doca_py._flexio.packet_queues import SendQueue
+
+        return SendQueue(self, depth, buffer_size, handler, buffers)
 
     def _open_verbs(self, name: str) -> Handle:
         driver = self._driver

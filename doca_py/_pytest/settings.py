@@ -13,7 +13,7 @@ from doca_py._errors import ArgumentValueError
 from doca_py._fake.options import parse_seed
 
 _BACKENDS = ("auto", "fake", "native", "both")
-FAKE_OPTIONS = ("checks", "release")
+FAKE_OPTIONS = ("checks", "release", "mode")
 """Settings that go to the fake as they are. Each is also in a table of pytest_plugin.py."""
 
 
@@ -21,6 +21,7 @@ class Settings(NamedTuple):
     backend: str
     device: str | None
     rdma_device: str | None
+    wire: str | None
     seed: int | None
     seeds: int | None
     fake_options: dict[str, str]
@@ -63,6 +64,7 @@ def read_settings(config: pytest.Config) -> Settings:
         backend,
         _text(config, "device"),
         _text(config, "rdma_device") or _variable("rdma_device"),
+        _text(config, "wire") or _variable("wire"),
         _seed(config),
         None if one_seed else _number(config, "seeds", int, 1),
         {name: value for name, value in given.items() if value},

@@ -69,7 +69,7 @@ RULES = (
     Rule(
         "rq-empty",
         "warning",
-        "A wait ends in vain after a frame found no buffer, and the kernel has read every CQE "
+        "A wait fails after a frame found no buffer, and the kernel has read every CQE "
         "and posted none.",
         "post all the buffers at the start, and call `flexio_dev_dbr_rq_inc_pi` for every CQE, "
         "also for a frame that the kernel drops",
@@ -124,7 +124,7 @@ RULES = (
     Rule(
         "no-receive-rule",
         "warning",
-        "A wait ends in vain after frames came to a port that has never had a receive rule.",
+        "A wait fails after frames came to a port that has never had a receive rule.",
         "call `steer` on the receive queue before you send",
         "documented: a rule leads frames to a queue",
     ),
