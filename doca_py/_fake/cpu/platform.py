@@ -120,6 +120,10 @@ class Platform:
         """Whether a load or store that is not naturally aligned goes ahead."""
         return False
 
+    def begin_write_back(self, pc: int) -> bool:
+        """A `fine` hart has come to a window write-back. True makes it pause and ask again."""
+        return False
+
     def fence(self, predecessors: int, successors: int) -> None:
         """A fence instruction, with its two sets of FENCE_ bits."""
 

@@ -192,6 +192,10 @@ class Activation(Caller, Platform):
         self.warn("frame-misaligned", f"misaligned {size}-byte access at {address:#x}")
         return True
 
+    def begin_write_back(self, pc: int) -> bool:
+        self.hart.pc = pc
+        return self.window is not None and self.window.begin_write_back()
+
     def fence(self, predecessors: int, successors: int) -> None:
         self.write_backs += bool(predecessors & FENCE_W)
         if self.window is not None:
@@ -375,7 +379,6 @@ class Activation(Caller, Platform):
         if self.on_end is not None:
             self.on_end(self)
         if self.has_hart:
-            self.actor.release(self.process.ended)
             self.actor.end()
             self.process.cpu.recycle(self.hart)
             self.has_hart = False

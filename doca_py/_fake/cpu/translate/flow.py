@@ -36,7 +36,9 @@ class Flow:
         self.labels = {entry} | {
             pc
             for pc, instruction in self.instructions.items()
-            if arrivals[pc] > 1 or pc in self.loop_heads or (fine and instruction.is_shared_access)
+            if arrivals[pc] > 1
+            or pc in self.loop_heads
+            or (fine and (instruction.is_shared_access or instruction.is_window_write_back))
         }
         self.live = self._liveness()
 
