@@ -37,6 +37,11 @@ _EXPORTS = {
     "_flexio.process": "Process",
     "_flexio.window": "Window",
     "_open": "devices open",
+    "_flexio.packet_queues": "CompletionQueue ReceiveQueue SendQueue",
+    "_packets.reading": "read_capture",
+    "_flexio.steering": "SteeringRule",
+    "_packets.wire": "Wire",
+    "_packets.writing": "write_capture",
     "_program.program": "Program",
     "_program.types.structs": "Struct dtype sizeof",
     "_streams.event": "Event",
@@ -91,10 +96,17 @@ if TYPE_CHECKING:
     from doca_py._flexio.command_queue import CommandQueue as CommandQueue
     from doca_py._flexio.event_handler import EventHandler as EventHandler
     from doca_py._flexio.message_stream import MessageStream as MessageStream
+    from doca_py._flexio.packet_queues import CompletionQueue as CompletionQueue
+    from doca_py._flexio.packet_queues import ReceiveQueue as ReceiveQueue
+    from doca_py._flexio.packet_queues import SendQueue as SendQueue
     from doca_py._flexio.process import Process as Process
+    from doca_py._flexio.steering import SteeringRule as SteeringRule
     from doca_py._flexio.window import Window as Window
     from doca_py._open import devices as devices
     from doca_py._open import open as open
+    from doca_py._packets.reading import read_capture as read_capture
+    from doca_py._packets.wire import Wire as Wire
+    from doca_py._packets.writing import write_capture as write_capture
     from doca_py._program.program import Program as Program
     from doca_py._program.types.structs import Struct as Struct
     from doca_py._program.types.structs import dtype as dtype

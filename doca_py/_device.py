@@ -40,6 +40,8 @@ class Device(Resource):
         super().__init__(runtime)
         self._info: dp.DeviceInfo | None = None
         self._flexio_version_is_set = False
+        self._transmit_matches: set[tuple[int, int]] = set()
+        """The mask and value of every transmit rule so far, by which a wire knows our frames."""
         driver = self._driver
         _open_devices[self] = None
         try:
@@ -108,6 +110,16 @@ class Device(Resource):
         By default the importer may read and write it, or only read a read-only one.
         """
         return PciExport(self, buffer, access)
+
+    def wire(self, interface: str | None = None) -> dp.Wire:
+        """Open the far end of the cable on this device's port.
+
+        On a card, `interface` must name the network interface that is cabled to that port.
+        """
+        from doca_py._packets.wire import Wire
+
+        self._check_open()
+        return Wire(self, interface)
 
     def load(self, program: Program) -> LoadedProgram:
         """Build a program, for a script that makes the C calls itself through `driver`."""

@@ -15,6 +15,9 @@ SECTIONS = {
     "RDMA": "Rdma Connection RemoteMmap RemoteSyncEvent",
     "Streams": "Stream Event",
     "FlexIO": "Process Window CommandQueue MessageStream EventHandler",
+    "Packets": (
+        "ReceiveQueue SendQueue CompletionQueue SteeringRule Wire read_capture write_capture"
+    ),
     "The fake": "explore Finding Faults DeviceProfile",
     "Errors": (
         "Error ArgumentTypeError ArgumentValueError UnknownNameError ClosedError StateError "

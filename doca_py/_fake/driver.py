@@ -37,6 +37,7 @@ from doca_py._fake.flexio.command_queue import QueueCalls
 from doca_py._fake.flexio.event_handler import HandlerCalls
 from doca_py._fake.flexio.memory import MemoryCalls
 from doca_py._fake.flexio.msg_stream import MessageCalls
+from doca_py._fake.flexio.packets import PacketCalls
 from doca_py._fake.flexio.process import ProcessCalls
 from doca_py._fake.flexio.window import WindowCalls
 from doca_py._fake.hw.activation import LIBRARY
@@ -69,6 +70,7 @@ class FakeDriver(
     MessageQueueCalls,
     MmapCalls,
     PciCalls,
+    PacketCalls,
     ProcessCalls,
     ProducerCalls,
     ProgressEngineCalls,

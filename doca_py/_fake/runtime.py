@@ -11,9 +11,12 @@ from doca_py._driver.interface import Handle
 from doca_py._errors import KernelFault, StateError
 from doca_py._fake.abi.app import App
 from doca_py._fake.abi.device_calls import never_returns
+from doca_py._fake.abi.functions import FUNCTIONS
 from doca_py._fake.driver import FakeDriver
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.card import Card
+from doca_py._fake.hw.net.link import PortLink
+from doca_py._fake.hw.net.port import port_of
 from doca_py._fake.hw.output import Sink
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Part
@@ -93,6 +96,13 @@ class FakeRuntime(Runtime):
         path = f"<fake {source} {next(self._sink_numbers)}>"
         sink = self.sinks[path] = Sink(path, self._close_sink)
         return sink
+
+    def open_link(self, ibdev_name: str, interface: str | None) -> PortLink:
+        """A card's interface name stands for the device's own port. The fake's choose a port."""
+        named = [each for each in FUNCTIONS if each.interface == interface]
+        function, *_ = named or [each for each in FUNCTIONS if each.name == ibdev_name]
+        with LOCK:
+            return PortLink(port_of(self.card, function.pci_address))
 
     def clock(self) -> float:
         with LOCK:

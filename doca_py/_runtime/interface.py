@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from doca_py._finding import Finding
     from doca_py._program.program import Program
     from doca_py._program.types.interface import ProgramInterface
+    from doca_py._runtime.link import Link
 
 T = TypeVar("T")
 
@@ -137,6 +138,10 @@ class Runtime(ABC):
     @abstractmethod
     def close(self) -> None:
         """Stop all background work."""
+
+    def open_link(self, ibdev_name: str, interface: str | None) -> Link:
+        """The far end of the cable on a device's port. `interface` is the user's name for it."""
+        raise BackendError(f"the {self.name} backend has no wire")
 
     def has_unfinished_call(self, target: Handle) -> bool:
         """Whether an RPC runs on although its driver call has ended. Ctrl-C cannot do that to C."""
