@@ -23,6 +23,7 @@ _EXPORTS = {
     "_dpa.sync_event": "SyncEvent",
     "_dpa.tables": "BufferArray HashTable",
     "_dpa.thread": "Notification Thread ThreadGroup",
+    "_dpa.verbs": "QueuePair SharedReceiveQueue",
     "_errors": (
         "ArgumentTypeError ArgumentValueError BackendError BuildError ClosedError DocaError "
         "DpaWarning Error FindingsError KernelFault StateError UnknownNameError WaitTimeout"
@@ -76,6 +77,8 @@ if TYPE_CHECKING:
     from doca_py._dpa.thread import Notification as Notification
     from doca_py._dpa.thread import Thread as Thread
     from doca_py._dpa.thread import ThreadGroup as ThreadGroup
+    from doca_py._dpa.verbs import QueuePair as QueuePair
+    from doca_py._dpa.verbs import SharedReceiveQueue as SharedReceiveQueue
     from doca_py._errors import ArgumentTypeError as ArgumentTypeError
     from doca_py._errors import ArgumentValueError as ArgumentValueError
     from doca_py._errors import BackendError as BackendError

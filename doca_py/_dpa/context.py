@@ -20,6 +20,7 @@ from doca_py._dpa.remote import RemoteMmap, RemoteSyncEvent
 from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent, Update
 from doca_py._dpa.tables import BufferArray, HashTable
 from doca_py._dpa.thread import Notification, Thread, ThreadGroup
+from doca_py._dpa.verbs import QueuePair, SharedQueueKind, SharedReceiveQueue
 from doca_py._driver.devices import listing
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
 from doca_py._runtime.interface import DEVICE_LOGGER, LoadedProgram
@@ -205,6 +206,32 @@ class Context(Owner, DeviceValue):
     ) -> QueueFromDpa:
         """Make a queue that holds `size` messages from the DPA. Posts report to `completion`."""
         return QueueFromDpa(self, size, completion, max_message)
+
+    def queue_pair(
+        self,
+        *,
+        completion: Completion,
+        receive_completion: Completion | None = None,
+        send_size: int,
+        receive_size: int | None = None,
+        max_sges: int = 1,
+        shared: SharedReceiveQueue | None = None,
+        access: Access | None = None,
+        gid_index: int = 0,
+    ) -> QueuePair:
+        """Make a reliable verbs queue pair, which may post receives at once.
+
+        It reports to `completion`, and its receives to `receive_completion` if that is given. With
+        `shared` it has no receives of its own. `access` limits what its peer may do.
+        """
+        completions, sizes = (completion, receive_completion), (send_size, receive_size)
+        return QueuePair(self, *completions, *sizes, max_sges, shared, access, gid_index)
+
+    def shared_receive_queue(
+        self, size: int, *, max_sges: int = 1, kind: SharedQueueKind = "linked_list"
+    ) -> SharedReceiveQueue:
+        """Make a verbs queue of at least `size` receives, for `queue_pair(shared=)`."""
+        return SharedReceiveQueue(self, size, max_sges, kind)
 
     def import_mmap(self, exported: bytes) -> RemoteMmap:
         """Reach the memory that the `export()` of a peer's Mmap, or of a PciExport, describes."""

@@ -12,7 +12,7 @@ TOPICS: dict[str, tuple[Rule, ...]] = {
     "Hangs, and work that is left at close": hangs.RULES,
     "Windows and FlexIO": windows.RULES,
     "Packets": packets.RULES,
-    "RDMA and hash tables": rdma.RULES,
+    "RDMA, verbs and hash tables": rdma.RULES,
     "Message queues and host memory": messages.RULES,
 }
 RULES = {rule.code: rule for rules in TOPICS.values() for rule in rules}

@@ -212,7 +212,7 @@ _getter("get_completion_immediate", lambda cqe: cqe.immediate)
 _getter("completion_element_get_error_syndrome", lambda cqe: cqe.syndrome)
 _getter("completion_element_get_vendor_error_syndrome", lambda cqe: cqe.vendor_syndrome)
 _getter("completion_element_get_qpn", lambda cqe: cqe.queue_number)
-_getter("completion_element_get_srqn", lambda cqe: 0)  # no receive queue here is shared
+_getter("completion_element_get_srqn", lambda cqe: cqe.shared_number)
 _getter("completion_element_get_received_bytes", lambda cqe: cqe.size)
 _getter("completion_element_get_swqe_opcode", lambda cqe: cqe.opcode)
 _getter("completion_element_get_wqe_counter", lambda cqe: cqe.index & 0xFFFF)

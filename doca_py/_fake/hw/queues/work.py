@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.hw.caller import Caller
-from doca_py._fake.hw.card import TransferFault
+from doca_py._fake.hw.card import Card, TransferFault
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
 from doca_py._fake.hw.resource import Part, Resource
@@ -69,12 +69,14 @@ class WorkRequest:
 
 
 class WorkQueue(Part):
+    """`home` is its process, or the card if it is the host's own. Such work must not fault."""
+
     def __init__(
-        self, owner: Resource, process: Process, size: int, completion: CompletionQueue | None
+        self, owner: Resource, home: Process | Card, size: int, completion: CompletionQueue | None
     ) -> None:
         self.owner = owner
-        self.process = process
-        self.card = process.card
+        self.process = home if isinstance(home, Process) else None
+        self.card = home.card if isinstance(home, Process) else home
         self.size = size
         self.completion = completion
         self.unflushed: list[WorkRequest] = []
@@ -136,7 +138,7 @@ class WorkQueue(Part):
             self._event = scheduler.at(start + self.card.transfer_time(0), self._finish)
 
     def halt(self) -> None:
-        if not self._halted:
+        if not self._halted and self.process is not None:
             self.process.halting(self)
         self._halted = True
         cancel(self._event)
@@ -153,10 +155,13 @@ class WorkQueue(Part):
             parts.append("the last completion deferred")
         return ", ".join(parts)
 
-    def wait_failed(self) -> None:
+    def report_loss(self) -> None:
         if (lost := self._lost) is not None and not (lost.site and lost.site.is_bundled()):
             message = f"this {lost.name} on {self.owner} was lost, and has no completion"
             self.card.reporter.warn("transfer-lost", message, lost.site)
+
+    def wait_failed(self) -> None:
+        self.report_loss()
         if self.unflushed:
             count, last = _count(self.unflushed), self.unflushed[-1]
             posted = f"a {last.name} was" if count == 1 else f"{count} operations were"
@@ -190,9 +195,10 @@ class WorkQueue(Part):
         try:
             if work.injected.dropped or work.perform(self, actor):
                 self._retire(work, actor)
-        except Trap as trap:
-            self.process.fail(explain_trap(trap, self.process), work.site)
-        except Fault as fault:
+        except (Fault, Trap) as error:
+            if self.process is None:
+                raise
+            fault = explain_trap(error, self.process) if isinstance(error, Trap) else error
             self.process.fail(fault, work.site)
         finally:
             actor.end()

@@ -69,7 +69,8 @@ RULES = (
     Rule(
         "ops-not-reported",
         "warning",
-        "A wait fails while the completion of a copy is still deferred.",
+        "A wait fails while the completion of a copy is still deferred, or after verbs "
+        "work that is not signalled.",
         "leave `DOCA_DPA_DEV_SUBMIT_FLAG_OPTIMIZE_REPORTS` off the last operation of a batch",
         "documented: the flag defers the report until an operation without it",
     ),
