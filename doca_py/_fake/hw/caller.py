@@ -79,10 +79,6 @@ class Caller(Run):
         if self.has_hart:
             self.actor.release(point)
 
-    def reveal(self, point: SyncPoint) -> None:
-        if self.has_hart:
-            self.actor.reveal(point)
-
     def no_effect(self, until: Waitable | None = None) -> None:
         """Say that the present call changed nothing, and that repeating it gives the same result.
 

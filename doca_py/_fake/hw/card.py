@@ -8,7 +8,7 @@ from random import Random
 from typing import TYPE_CHECKING, Protocol
 from weakref import WeakKeyDictionary
 
-from doca_py._fake.cpu.memory.order import Ordering, SyncPoint
+from doca_py._fake.cpu.memory.order import Ordering
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.hw.eu import ExecutionUnits
@@ -46,8 +46,6 @@ class Resident(Protocol):
     def describe(self) -> list[str]: ...
 
     def diagnose(self) -> None: ...
-
-    def progress(self) -> SyncPoint: ...
 
     def fail(self, fault: Fault | None, site: SourceLocation | None = None) -> None: ...
 

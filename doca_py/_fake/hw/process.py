@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from doca_py._fake.cpu.memory.observer import Observer
-from doca_py._fake.cpu.memory.order import SyncPoint
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.cpu.translate.code import code_of
@@ -56,9 +55,6 @@ class Run(Part):
         """Its lines in `device.describe()`, where it stands for that many others too."""
         return []
 
-    def reveal(self, point: SyncPoint) -> None:
-        """Order all that it has done so far before those who acquire `point`."""
-
 
 class Process:
     """`owner` is the host's object for it."""
@@ -81,8 +77,6 @@ class Process:
         self.on_death: list[Callable[[], None]] = []
         self.holds_frames: Callable[[int, int], bool] | None = None
         """Whether that many bytes at an address are in the buffers of a packet queue."""
-        self.ended = SyncPoint()
-        """Each activation releases this as it ends."""
         self.heap_base = unused_heap_base(card)
         observers = [observer for check in checks for observer in check.observers(self)]
         self.space = AddressSpace(observers, self.heap_base)
@@ -109,12 +103,6 @@ class Process:
         if self.threads + count > limit:
             raise Refused(f"a process has {limit} threads at most (max_threads)")
         self.threads += count
-
-    def progress(self) -> SyncPoint:
-        """A point that comes after all that its kernels have done so far."""
-        for run in self.runs:
-            run.reveal(self.ended)
-        return self.ended
 
     def describe(self) -> list[str]:
         lines: list[str] = []
