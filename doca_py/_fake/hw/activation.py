@@ -380,6 +380,8 @@ class Activation(Caller, Platform):
             self.on_end(self)
         if self.has_hart:
             self.actor.end()
+            if self.card.coverage is not None:
+                self.card.coverage.note_stack(self.function.name, self.hart)
             self.process.cpu.recycle(self.hart)
             self.has_hart = False
             del self.hart, self.actor, self._timer  # these refer back to this activation
