@@ -87,6 +87,21 @@ class Window:
             page.put(offset, rest[: stop - offset])
             rest = rest[stop - offset :]
 
+    def peek(self, pointer: int, size: int) -> bytes:
+        """What a read would give, as far as one key reaches. It fetches and checks nothing."""
+        address, card = pointer & ADDRESS_MASK, self._caller.card
+        keys = (self.selection.key, *card.keys.values()) if self.selection else ()
+        key = next((k for k in keys if k and k.view is not None and k.covers(address, 1)), None)
+        if key is None:
+            return b""
+        data = bytearray(key.host_bytes(address, size))
+        for at in range(address, address + len(data)):
+            if page := self._pages.get((key.owner, at >> PAGE_SHIFT)):
+                offset = at - page.start
+                if page.fetched[page.line(offset)] or (page.stored and page.stored[offset]):
+                    data[at - address] = page.data[offset]
+        return bytes(data)
+
     def region(self, pointer: int) -> Region | None:
         """The page around a pointer, for a loop to sweep, once an access has tried the key."""
         address, key = pointer & ADDRESS_MASK, self._usable_key()

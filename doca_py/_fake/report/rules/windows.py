@@ -28,7 +28,7 @@ RULES = (
     Rule(
         "window-no-writeback",
         "warning",
-        "An activation ends, or a wait ends in vain, with window stores unflushed. The return "
+        "An activation ends, or a wait fails, with window stores unflushed. The return "
         "of an RPC flushes them.",
         "call __dpa_thread_window_writeback() after the stores",
         "documented",
@@ -111,7 +111,7 @@ RULES = (
     Rule(
         "flexio-queue-paused",
         "warning",
-        "A wait ends in vain while a paused command queue holds tasks.",
+        "A wait fails while a paused command queue holds tasks.",
         "call queue.start(), which is flexio_cmdq_state_running",
         "documented",
     ),
