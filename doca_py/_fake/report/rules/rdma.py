@@ -14,7 +14,7 @@ RULES = (
     Rule(
         "rdma-no-receive",
         "warning",
-        "A send, or a write with an immediate, finds no receive until a wait ends in vain or its "
+        "A send, or a write with an immediate, finds no receive until a wait fails or its "
         "retries run out.",
         "post one receive on the peer for each message, and with verbs commit it",
         "assumed: RDMA retries without end, which NVIDIA's samples need, and verbs as `rnr_retry` "
@@ -33,7 +33,7 @@ RULES = (
     Rule(
         "verbs-not-committed",
         "warning",
-        "A wait ends in vain while verbs work is posted and not committed.",
+        "A wait fails while verbs work is posted and not committed.",
         "call `doca_dpa_dev_verbs_qp_commit_send` after posting sends, and the queue's "
         "`commit_recv` after posting receives",
         "documented: a commit hands over the posts of one direction; assumed: none starts before",
