@@ -136,9 +136,12 @@ def pause(hart: Hart, pc: int) -> int:
 
 def fence(hart: Hart, pc: int, predecessors: int, successors: int) -> None:
     hart.pc = pc
+    reads, writes = FENCE_R | FENCE_I, FENCE_W | FENCE_O
+    is_acquire = not predecessors & writes and successors & reads
     hart.actor.fence(
-        publishes=bool(predecessors and successors & (FENCE_W | FENCE_O)),
-        receives=bool(predecessors & (FENCE_R | FENCE_I) and successors),
+        publishes=bool(predecessors and successors & writes and not is_acquire),
+        receives=bool(predecessors & reads and successors),
+        covers_heap=bool(predecessors & FENCE_W),
     )
     hart.platform.fence(predecessors, successors)
 
