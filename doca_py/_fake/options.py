@@ -13,8 +13,9 @@ from doca_py._fake.profile import DeviceProfile
 from doca_py._fake.report.catalogue import rule_of
 from doca_py._releases import NEWEST, Release, parse_release
 
-_NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage", "release", "mode")
+_NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage", "release", "mode", "jit")
 _LEVELS = ("default", "all", "none")
+_ON, _OFF = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
 _DEFAULT_PROFILE = DeviceProfile()
 
 
@@ -30,6 +31,7 @@ class Options:
         self.coverage = bool(given.get("coverage"))
         self.release = _release(given.get("release"))
         self.mode = _mode(given.get("mode"))
+        self.jit = _jit(given.get("jit"))
 
 
 def _mode(mode: Any) -> str | None:
@@ -40,6 +42,22 @@ def _mode(mode: Any) -> str | None:
     if mode is not None and str(mode).lower() not in ("dpu", "nic"):
         raise ArgumentValueError(f"{source} must be 'dpu' or 'nic', not {mode!r}")
     return None if mode is None else str(mode).lower()
+
+
+def _jit(jit: Any) -> bool:
+    if jit is None:
+        return parse_switch(os.environ.get("DOCA_PY_JIT", ""), "DOCA_PY_JIT")
+    if jit not in (True, False):
+        raise ArgumentTypeError(f"jit must be True or False, not {jit!r}")
+    return bool(jit)
+
+
+def parse_switch(text: str, source: str) -> bool:
+    """Whether a variable, which `source` names, is on. A blank one is off."""
+    word = text.strip().lower()
+    if word not in (*_ON, *_OFF):
+        raise ArgumentValueError(f"{source} must be 1 or 0, not {text!r}")
+    return word in _ON
 
 
 def _release(release: Any) -> Release:

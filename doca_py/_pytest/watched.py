@@ -60,6 +60,8 @@ class WatchedDevice:
             # A marker's options apply again by themselves.
             if options.get(name) is not None and name not in fake_options(self._scope):
                 flags.append(f"--dpa-{name.replace('_', '-')}={options[name]}")
+        if options.get("jit") and "jit" not in fake_options(self._scope):
+            flags.append("--dpa-jit")
         tests = self._tests()
         if self.target.seed is not None:
             flags.append(f"--dpa-seed={self.target.seed}")
