@@ -9,6 +9,9 @@ from doca_py._core import arguments
 from doca_py._core.host_memory import MAX_BYTES, Array, element_type, is_struct_type
 from doca_py._core.owner import Child, Owner
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
+from doca_py._program.types.ctype import CType
+from doca_py._program.types.elements import checked_size, element_of, is_mismatch
+from doca_py._program.types.scalars import Pointee
 from doca_py._program.types.structs import Struct, from_bytes, has_flexible_array, sizeof
 from doca_py._values import DeviceValue, byte_view
 
@@ -18,10 +21,13 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound=Struct)
 
 
-class DeviceBuffer(Child, DeviceValue):
+class DeviceBuffer(Child, Pointee):
     """A block of DPA heap, or a view of one. As an argument it stands for its address."""
 
     _c_type = "doca_dpa_dev_uintptr_t"
+    # For the checks. A view uses those of its whole buffer.
+    _dtype: Any = None  # of the array that filled it
+    _element: CType | None = None  # the largest type that a kernel has taken it for
 
     def __init__(self, owner: Owner, address: int, nbytes: int, whole: DeviceBuffer | None) -> None:
         super().__init__(owner)
@@ -78,11 +84,13 @@ class DeviceBuffer(Child, DeviceValue):
         address = self._locate(offset, source.nbytes, "write")
         if source.nbytes:
             self._transfer(lambda: self._owner._heap_write(address, source), timeout)
+            self._note_contents(getattr(data, "dtype", None), source.nbytes)
 
     def fill(self, byte: int = 0, *, timeout: float | None = None) -> None:
         """Set every byte to one value."""
         byte = arguments.integer(byte, "byte", 0, 255)
         self._transfer(lambda: self._owner._heap_fill(self._address, byte, self._nbytes), timeout)
+        self._note_contents(None, self._nbytes)
 
     @overload
     def read(
@@ -136,6 +144,7 @@ class DeviceBuffer(Child, DeviceValue):
             return from_bytes(type, self._read_bytes(1, None, offset, timeout))
         size = sizeof(type)
         data = self._read_bytes(size, 1 if count is None else count, offset, timeout)
+        self._check_written(offset, len(data), size)
         structs = [from_bytes(type, data[at : at + size]) for at in range(0, len(data), size)]
         return structs[0] if count is None else structs
 
@@ -145,6 +154,8 @@ class DeviceBuffer(Child, DeviceValue):
         address = self._locate(offset, target.nbytes, "read")
         if target.nbytes:
             self._transfer(lambda: self._owner._heap_read(address, target), timeout)
+            if (dtype := getattr(destination, "dtype", None)) is not None:
+                self._check_array(offset, target.nbytes, dtype)
 
     @property
     def _whole(self) -> DeviceBuffer:
@@ -160,6 +171,21 @@ class DeviceBuffer(Child, DeviceValue):
 
     def _device_value(self) -> int:
         return self.address
+
+    def _note_contents(self, dtype: Any, nbytes: int) -> None:
+        whole = self._whole
+        if nbytes == whole._nbytes:
+            whole._dtype = dtype if hasattr(dtype, "isnative") else None
+        elif dtype is None or dtype != whole._dtype:
+            whole._dtype = None
+
+    def _passed_as(self, target: CType, where: str) -> None:
+        whole, element = self._whole, element_of(target)
+        if whole._element is None or element.size > whole._element.size:
+            whole._element = element
+        if whole._dtype is not None and is_mismatch(whole._dtype, element):
+            message = f"{where} is given a buffer that was filled from an array of {whole._dtype}"
+            self._runtime.warn("dtype-mismatch", message)
 
     def _locate(self, offset: int, nbytes: int, verb: str) -> int:
         self._check_open()
@@ -204,7 +230,26 @@ class DeviceBuffer(Child, DeviceValue):
         import numpy as np
 
         dtype = element_type(kind)
-        return np.frombuffer(self._read_bytes(dtype.itemsize, count, offset, timeout), dtype)
+        data = self._read_bytes(dtype.itemsize, count, offset, timeout)
+        self._check_array(offset, len(data), dtype)
+        return np.frombuffer(data, dtype)
+
+    def _check_array(self, offset: int, nbytes: int, dtype: Any) -> None:
+        """Report unwritten elements in an array that was read."""
+        if dtype.names is not None:
+            self._check_written(offset, nbytes, dtype.itemsize)
+            return
+        element = self._whole._element
+        if element is not None and element.record is not None and nbytes < element.size:
+            return  # a part of a struct
+        if size := checked_size(dtype.itemsize, element):
+            # The units are counted from the start of the buffer, as a kernel's structs are.
+            skipped = (self._whole._address - self._address - offset) % size
+            self._check_written(offset + skipped, nbytes - skipped, size)
+
+    def _check_written(self, offset: int, nbytes: int, item_size: int) -> None:
+        if nbytes >= item_size:
+            self._runtime.check_written(self._address + offset, nbytes, item_size)
 
 
 def source_bytes(data: Any) -> memoryview:

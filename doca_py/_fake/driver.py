@@ -44,7 +44,7 @@ from doca_py._fake.flexio.window import WindowCalls
 from doca_py._fake.hw.activation import LIBRARY
 from doca_py._fake.hw.card import Card
 from doca_py._fake.ibverbs import VerbsCalls
-from doca_py._fake.libc import compiler_rt, stdio, strings  # noqa: F401
+from doca_py._fake.libc import compiler_rt, diagnostics, stdio, strings  # noqa: F401
 
 
 class FakeDriver(

@@ -12,6 +12,7 @@ from doca_py._errors import KernelFault, StateError
 from doca_py._fake.abi.app import App
 from doca_py._fake.abi.device_calls import never_returns
 from doca_py._fake.abi.functions import FUNCTIONS
+from doca_py._fake.checks import undefined
 from doca_py._fake.driver import FakeDriver
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.card import Card
@@ -27,7 +28,6 @@ from doca_py._fake.runner.slices import recheck_memory, run_slice, total_changes
 from doca_py._fake.sim.lock import LOCK, atomically
 from doca_py._finding import Finding
 from doca_py._program.program import Program
-from doca_py._program.rv64.clang import build_image
 from doca_py._program.rv64.image import Image
 from doca_py._runtime.interface import Runtime, T, Tracer
 
@@ -70,7 +70,7 @@ class FakeRuntime(Runtime):
             self.card.tracer = tracer
 
     def load(self, program: Program) -> App:
-        image = build_image(program, self.card.release)
+        image = undefined.build_for(self.card, program)
         # Two programs can differ in their attributes alone.
         for number in itertools.count():
             name = f"doca_py_{image.key[:16]}_{number}"
@@ -201,6 +201,15 @@ class FakeRuntime(Runtime):
     def silence(self, code: str, *, file: str | None = None, line: int | None = None) -> None:
         with LOCK:
             self._reporter.silence(code, file=file, line=line)
+
+    def warn(self, code: str, message: str) -> None:
+        with LOCK:
+            self._reporter.warn(code, message, None)
+
+    def check_written(self, address: int, nbytes: int, item_size: int) -> None:
+        with LOCK:
+            undefined.check_written(self.card, address, nbytes, item_size)
+        self._runner.deliver()
 
     def control(self, name: str) -> Any:
         if name == "faults":

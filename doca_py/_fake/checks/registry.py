@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from doca_py._fake.checks import closing, hangs, threads
+from doca_py._fake.checks import closing, hangs, threads, undefined
 from doca_py._fake.cpu.memory.observer import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
@@ -17,22 +17,13 @@ class Races(CheckHooks):
         return [RaceCheck(process)]
 
 
-class UninitialisedReads(CheckHooks):
-    codes = ("uninitialised-read",)
-
-    def observers(self, process: Process) -> list[Observer]:
-        from doca_py._fake.checks.uninitialised import UninitialisedCheck
-
-        return [UninitialisedCheck(process)]
-
-
 CHECKS: tuple[type[CheckHooks], ...] = (
     threads.Unwoken,
     closing.Abandoned,
     hangs.StuckKernels,
     threads.Starved,
     Races,
-    UninitialisedReads,
+    undefined.UndefinedC,
 )
 
 

@@ -1,4 +1,4 @@
-"""A value for each byte of a region, which costs little where neighbours agree."""
+"""A value for each byte of a region. Long stretches of one value take little memory."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _PAGE = 4096
 
 
 class ShadowMap(Generic[T]):
-    """A page is one value while all of its bytes agree, and otherwise a list of them."""
+    """A page is stored as one value if all its bytes have that value, and otherwise as a list."""
 
     __slots__ = ("_initial", "_origin", "_pages", "_size")
 
@@ -33,7 +33,7 @@ class ShadowMap(Generic[T]):
         return page[start] if page[start : start + size].count(page[start]) == size else None
 
     def update(self, address: int, size: int, change: Callable[[T], T]) -> None:
-        """Replace each value by `change` of it, which is asked once for many bytes."""
+        """Replace each value by `change(value)`. One call may serve many equal bytes."""
         number, start = divmod(address - self._origin, _PAGE)
         while start + size > _PAGE:
             self._update_page(number, slice(start, _PAGE), _PAGE - start, change)
@@ -90,6 +90,6 @@ class ShadowMap(Generic[T]):
         if not isinstance(page, list):
             page = self._pages[number] = [old] * length
         page[part] = [new] * count
-        # A page that is walked from end to end agrees again when the walk gets there.
+        # A loop that fills a page ends at its last byte, so test there whether it is uniform again.
         if part.stop == length and page[0] is new and page.count(new) == length:
             self._pages[number] = new

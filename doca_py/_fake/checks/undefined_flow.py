@@ -1,187 +1,270 @@
-"""Follows bits that were loaded from unwritten memory, to see whether the code depends on them.
+"""Follows unwritten bits through a hart's registers, and reports where they come to matter.
 
-Compilers load such bits with no harm: to copy a struct with its padding, to fetch two fields at
-once, or to set a bit-field. So a load alone is no mistake.
+Compilers load such bits with no harm: to copy a struct with its padding, to set a bit-field, or to
+fetch a value before they know that it is needed. So a load alone is no mistake. From such a load,
+the hart runs an instruction at a time until no register in use holds an unwritten bit.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
-from doca_py._fake.cpu.isa.abi import A0, FP, MASK, RA, SP
+from doca_py._fake.abi.device_calls import DECLARED, prototype
+from doca_py._fake.checks import look_ahead
+from doca_py._fake.checks.undefined_bits import Operand, is_undecided, result_bits
+from doca_py._fake.checks.uninitialised import Read, UninitialisedCheck
+from doca_py._fake.cpu.hart import EXIT, Hart
+from doca_py._fake.cpu.idle.stepper import step
+from doca_py._fake.cpu.isa.abi import A0, MASK, SP, int32
 from doca_py._fake.cpu.isa.decode import IMMEDIATE, Instruction, signed
-from doca_py._fake.cpu.translate.arithmetic import evaluate
-from doca_py._fake.cpu.translate.code import Code
+from doca_py._fake.cpu.memory.trap import UnwrittenLoad
+from doca_py._fake.cpu.platform import PREEMPTED, Stop
+from doca_py._fake.hw.activation import Activation
 
-_REACH = 300  # instructions looked at, over all paths
-_NEARBY = 24
-# With a known second operand, these move the undefined bits as they move any others.
-_MOVES = frozenset("and andn bclr bext sll srl sra ror sllw srlw sraw rorw".split())  # noqa: SIM905
-_MOVES |= {"sext.b", "sext.h", "zext.h", "rev8"}
+# Stepping is slow, and a loop that is stepped cannot be parked. So following has limits.
+_MOST_STEPS = 5000  # instructions after the last load of unwritten bits
+_MOST_REPEATS = 100  # times that one load fetches the same bits from the same address
+_LONGEST_CHAIN = 100  # operations on one value: no compiler does that many just in case
+_PROBE_DELAY = 200  # instructions before the idle detector may look again
 
 
-class Fate:
-    """What becomes of the undefined bits of one load.
+class _Value(NamedTuple):
+    """A register's unwritten bits. `chain` counts the operations that have computed with them."""
 
-    `used`: every path computes with them. `merged`: some other bits are set among them, as for a
-    bit-field. `copies`: the stores that are sure to follow, each with its undefined bits.
-    `is_lone_copy`: there are such stores, and no load nearby fetches more of the same object.
-    """
+    bits: int
+    read: Read
+    chain: int = 0
 
-    def __init__(self, code: Code, load: Instruction, undefined: int) -> None:
-        self._code = code
-        self._load = load
-        self._whole = undefined == (1 << 8 * load.size) - 1
-        self._steps = 0
-        self.merged = False
-        self.copies: dict[int, int] = {}
-        path = _Path(load.pc + 4)
-        path.put(load.rd, _extend(load, undefined))
-        self.used = self._is_used(path)
-        self.is_lone_copy = bool(self.copies) and not (self._has_fellow(-4) or self._has_fellow(4))
 
-    def _has_fellow(self, step: int) -> bool:
-        """Whether the nearest code, before or after, loads through the same pointer."""
-        load = self._load
-        if step > 0 and load.rd == load.rs1:
-            return False
-        for distance in range(1, _NEARBY):
-            other = self._code.fetch(load.pc + step * distance)
-            if other is None or other.kind in ("branch", "jal", "jalr"):
-                break
-            is_same_pointer = step > 0 or other.rd != load.rs1
-            if other.kind == "load" and other.rs1 == load.rs1 and is_same_pointer:
-                return True
-            if other.rd == load.rs1:
-                break
-        return False
+class UndefinedFlow:
+    """One hart's. `grow` is told of each new stack frame, and may refuse it."""
 
-    def _is_used(self, path: _Path) -> bool:
-        while (path.undefined or path.slots) and self._steps < _REACH:
-            self._steps += 1
-            instruction = self._code.fetch(path.pc)
-            if instruction is None:
-                return False
-            a, b = (path.undefined.get(r, 0) for r in (instruction.rs1, instruction.rs2))
-            path.pc += 4
-            if instruction.kind == "alu":
-                if not self._compute(path, instruction, a, b):
-                    return True
-            elif a or (b and instruction.kind != "store"):
-                return True
-            elif instruction.kind == "branch":
-                path.is_sure = False
-                if instruction.imm > instruction.pc and not self._is_used(path.fork(instruction)):
-                    return False
-            elif instruction.kind in ("jal", "jalr"):
-                if (verdict := self._jump(path, instruction)) is not None:
-                    return verdict
-            else:
-                self._access(path, instruction, b)
-        return False
+    def __init__(
+        self, check: UninitialisedCheck, hart: Hart, grow: Callable[[int, int, int], None]
+    ) -> None:
+        self._check = check
+        self._code = check.process.cpu.code
+        self._hart = hart
+        self._grow = grow
+        self._stack = check.shadow_of(hart.stack)
+        self._registers: dict[int, _Value] = {}
+        self._spilled: dict[int, _Value] = {}  # by the address of each byte in the hart's stack
+        self._repeats: dict[int, tuple[object, int]] = {}
+        self._choice: tuple[int, dict[int, _Value]] | None = None  # steps left, and what it selects
+        self._blind_copy: Read | None = None
+        self._loaded: _Value | None = None
+        self._steps_left = 0
+        self._is_stepping = False
 
-    def _access(self, path: _Path, instruction: Instruction, stored: int) -> None:
-        slot = (instruction.rs1, instruction.imm)
-        if instruction.kind != "store":
-            spilled = path.slots.get(slot, 0) if instruction.kind == "load" else 0
-            path.put(instruction.rd, spilled and _extend(instruction, spilled))
-            path.was_stored &= not spilled
+    def start(self) -> None:
+        self._forget()
+        self._spilled, self._repeats, self._is_stepping = {}, {}, False
+        top = self._hart.x[SP]
+        self._stack.fill(top, self._hart.stack.end - top, 0)
+
+    def grow_stack(self, pc: int, old: int, new: int) -> None:
+        self._grow(pc, old, new)
+        self._stack.fill(new, old - new, 0xFF)
+        if self._spilled:
+            self._spilled = {at: value for at, value in self._spilled.items() if at >= old}
+
+    def use_register(self, number: int) -> None:
+        if number in self._registers:
+            self._report(self._registers[number].read, "is passed to a library call")
+
+    def use_memory(self, address: int, size: int) -> None:
+        if read := self._check.first_unwritten(self._hart.pc, address, size):
+            self._report(read, "is read by a library call")
+
+    def loading(self, read: Read) -> None:
+        """A shadow has found unwritten bits in a load that is about to happen."""
+        earlier = self._spilled.get(read.first)
+        fetched = read.address, read.bits, earlier and earlier.chain
+        before, count = self._repeats.get(read.pc, (None, 0))
+        count = count + 1 if fetched == before else 0
+        if count > _MOST_REPEATS:
             return
-        path.slots.pop(slot, None)
-        if stored:
-            path.was_stored = True
-            if instruction.rs1 == SP or (instruction.rs1 == FP and instruction.imm < 0):
-                path.slots[slot] = stored
-            if path.is_sure:
-                self.copies[instruction.pc] = stored
+        if not self._is_stepping:
+            raise UnwrittenLoad
+        self._repeats[read.pc] = fetched, count
+        self._steps_left = _MOST_STEPS
+        self._loaded = earlier._replace(bits=read.bits) if earlier else _Value(read.bits, read)
 
-    def _jump(self, path: _Path, jump: Instruction) -> bool | None:
-        """Follow a jump, or give the verdict if it leads out of sight."""
-        if jump.kind == "jal" and self._code.fetch(jump.imm) is not None:
-            path.put(jump.rd, 0)
-            path.known[jump.rd] = path.pc if jump.rd else 0
-            path.pc = jump.imm
-            return None
-        if jump.rs1 == RA and not jump.rd and RA in path.known:
-            path.pc = path.known[RA]
-            return None
-        # A value with some bits written may be a struct, passed or returned with its padding.
-        handed_over = range(A0, A0 + 8) if jump.rd else (A0,)
-        if self._whole and not path.was_stored and any(r in path.undefined for r in handed_over):
-            return True
-        if not jump.rd:
-            return False
-        for register in (RA, 5, 6, 7, *handed_over, 28, 29, 30, 31):
-            path.put(register, 0)
-        return None
+    def run(self, advance: Callable[[], Stop]) -> Stop:
+        while True:
+            if self._is_stepping and (stop := self._follow()):
+                if stop is not PREEMPTED:
+                    self._judge_copy()
+                return stop
+            try:
+                return advance()
+            except UnwrittenLoad as load:
+                self._take_over(load.narrow)
 
-    def _compute(self, path: _Path, instruction: Instruction, a: int, b: int) -> bool:
-        """Carry the bits through an instruction. False if it computes with them."""
-        op, rd = instruction.op, instruction.rd
-        first, second = path.known.get(instruction.rs1), path.known.get(instruction.rs2)
-        if instruction.rs2 == IMMEDIATE:
-            second = instruction.imm & MASK
-        if not a and not b:
-            path.put(rd, 0)
-            if rd and first is not None and second is not None:
-                path.known[rd] = evaluate(instruction, first, second)
-            return True
-        if op in ("and", "or") and not a:
-            a, b, second = b, a, first
-        self.merged |= op in ("and", "andn", "or", "bset", "bclr")
-        if second is not None and (op in _MOVES or (op in ("add", "addw") and not second)):
-            path.put(rd, evaluate(instruction, a, second))
-        elif op == "bset" and second is not None:
-            path.put(rd, a & ~(1 << second % 64))
-        elif op == "or" or (op in ("add", "addw") and self.merged and self._is_stored_back()):
-            # Compilers set a bit-field by adding to the bits that they have just cleared.
-            path.put(rd, (a | b) & ~(second or 0))
-        elif op in ("and", "andn") and (not self._whole or self._is_stored_back()):
-            path.put(rd, 0)  # the mask is unknown, and probably clears them
-        elif op in ("add", "addw", "sub", "subw", "xor") and not self._whole:
-            path.put(rd, a | b)  # it may be another field of a struct in a register that changes
+    def _take_over(self, narrow: int) -> None:
+        """Put the hart just ahead of the load that was interrupted."""
+        hart = self._hart
+        hart.x[:] = [(int32(v) if narrow >> r & 1 else v) & MASK for r, v in enumerate(hart.x)]
+        hart.next_pc, hart.probe, hart.poll = hart.pc, None, None
+        hart.probe_at = max(hart.probe_at, hart.retired + _PROBE_DELAY)
+        if (hits := hart.processor.hits) is not None:
+            hits[hart.pc, hart.pc + 4] -= 1
+        hart.quantum += 1
+        self._is_stepping = True
+
+    def _follow(self) -> Stop | None:
+        """Step until the hart stops, or until translated code can go on."""
+        hart = self._hart
+        while True:
+            pc = hart.next_pc
+            instruction = self._code.fetch(pc)
+            if hart.processor.fine and (instruction is None or instruction.is_shared_access):
+                if hart.quantum <= 0:
+                    return PREEMPTED
+                hart.quantum -= 1
+            if instruction is None:
+                if stop := self._leave_code(pc):
+                    return stop
+            else:
+                self._execute(instruction)
+            self._steps_left -= 1
+            if self._steps_left <= 0:
+                self._judge_copy()
+                self._forget()
+            has_jumped = hart.next_pc != pc + 4
+            if has_jumped or hart.next_pc in hart.processor.entries:
+                self._is_stepping = self._has_more_to_follow()
+                if has_jumped and hart.budget <= 0 and hart.next_pc != EXIT:
+                    return PREEMPTED
+                if not self._is_stepping:
+                    return None
+
+    def _has_more_to_follow(self) -> bool:
+        registers, pc = self._registers, self._hart.next_pc
+        for register in list(registers):
+            if not look_ahead.is_live(self._code, pc, register):
+                del registers[register]
+        if self._blind_copy and self._blind_copy.shadow.was_read:
+            self._blind_copy = None
+        return bool(registers or self._choice or self._blind_copy)
+
+    def _leave_code(self, pc: int) -> Stop | None:
+        """Make a library call, or return from the entry function."""
+        caller = self._hart.platform
+        if pc == EXIT and A0 in self._registers:
+            if isinstance(caller, Activation) and caller.kind == "rpc":
+                self._report(self._registers[A0].read, "is returned to the host")
+        elif (name := self._code.imports.get(pc)) in DECLARED:
+            for register in look_ahead.ARGUMENTS[: _parameter_count(name)]:
+                self.use_register(register)
+        done = step(self._hart)
+        for register in look_ahead.CALLER_SAVED:
+            self._registers.pop(register, None)
+        return done if isinstance(done, Stop) else None
+
+    def _execute(self, instruction: Instruction) -> None:
+        hart, registers = self._hart, self._registers
+        pc, kind, op, rd, rs1, rs2, imm, size = instruction
+        first, second = registers.get(rs1), registers.get(rs2)
+        hart.pc, result, self._loaded = pc, None, None
+        address = hart.x[rs1] + imm & MASK
+        if kind in ("alu", "branch"):
+            if source := first or second:
+                a = Operand(hart.x[rs1], first.bits if first else 0)
+                value = imm & MASK if rs2 == IMMEDIATE else hart.x[rs2]
+                b = Operand(value, second.bits if second else 0)
+                if first and second and second.chain > first.chain:
+                    source = second
+                if kind == "alu":
+                    result = self._compute(instruction, a, b, source)
+                elif not self._choice and is_undecided(op, a, b):
+                    self._branch(instruction, source)
+        elif first:
+            self._report(first.read, "is used as an address")
+        elif second and kind == "amo":
+            self._report(second.read, "goes into an atomic operation")
+        step(hart)
+        if kind == "store" and rs2 in registers:
+            self._store(instruction, address, registers[rs2])
+        elif loaded := self._loaded:
+            bits = signed(loaded.bits, 8 * size) & MASK if op == "signed" else loaded.bits
+            result = loaded._replace(bits=bits)
+        registers.pop(rd, None)
+        if result and rd:
+            registers[rd] = result
+        if self._choice:
+            steps, selected = self._choice
+            self._choice = (steps - 1, selected) if steps else None
+            if not steps:
+                self._select(selected)
+
+    def _compute(
+        self, instruction: Instruction, a: Operand, b: Operand, source: _Value
+    ) -> _Value | None:
+        bits, is_computed = result_bits(instruction, a, b)
+        if not bits:
+            return None
+        if source.chain >= _LONGEST_CHAIN:
+            self._report(source.read, "is computed with")
+            return None
+        is_computed |= source.chain > 0 and instruction.rs2 != IMMEDIATE
+        # An `or` packs members into one word, which may then be copied like any struct.
+        chain = 0 if instruction.op == "or" else source.chain + is_computed
+        return _Value(bits, source.read, chain)
+
+    def _branch(self, branch: Instruction, source: _Value) -> None:
+        if meeting := look_ahead.rejoin(self._hart, branch):
+            steps, differences = meeting
+            chain = source.chain + 1
+            selected = {r: _Value(bits, source.read, chain) for r, bits in differences.items()}
+            self._choice = steps, selected
         else:
-            return False
-        return True
+            self._report(source.read, "decides a branch")
 
-    def _is_stored_back(self) -> bool:
-        load = self._load
-        following = (self._code.fetch(load.pc + 4 * ahead) for ahead in range(1, 16))
-        return any(i and (i.kind, i.rs1, i.imm) == ("store", load.rs1, load.imm) for i in following)
+    def _select(self, selected: dict[int, _Value]) -> None:
+        for register, value in selected.items():
+            own = self._registers.get(register)
+            self._registers[register] = value._replace(bits=value.bits | (own.bits if own else 0))
+
+    def _store(self, store: Instruction, address: int, value: _Value) -> None:
+        bits, read = value.bits & (1 << 8 * store.size) - 1, value.read
+        if not bits:
+            return
+        region = self._hart.space.find(address)
+        if region is self._hart.stack:
+            self._spilled.update(dict.fromkeys(range(address, address + store.size), value))
+        elif value.chain:
+            # A compiler may work out a member that the source left unset, and store it too.
+            if address == read.address or not look_ahead.stores_a_member(self._code, store):
+                self._report(read, "goes into a result that is stored")
+                return
+        elif address != read.address and not read.shadow.was_read:
+            self._blind_copy = self._blind_copy or read
+        if region is not None:
+            self._check.shadow_of(region).set_bits(address, store.size, bits)
+
+    def _judge_copy(self) -> None:
+        """A copy of a struct reads some written bytes too. This one has read none."""
+        read, self._blind_copy = self._blind_copy, None
+        if read and not read.shadow.was_read:
+            self._check.report(self._hart, read)
+
+    def _report(self, read: Read, use: str) -> None:
+        self._check.report(self._hart, read, use)
+        # One mistake gets one finding.
+        for values in (self._registers, self._spilled):
+            for key in [key for key, value in values.items() if value.read is read]:
+                if values is self._spilled:
+                    self._stack.fill(key, 1, 0)
+                del values[key]
+
+    def _forget(self) -> None:
+        self._registers.clear()
+        self._choice = self._blind_copy = None
 
 
-class _Path:
-    """One way through the code, with the undefined bits in registers and in the frame."""
-
-    def __init__(self, pc: int) -> None:
-        self.pc = pc
-        self.undefined: dict[int, int] = {}
-        self.known = {0: 0}
-        self.slots: dict[tuple[int, int], int] = {}
-        self.was_stored = False
-        self.is_sure = True
-
-    def put(self, register: int, undefined: int) -> None:
-        if register:
-            self.known.pop(register, None)
-            self.undefined.pop(register, None)
-            if undefined:
-                self.undefined[register] = undefined
-
-    def fork(self, branch: Instruction) -> _Path:
-        other = _Path(branch.imm)
-        other.undefined, other.known = dict(self.undefined), dict(self.known)
-        other.slots, other.was_stored, other.is_sure = dict(self.slots), self.was_stored, False
-        return other
-
-
-def _extend(load: Instruction, undefined: int) -> int:
-    bits = 8 * load.size
-    return signed(undefined, bits) & MASK if load.op == "signed" else undefined % (1 << bits)
-
-
-@lru_cache(maxsize=4096)
-def fate_of(code: Code, pc: int, undefined: int) -> Fate:
-    load = code.fetch(pc)
-    assert load is not None
-    return Fate(code, load, undefined)
+@cache
+def _parameter_count(name: str) -> int:
+    return len(prototype(DECLARED[name]).parameters)

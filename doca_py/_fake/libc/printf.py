@@ -99,7 +99,7 @@ def _convert(hart: Hart, directive: _Directive, values: Iterator[int]) -> bytes:
 
 
 def _number(text: bytes, values: Iterator[int]) -> int:
-    """A width or a precision, held to just past the limit so that it costs no memory."""
+    """A width or a precision. It is capped just past the limit, so a huge one takes no memory."""
     number = abi.int32(next(values)) if text == b"*" else int(text.lstrip(b"0")[:9] or 0)
     return max(-MAX_TEXT - 1, min(number, MAX_TEXT + 1))
 

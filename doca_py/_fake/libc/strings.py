@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from doca_py._fake.abi.device_calls import device_call, device_call_as, int32, pointer, uint64
+from doca_py._fake.abi.device_calls import device_call, int32, pointer, uint64
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.hw.activation import Activation
+from doca_py._fake.report.words import counted
 
 _CHUNK = 4096
 
@@ -21,7 +22,22 @@ def _found(address: int, index: int) -> int:
     return 0 if index < 0 else address + index
 
 
-@device_call_as("memcpy", "memmove")
+def _check_apart(caller: Activation, name: str, to: int, source: int, size: int) -> None:
+    if abs(to - source) < size:
+        shared = counted(size - abs(to - source), "byte")
+        message = f"the source and the destination of a {size}-byte {name} share {shared}"
+        caller.warn("overlapping-copy", message)
+
+
+@device_call
+def memcpy(caller: Activation, to: pointer, source: pointer, size: uint64) -> pointer:
+    caller.hart.copy(to, source, size)
+    if to != source:  # compilers use memcpy to assign a struct to itself
+        _check_apart(caller, "memcpy", to, source, size)
+    return to
+
+
+@device_call
 def memmove(caller: Activation, to: pointer, source: pointer, size: uint64) -> pointer:
     caller.hart.copy(to, source, size)
     return to
@@ -35,20 +51,28 @@ def memset(caller: Activation, to: pointer, byte: int32, size: uint64) -> pointe
 
 @device_call
 def memcmp(caller: Activation, left: pointer, right: pointer, size: uint64) -> int32:
-    return _order(caller.hart.read(left, size), caller.hart.read(right, size))
+    hart = caller.hart
+    a, b = hart.read(left, size), hart.read(right, size)
+    if hart.tracker is not None:
+        # The bytes after the first difference have no part in the result.
+        pairs = enumerate(zip(a, b, strict=True), 1)
+        compared = size if a == b else next(count for count, (x, y) in pairs if x != y)
+        hart.tracker.use_memory(left, compared)
+        hart.tracker.use_memory(right, compared)
+    return _order(a, b)
 
 
 @device_call
 def memchr(caller: Activation, address: pointer, byte: int32, size: uint64) -> pointer:
     hart, end, byte = caller.hart, address + size, byte & 0xFF
     while address < end:
-        # The search must stop at a match, so look ahead unseen to learn how much to read.
+        # Nothing after a match may be read, so find the match first without the checks.
         step, region = 1, hart.space.find(address)
         if region is not None and not region.freed:
             step = min(end - address, region.end - address, _CHUNK)
             step = bytes(region.view(address, step)).find(byte) + 1 or step
         address += step
-        if hart.read(address - step, step)[-1] == byte:
+        if hart.examine(address - step, step)[-1] == byte:
             return address - 1
     return 0
 
@@ -90,7 +114,9 @@ def strstr(caller: Activation, text: pointer, part: pointer) -> pointer:
 
 @device_call
 def strcpy(caller: Activation, to: pointer, source: pointer) -> pointer:
-    caller.hart.write(to, _string(caller, source) + b"\0")
+    text = _string(caller, source) + b"\0"
+    caller.hart.write(to, text)
+    _check_apart(caller, "strcpy", to, source, len(text))
     return to
 
 
@@ -99,6 +125,7 @@ def strncpy(caller: Activation, to: pointer, source: pointer, size: uint64) -> p
     text = _string(caller, source, size)
     caller.hart.fill(to, 0, size)
     caller.hart.write(to, text)
+    _check_apart(caller, "strncpy", to, source, min(size, len(text) + 1))
     return to
 
 

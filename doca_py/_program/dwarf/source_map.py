@@ -86,6 +86,11 @@ class SourceMap(NamedTuple):
                 place = (scope.file, scope.line) if scope.line else (None, None)
         return [*frames, Frame(function.name, *place)]
 
+    def inlined_into(self, pc: int) -> frozenset[str]:
+        index = _find(self.functions, pc)
+        scopes = () if index is None else self.functions[index].inlined
+        return frozenset(scope.function for scope in scopes)
+
     def user_lines(self) -> list[tuple[int, int, str, int]]:
         rows = []
         for row in self.lines:

@@ -24,8 +24,9 @@ _SIGNED_ENCODINGS = (5, 6)
 
 
 class TypeReader:
-    def __init__(self) -> None:
+    def __init__(self, *, targets: bool = True) -> None:
         self._known: dict[int, CType] = {}
+        self._targets = TypeReader(targets=False) if targets else None
 
     def type_of(self, die: DIE) -> CType:
         """The type of a member, parameter or typedef, or a function's result."""
@@ -48,7 +49,8 @@ class TypeReader:
             kind = _ENCODINGS.get(encoding, "integer")
             return CType(kind, spelling, size, size or 1, encoding in _SIGNED_ENCODINGS)
         if die.tag == "DW_TAG_pointer_type":
-            return CType("pointer", spelling, 8, 8)
+            target = self._targets.type_of(die) if self._targets else None
+            return CType("pointer", spelling, 8, 8, target=target)
         if die.tag == "DW_TAG_enumeration_type":
             return CType("enum", spelling, size, size or 1, self.type_of(die).signed)
         if die.tag == "DW_TAG_array_type":

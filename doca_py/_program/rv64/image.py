@@ -18,6 +18,9 @@ __all__ = ["Contents", "Frame", "Image", "Segment", "user_frame"]
 class Image:
     """`functions` holds the kernels' addresses, and `imports` the library function of each stub."""
 
+    build_plain: Callable[[], Image] | None = None
+    """For an image that the checks have instrumented, builds the same program without that."""
+
     def __init__(
         self,
         contents: Contents,
@@ -53,6 +56,10 @@ class Image:
         if frames := self._source_map.locate(pc):
             return frames
         return [Frame(s.name, None, None) for s in self.symbols if 0 <= pc - s.address < s.size][:1]
+
+    def inlined_into(self, pc: int) -> frozenset[str]:
+        """The functions that were inlined anywhere in the function at an address."""
+        return self._source_map.inlined_into(pc)
 
     def place(self, pc: int) -> Frame | None:
         """The line to report for an address: the innermost one outside our own headers."""

@@ -24,6 +24,7 @@ _EBREAK = 0x0010_0073
 _SDK_NAME = re.compile(r"(?:doca_(?!py_)|flexio_(?!os_window_(?:read|write)_barrier$))\w+")
 _BUILTIN = re.compile(
     r"mem(?:cpy|move|set|cmp)|bcmp|__(?:atomic|sync)_\w+"
+    r"|__ubsan_handle_(?:out_of_bounds|divrem_overflow|shift_out_of_bounds)"
     r"|__(?:u?(?:div|mod|divmod|cmp)|mulo?|ashl|ashr|lshr|neg|clz|ctz|ffs|popcount|parity|bswap)"
     r"[sdt]i[234]"
 )

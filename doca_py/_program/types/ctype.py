@@ -21,6 +21,8 @@ class CType(NamedTuple):
     length: int | None = None
     """An array's number of elements, or None for a flexible array."""
     record: Record | None = None
+    target: CType | None = None
+    """What a pointer points to. A pointer within that has no target, so a list does not recurse."""
 
     @property
     def is_aggregate(self) -> bool:

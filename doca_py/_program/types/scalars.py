@@ -13,15 +13,26 @@ _ADDRESS = "doca_dpa_dev_uintptr_t"
 _ADDRESS_TYPEDEFS = (_ADDRESS, "flexio_uintptr_t")
 
 
+class Pointee(DeviceValue):
+    """A device value that is told when it is passed as a pointer."""
+
+    __slots__ = ()
+
+    def _passed_as(self, target: CType, where: str) -> None:
+        """`where` names the parameter or the field that points to a `target`."""
+        raise NotImplementedError
+
+
 class Integer:
     """Checks values for one parameter or field. `where` names it in errors."""
 
-    __slots__ = ("_handle", "_where", "_width", "high", "low")
+    __slots__ = ("_handle", "_target", "_where", "_width", "high", "low")
 
     def __init__(self, ctype: CType, where: str, bits: int = 0) -> None:
         self._where = f"{where} ({ctype}:{bits})" if bits else f"{where} ({ctype})"
         self._width = width = 1 if ctype.kind == "bool" else bits or 8 * ctype.size
         self._handle = _handle_kind(ctype)
+        self._target = ctype.target
         self.low = -(1 << width - 1) if ctype.signed else 0
         self.high = self.low + (1 << width) - 1
 
@@ -29,6 +40,8 @@ class Integer:
         if isinstance(value, DeviceValue):
             if self._handle not in (None, value._c_type) or 8 * value._c_size > self._width:
                 raise self._wrong_object(value)
+            if self._target is not None and isinstance(value, Pointee):
+                value._passed_as(self._target, self._where)
             return value._device_value()
         try:
             # NumPy's bool is no index, or in older releases a deprecated one.

@@ -72,13 +72,14 @@ class Signature:
                 in_range = f"{integer.low:d} <= {value} <= {integer.high:d}"
                 results += f"{value} if type({value}) is int and {in_range} else "
             results += f"convert{index}({value}), "
-        exec(
+        source = (
             "def check(args):\n"
             f"    try: ({names}) = args\n"
             "    except ValueError: raise wrong_count(len(args)) from None\n"
-            f"    return ({results})",
-            scope,
+            f"    return ({results})"
         )
+        # Under a name in the package, so that a warning is not placed at this code.
+        exec(compile(source, f"{__file__} (generated)", "exec"), scope)
         checker: Checker = scope["check"]
         return checker
 

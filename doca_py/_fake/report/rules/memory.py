@@ -13,8 +13,10 @@ RULES = (
     Rule(
         "use-after-free",
         "error",
-        "An access or a copy hits heap memory that the host has freed.",
-        "wait for the kernel, or close its thread, before closing the buffer",
+        "An access or a copy hits heap memory that the host has freed, or a message that has "
+        "been acknowledged.",
+        "wait for the kernel, or close its thread, before closing the buffer; copy a message "
+        "before acknowledging it",
         "documented: DOCA does not check that freed memory is out of use",
     ),
     Rule(
@@ -70,9 +72,51 @@ RULES = (
     Rule(
         "uninitialised-read",
         "warning",
-        "Heap bytes that were never written are read.",
+        "A kernel depends on heap or stack bytes that were never written, or the host reads "
+        "whole items of them.",
         "write the buffer first, or create it with `to_device`",
-        "documented: heap memory is not zeroed",
+        "documented: heap memory is not zeroed, and C gives a local variable no value",
+        default=False,
+    ),
+    Rule(
+        "index-out-of-bounds",
+        "warning",
+        "An index is outside an array whose length the compiler knows.",
+        "keep the index below the array's length; a flexible array must be the last member",
+        "documented: C leaves it undefined, and the access hits whatever lies next to the array",
+        default=False,
+    ),
+    Rule(
+        "division-by-zero",
+        "warning",
+        "The divisor of `/` or `%` is zero.",
+        "test the divisor first",
+        "documented: C leaves it undefined, and RISC-V gives a value instead of a fault",
+        default=False,
+    ),
+    Rule(
+        "invalid-shift",
+        "warning",
+        "A shift count is negative, or is not below the width of the value.",
+        "keep the count below the width, or widen the value first, as in `1ULL << n`",
+        "documented: C leaves it undefined, and RISC-V uses only the count's low bits",
+        default=False,
+    ),
+    Rule(
+        "overlapping-copy",
+        "warning",
+        "The source and the destination of `memcpy`, `strcpy` or `strncpy` overlap.",
+        "use `memmove`",
+        "documented: C leaves it undefined",
+        default=False,
+    ),
+    Rule(
+        "dtype-mismatch",
+        "warning",
+        "A buffer that was filled from an array is passed as a pointer to another element type.",
+        "give the array the kernel's type, as in `np.array(values, np.uint32)`, or pass "
+        "`array.view(np.uint8)` if the kernel is meant to reinterpret the bytes",
+        "assumed: the kernel gets the bytes as they are, which is seldom what was meant",
         default=False,
     ),
     Rule(

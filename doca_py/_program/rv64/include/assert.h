@@ -3,7 +3,8 @@
 #ifdef NDEBUG
 #define assert(condition) ((void)0)
 #else
-#define assert(condition) ((condition) ? (void)0 : __builtin_trap())
+__attribute__((noreturn, nomerge)) void __doca_py_assert_failed(const char *condition);
+#define assert(condition) ((condition) ? (void)0 : __doca_py_assert_failed(#condition))
 #endif
 
 #if __STDC_VERSION__ < 202311L
