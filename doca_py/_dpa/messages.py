@@ -187,7 +187,8 @@ class _Queue(Handled):
         with self._engine_lock:
             self._free_held()
             self._stop(self._core)
-        self._runtime.wait(is_idle, "the tasks of a message queue to end", _STOP_TIMEOUT)
+        if not is_idle():  # A wait may raise a finding, which would cut the closing short.
+            self._runtime.wait(is_idle, "the tasks of a message queue to end", _STOP_TIMEOUT)
 
     def _free_held(self) -> None:
         for task in list(self._held):

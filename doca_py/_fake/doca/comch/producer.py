@@ -5,7 +5,7 @@ from __future__ import annotations
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import device_call, int32, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
-from doca_py._fake.abi.status import StatusError, require, require_alive
+from doca_py._fake.abi.status import StatusError, require
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.comch.consumer import Consumer
 from doca_py._fake.doca.comch.msgq import End, MessageQueue
@@ -157,7 +157,7 @@ class SendTask(Task):
 
     def prepare(self) -> None:
         producer, data = self.ctx, bytes(self.data or b"")
-        require_alive(producer.queue.process)
+        producer.msgq.context.working()
         require(data, "INVALID_VALUE", "the task has neither a buffer nor immediate data")
         consumer = producer.find_consumer(self.consumer_id)
         if consumer is None or consumer.state != RUNNING:
@@ -175,7 +175,7 @@ class SendTask(Task):
     def begin(self) -> None:
         work, self._work = self._work, None
         assert work is not None
-        if self.ctx.queue.process.dead:
+        if self.ctx.msgq.context.process.dead:
             work.abandon()
         else:
             self.ctx.queue.post(None, work, flush=True)

@@ -11,6 +11,7 @@ from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require
 from doca_py._fake.hw.card import Card
+from doca_py._fake.ibverbs import Domain
 
 _SDK_LEVELS = {value for name, value in CONSTANTS.items() if name.startswith("DOCA_LOG_LEVEL_")}
 _ERRORS = {
@@ -36,6 +37,8 @@ class Device(HostObject):
     """Opening one devinfo twice gives the same device, to be closed twice."""
 
     kind = "device"
+    domain: Domain | None = None
+    """Its protection domain, which is made when it is first asked for."""
 
     def __init__(self, info: DeviceInfo) -> None:
         super().__init__(info.card)

@@ -6,7 +6,7 @@ RULES = (
     Rule(
         "comch-no-credit",
         "warning",
-        "A wait ends in vain while the CPU has a message for a DPA consumer that has no credit.",
+        "A wait fails while the CPU has a message for a DPA consumer that has no credit.",
         "grant credits with `doca_dpa_dev_comch_consumer_ack`: once at the start, and again for "
         "each message, after `doca_dpa_dev_comch_consumer_completion_ack`, which grants none",
         "documented: each message needs a credit; observed in DOCA 3.1: a credit is lost unless "
