@@ -1,12 +1,16 @@
 """Writes docs/functions.md from the code: `python -m tests.function_table`."""
 
+import ast
+import inspect
 import re
 import subprocess
+import textwrap
 from collections import defaultdict
 from pathlib import Path
 
 from doca_py._driver import declarations
 from doca_py._driver.interface import Driver
+from doca_py._fake.abi.device_calls import DECLARED
 from doca_py._fake.driver import FakeDriver, is_modelled
 from doca_py._program.building.paths import INCLUDE_DIR
 from doca_py._program.rv64.compiler import find_compiler
@@ -25,7 +29,8 @@ Which C functions work where. `python -m tests.function_table` generates this pa
 {summary}
 
 A host function is **bound** if `device.driver` has it on a card, provided that the installed SDK
-does. It is **modelled** if the fake's driver has it. A host function that is not listed is neither.
+does. It is **modelled** if the fake's driver carries it out: a call that is always refused is not.
+A host function that is not listed is neither.
 
 A device function needs no binding, because dpacc links NVIDIA's libraries. It is **modelled** if
 the fake runs it, and **inline** if the fake's header holds its code. Any other builds for the fake,
@@ -45,17 +50,42 @@ _NOT_FUNCTIONS = r"\{[^{}]*\}|__attribute__\(\(.*?\)\)+|typedef[^;{]*;"
 _FUNCTION = r"(static[^;()]*)?\b(\w+)\("
 
 
+def only_refuses(function):
+    """Whether every path through a function ends in a `raise`, as the base Driver's methods do."""
+    source = textwrap.dedent(inspect.getsource(inspect.unwrap(function)))
+    definition = ast.parse(source).body[0]
+    nodes = [node for statement in definition.body for node in ast.walk(statement)]
+    return not any(isinstance(node, ast.Return) for node in nodes) and _raises(definition.body)
+
+
+def _raises(block):
+    return any(
+        isinstance(statement, ast.Raise)
+        or (isinstance(statement, ast.If) and _raises(statement.body) and _raises(statement.orelse))
+        or ast.unparse(statement).startswith("require(False,")
+        for statement in block
+    )
+
+
 def host_functions():
     """For each header, and each function in it: whether it is bound, and whether it is modelled."""
     bound = declarations.functions()
     header_of = facts.headers()
     headers = defaultdict(dict)
     for name in {*bound, *header_of}:
-        modelled = getattr(FakeDriver, name, None) is not getattr(Driver, name, None)
+        method = getattr(FakeDriver, name, None)
+        modelled = method is not getattr(Driver, name, None) and not only_refuses(method)
         headers[header_of[name]][name] = [
             "yes" if has else "no" for has in (name in bound, modelled)
         ]
     return headers
+
+
+def is_run(name):
+    """A device call that always faults, as `flexio_dev_error` does, may be doing its job."""
+    call = DECLARED.get(name)
+    is_refused = call and only_refuses(call) and '"not-modelled"' in inspect.getsource(call)
+    return is_modelled(name) and not is_refused
 
 
 def device_functions():
@@ -71,7 +101,7 @@ def device_functions():
     headers = defaultdict(dict)
     for path in paths:
         for static, name in re.findall(_FUNCTION, re.sub(_NOT_FUNCTIONS, " ", texts[path])):
-            how = "inline" if static else "yes" if is_modelled(name) else "no"
+            how = "inline" if static else "yes" if is_run(name) else "no"
             header = re.sub(r"since-[\d.]+/", "", path.relative_to(INCLUDE_DIR).as_posix())
             headers[header][name] = [how]
     return headers
