@@ -23,14 +23,19 @@ _USER_FRAME = 4
 """The stack level of whoever called `dp.open`, seen from a function that `open_runtime` calls."""
 
 
-def open_runtime(backend: str | None, timeout: float, fake_options: Mapping[str, Any]) -> Runtime:
-    """The runtime of `backend`, else that of DOCA_PY_BACKEND, else of the card if there is one."""
+def open_runtime(
+    backend: str | None, timeout: float, fake_options: Mapping[str, Any], *, needs_dpa: bool = True
+) -> Runtime:
+    """The runtime of `backend`, else that of DOCA_PY_BACKEND, else of the card if there is one.
+
+    With no `needs_dpa`, "native" opens on a host that sees no DPA, which can still export memory.
+    """
     if backend == "native" and fake_options:
         raise ArgumentTypeError(f"the native backend does not take {_listed(fake_options)}")
     chosen = _named_backend(backend)
     runtime = None
     if chosen == "native":
-        runtime = _open_native(timeout, find_cards())
+        runtime = _open_native(timeout, find_cards(), needs_dpa=needs_dpa)
     elif chosen is None:
         runtime = _open_card_if_any(timeout)
     if runtime is None:
@@ -82,13 +87,13 @@ class _NoDpa(BackendError):
     """The SDK works, and finds no DPA."""
 
 
-def _open_native(timeout: float, cards: list[Card]) -> Runtime:
+def _open_native(timeout: float, cards: list[Card], *, needs_dpa: bool = True) -> Runtime:
     from doca_py._native.runtime import NativeRuntime
 
     hint = " ".join(filter(None, [without_dpa(cards), "`doca-py doctor` tells more."]))
     try:
         runtime = NativeRuntime(timeout)
-        if runtime.capable_devices():
+        if not needs_dpa or runtime.capable_devices():
             return runtime
     except (BackendError, DocaError) as error:
         raise BackendError(f"the native backend is unusable: {error}\n{hint}") from None
