@@ -12,6 +12,12 @@ MADE_BY = {
     "doca_dpa_mem_free": ["doca_dpa_mem_alloc"],
     "doca_mmap_destroy": ["doca_mmap_create", "doca_mmap_create_from_export"],
     "doca_sync_event_remote_net_destroy": ["doca_sync_event_remote_net_create_from_export"],
+    "doca_comch_consumer_destroy": ["doca_comch_msgq_consumer_create"],
+    "doca_comch_producer_destroy": ["doca_comch_msgq_producer_create"],
+    "doca_task_free": [
+        "doca_comch_consumer_task_post_recv_alloc_init",
+        "doca_comch_producer_task_send_alloc_init",
+    ],
     "doca_ctx_stop": ["doca_ctx_start"],
     "flexio_buf_dev_free": ["flexio_buf_dev_alloc"],
     "ibv_close_device": ["ibv_open_device"],
@@ -47,7 +53,13 @@ class Ledger:
                 self.calls[name] += 1
                 if (name, self.calls[name]) == self._failing:
                     raise dp.DocaError(name, "DOCA_ERROR_DRIVER", 21, "planted")
-            result = method(*args)
+            try:
+                result = method(*args)
+            except dp.DocaError as error:
+                if (name, error.name) == ("doca_ctx_stop", "DOCA_ERROR_IN_PROGRESS"):
+                    with self._lock:
+                        self._live[name] -= 1
+                raise
             with self._lock:
                 if undoer:
                     self._live[undoer] += 1
