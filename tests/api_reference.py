@@ -13,6 +13,7 @@ SECTIONS = {
     "Contexts and memory": "Context DeviceBuffer host_array Mmap Access DeviceFuture SyncEvent",
     "Threads": "Thread ThreadGroup Notification Completion AsyncOps HashTable BufferArray",
     "RDMA": "Rdma Connection RemoteMmap RemoteSyncEvent",
+    "Message queues and host memory": "MessageCompletion QueueToDpa QueueFromDpa PciExport",
     "Streams": "Stream Event",
     "FlexIO": "Process Window CommandQueue MessageStream EventHandler",
     "Packets": (
