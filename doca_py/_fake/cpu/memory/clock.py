@@ -11,16 +11,16 @@ from functools import lru_cache
 from typing import Any
 
 
-class _Node:
-    """`children` are nodes, or epochs at height 0. It is compared by identity."""
+class _Node(dict[int, Any]):
+    """Its values are nodes, or epochs at height 0. It never changes, and compares by identity."""
 
-    __slots__ = ("children",)
+    __slots__ = ()
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+    __ne__ = object.__ne__
 
-    def __init__(self, children: dict[int, Any]) -> None:
-        self.children = children
 
-
-_EMPTY = _Node({})
+_EMPTY = _Node()
 _HEIGHT = 3
 
 
@@ -33,8 +33,8 @@ class Clock:
         return self.root is not _EMPTY
 
     def __getitem__(self, slot: int) -> int:
-        node = self.root.children.get(slot >> 12, _EMPTY).children.get(slot >> 8, _EMPTY)
-        epoch: int = node.children.get(slot >> 4, _EMPTY).children.get(slot, 0)
+        node = self.root.get(slot >> 12, _EMPTY).get(slot >> 8, _EMPTY)
+        epoch: int = node.get(slot >> 4, _EMPTY).get(slot, 0)
         return epoch
 
     def copy(self) -> Clock:
@@ -56,28 +56,26 @@ def join(into: Clock, other: Clock) -> None:
 
 
 def _with_entry(node: _Node, height: int, slot: int, epoch: int) -> _Node:
-    key, children = slot >> 4 * height, node.children.copy()
-    children[key] = (
-        _with_entry(children.get(key, _EMPTY), height - 1, slot, epoch) if height else epoch
-    )
-    return _Node(children)
+    key, copy = slot >> 4 * height, _Node(node)
+    copy[key] = _with_entry(node.get(key, _EMPTY), height - 1, slot, epoch) if height else epoch
+    return copy
 
 
 # Successive joins differ along one path, so the cache answers for the rest of the tree.
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=512)
 def _merge(left: _Node, right: _Node, height: int) -> _Node:
     """The join of two nodes. It is one of the two if possible, so that clocks go on sharing."""
     changes = {}
-    is_right = left.children.keys() <= right.children.keys()
-    for key, theirs in right.children.items():
-        ours = left.children.get(key)
+    is_right = left.keys() <= right.keys()
+    for key, theirs in right.items():
+        ours = left.get(key)
         if ours is None:
             changes[key] = theirs
-        elif ours != theirs:
+        elif ours is not theirs:
             both = _merge(ours, theirs, height - 1) if height else max(ours, theirs)
             is_right = is_right and both == theirs
             if both != ours:
                 changes[key] = both
     if is_right:
         return right
-    return _Node(left.children | changes) if changes else left
+    return _Node(left | changes) if changes else left

@@ -56,9 +56,6 @@ class Actor:
     def release(self, point: SyncPoint) -> None:
         """All that this actor did so far happens before whoever acquires `point` from now on."""
 
-    def reveal(self, point: SyncPoint) -> None:
-        self.release(point)
-
     def acquire(self, point: SyncPoint) -> None:
         """All that was released to `point` happens before what this actor does from now on."""
 
