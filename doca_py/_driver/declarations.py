@@ -29,6 +29,7 @@ Before a parameter that Python passes:
     HANDLES         an array of handles, as a sequence
     BUFFER(size)    host memory of at least `size` bytes
     WRITABLE(size)  the same, and the call writes to it
+    UNREAD          only that memory's address is used, which may be a peer's
     KEPT(handle)    the library goes on using it until `handle` is RELEASED
     RELEASED        the handle that the call destroys
     KERNEL          a function of a loaded program

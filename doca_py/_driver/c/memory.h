@@ -62,16 +62,17 @@ doca_error_t doca_buf_arr_stop(struct doca_buf_arr *buf_arr);
 doca_error_t doca_buf_dec_refcount(struct doca_buf *buf, OPTIONAL OUT uint16_t *refcount);
 doca_error_t doca_buf_get_data(const struct doca_buf *buf, ADDRESS void **data);
 doca_error_t doca_buf_get_data_len(const struct doca_buf *buf, OUT size_t *data_len);
-doca_error_t doca_buf_set_data(struct doca_buf *buf, BUFFER(data_len) void *data, size_t data_len);
+doca_error_t doca_buf_set_data(
+    struct doca_buf *buf, BUFFER(data_len) UNREAD void *data, size_t data_len);
 doca_error_t doca_buf_inventory_buf_get_by_addr(
-    struct doca_buf_inventory *inventory, struct doca_mmap *mmap, BUFFER(len) void *addr,
+    struct doca_buf_inventory *inventory, struct doca_mmap *mmap, BUFFER(len) UNREAD void *addr,
     size_t len, NEW struct doca_buf **buf);
 doca_error_t doca_buf_inventory_buf_get_by_args(
-    struct doca_buf_inventory *inventory, struct doca_mmap *mmap, BUFFER(len) void *addr,
-    size_t len, BUFFER(data_len) void *data, size_t data_len, NEW struct doca_buf **buf);
+    struct doca_buf_inventory *inventory, struct doca_mmap *mmap, BUFFER(len) UNREAD void *addr,
+    size_t len, BUFFER(data_len) UNREAD void *data, size_t data_len, NEW struct doca_buf **buf);
 doca_error_t doca_buf_inventory_buf_get_by_data(
-    struct doca_buf_inventory *inventory, struct doca_mmap *mmap, BUFFER(data_len) void *data,
-    size_t data_len, NEW struct doca_buf **buf);
+    struct doca_buf_inventory *inventory, struct doca_mmap *mmap,
+    BUFFER(data_len) UNREAD void *data, size_t data_len, NEW struct doca_buf **buf);
 doca_error_t doca_buf_inventory_create(
     size_t num_elements, NEW struct doca_buf_inventory **inventory);
 doca_error_t doca_buf_inventory_destroy(RELEASED struct doca_buf_inventory *inventory);

@@ -36,7 +36,7 @@ def read_app(archive: bytes, app_name: str, path: str) -> App:
     """The app of that name in an archive. `path` names the archive in errors."""
     apps = []
     try:
-        for member in _objects(archive):
+        for member in objects_in(archive):
             file = ELFFile(BytesIO(member))
             if (section := file.get_section_by_name(_DEVICE_SECTION + app_name)) is not None:
                 return App(_stubs(file), _device_elf(section.data()), _packages(file))
@@ -48,7 +48,7 @@ def read_app(archive: bytes, app_name: str, path: str) -> App:
     raise BuildError(f"{path} has no app called {app_name}: {found}", file=path)
 
 
-def _objects(archive: bytes) -> Iterator[bytes]:
+def objects_in(archive: bytes) -> Iterator[bytes]:
     if not archive.startswith(_MAGIC):
         raise ValueError("it does not start like a static library")
     position = len(_MAGIC)

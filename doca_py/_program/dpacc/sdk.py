@@ -43,6 +43,11 @@ def prefix() -> Path:
     return Path(os.environ.get("DOCA_PY_SDK_PREFIX") or "/opt/mellanox").absolute()
 
 
+def is_stand_in(include_dir: Path) -> bool:
+    """Whether these are the headers that `doca-py run` and `doca-py sdk` offer to C hosts."""
+    return os.path.exists(include_dir / "doca_py" / "app.h")
+
+
 def find_tool(name: str) -> Path | None:
     found = shutil.which(name, path=prefix() / "doca" / "tools") or shutil.which(name)
     return Path(found) if found else None

@@ -91,7 +91,7 @@ def _aggregate_types(stub: str, signature: Signature) -> Iterator[str]:
             )
         if ctype.is_aggregate:
             name = f"{stub}_type{index}"
-            yield f"typedef {_declaration(ctype, name)};"
+            yield f"typedef {host_declaration(ctype, name)};"
             yield f'_Static_assert(sizeof({name}) == {ctype.size}, "the host\'s layout differs");'
 
 
@@ -139,10 +139,10 @@ def _scalar(ctype: CType) -> str:
     return f"{'' if ctype.signed else 'u'}int{8 * ctype.size}_t"
 
 
-def _declaration(ctype: CType, name: str) -> str:
+def host_declaration(ctype: CType, name: str) -> str:
     """A declaration that the host's ABI passes exactly as it does the program's own type."""
     if ctype.element:
-        return _declaration(ctype.element, f"{name}[{ctype.length or 0}]")
+        return host_declaration(ctype.element, f"{name}[{ctype.length or 0}]")
     if ctype.record is None:
         return f"{_scalar(ctype)} {name}"
     record = ctype.record
@@ -181,4 +181,4 @@ def _whole_member(record: Record, member: Field, name: str, first_free_bit: int)
     if align_up(position, alignment) != member.offset:
         yield f"uint8_t before_{name}[{member.offset - position}]"
     # `packed` lets `aligned` lower the alignment as well as raise it.
-    yield f"{_declaration(member.type, name)} __attribute__((packed, aligned({alignment})))"
+    yield f"{host_declaration(member.type, name)} __attribute__((packed, aligned({alignment})))"

@@ -1,0 +1,26 @@
+"""`doca-py sdk`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from doca_py._fake.capi.sdk.install import install
+from doca_py._fake.options import Options
+
+
+@click.command("sdk")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--release", help="The DOCA release. By default DOCA_PY_RELEASE, else the newest.")
+def command(folder: Path, release: str | None) -> None:
+    """Write the stand-in SDK to DIR, for builds that hard-code /opt/mellanox.
+
+    It replaces only what it wrote itself. Programs built with it run under `doca-py run`.
+    """
+    chosen = Options({"release": release}).release
+    try:
+        install(folder.absolute(), chosen)
+    except OSError as error:
+        raise click.ClickException(f"cannot write {error.filename}: {error.strerror}") from None
+    click.echo(f"Wrote a stand-in for DOCA {chosen} to {folder}.")

@@ -1,0 +1,172 @@
+"""A command, and all that it starts, with the stand-in SDK on its paths and one fake behind it."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import shutil
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from doca_py._errors import ArgumentTypeError, ArgumentValueError, BackendError
+from doca_py._fake.capi.host.processes import Process, descendants
+from doca_py._fake.capi.host.program import HostProgram
+from doca_py._fake.capi.host.server import Server
+from doca_py._fake.capi.sdk import install
+from doca_py._fake.runner.failure import wait_error
+from doca_py._fake.runner.slices import next_time, total_changes
+from doca_py._fake.runtime import FakeRuntime
+from doca_py._fake.sim.lock import LOCK
+from doca_py._finding import Finding
+from doca_py._runtime import wall_clock
+
+Word = str | bytes | os.PathLike[str]
+
+TICK = 0.02
+"""How often, in seconds, the owner of a command calls `tick`."""
+_DEADLOCK_TIME = 1.0
+_UNATTENDED_TIME = 1.0
+_REAL_LIBRARY = re.compile(r"lib(doca_\w+|flexio)\.so\.\d")
+
+
+class Stuck(NamedTuple):
+    """What a WaitTimeout is made of."""
+
+    summary: str
+    findings: Sequence[Finding]
+    state: str
+
+
+class Command:
+    """`options` are Popen's. Without `start_new_session`, every child of ours counts as its own."""
+
+    def __init__(
+        self,
+        runtime: FakeRuntime,
+        command: Word | Sequence[Word],
+        options: Mapping[str, Any],
+        after_call: Callable[[], None] = lambda: None,
+        on_exit: Callable[[HostProgram], None] = lambda program: None,
+    ) -> None:
+        words = _words(command)
+        inherited = os.environ if options.get("env") is None else options["env"]
+        environment = install.environment(install.cached(runtime.card.release), inherited)
+        _refuse_real_sdk(words[0], environment["PATH"], options.get("cwd"))
+        self._runtime = runtime
+        self._server = Server(runtime, after_call, on_exit)
+        self._closing = threading.Lock()
+        self._is_closed = False
+        self._calls = self._state = (0, wall_clock.now())
+        self.ran_unattended = False
+        """Whether a seeded device has run outside the programs' calls."""
+        try:
+            environment["DOCA_PY_SOCKET"] = self._server.path
+            self.process = subprocess.Popen(words, **{**options, "env": environment})
+        except BaseException:
+            self._server.close()
+            raise
+        self._root = self.process.pid if options.get("start_new_session") else os.getpid()
+        runtime.on_close.append(self.close)
+
+    def tick(self) -> None:
+        """Run a seeded device for programs that seem to wait for it by polling or sleeping."""
+        programs, now = list(self._server.programs.values()), wall_clock.now()
+        card, calls = self._runtime.card, sum(program.calls for program in programs)
+        if calls != self._calls[0] or any(program.waits for program in programs):
+            self._calls = calls, now
+        elif programs and not card.scheduler.live:
+            has_work = next_time(card) < math.inf or bool(card.memory.waiters)
+            if has_work and (self.ran_unattended or now - self._calls[1] > _UNATTENDED_TIME):
+                self.ran_unattended = True
+                while wall_clock.now() < now + 5 * TICK and self._runtime.poll():
+                    pass
+
+    def is_deadlocked(self) -> bool:
+        """Whether every thread has waited in the library for a while, with the device idle.
+
+        A process that only has children, such as a shell, is taken to be waiting for them.
+        """
+        card, programs = self._runtime.card, list(self._server.programs.values())
+        state, now = total_changes(card) + sum(p.calls for p in programs), wall_clock.now()
+        with LOCK:
+            is_idle = min(next_time(card), card.watchdog.next_kill()) == math.inf
+        if state != self._state[0] or not is_idle or not any(p.waits for p in programs):
+            self._state = state, now
+        if now - self._state[1] < _DEADLOCK_TIME:
+            return False
+        self._state = state, now
+        family, waiting = self._family(), {p.pid: len(p.waits) for p in programs}
+        parents = {each.parent for each in family} - waiting.keys()
+        return all(each.pid in parents or each.threads == waiting.get(each.pid) for each in family)
+
+    def stuck(self, timeout: float | None) -> Stuck:
+        """What to report when `timeout` has passed or, given None, at a deadlock."""
+        programs = list(self._server.programs.values())
+        waits = [
+            f"\n  {p.name} waits for {what}" for p in programs for what in list(p.waits.values())
+        ]
+        name = os.path.basename(os.fsdecode(_words(self.process.args)[0]))
+        with LOCK:
+            error = wait_error(self._runtime.card, name, timeout or 0, idle=False)
+        summary = (
+            str(error).partition("\n\n")[0]
+            if timeout is not None
+            else f"{name} is in a wait that cannot end"
+        )
+        return Stuck(summary + "".join(waits), error.findings, error.state)
+
+    def close(self) -> None:
+        """Kill what is still running, and wait until the fake has taken back what it held."""
+        with self._closing:
+            if self._is_closed:
+                return
+            while family := self._family():
+                for each in family:
+                    with suppress(ProcessLookupError):
+                        os.kill(each.pid, signal.SIGKILL)
+            self.process.wait()
+            self._server.close()
+            self._runtime.on_close.remove(self.close)
+            self._is_closed = True
+
+    def _family(self) -> list[Process]:
+        return [each for each in descendants(self._root) if each.pid not in self._server.lines.pids]
+
+
+def _words(command: Any) -> list[Word]:
+    words = list(command) if isinstance(command, list | tuple) else [command]
+    if not all(isinstance(word, str | bytes | os.PathLike) for word in words):
+        raise ArgumentTypeError(f"command must be a list of strings and paths, not {command!r:.60}")
+    if not words:
+        raise ArgumentValueError("the command is empty")
+    return words
+
+
+def _refuse_real_sdk(program: Word, search: str, folder: Word | None) -> None:
+    name = os.fsdecode(program)
+    if os.sep in name:
+        name = os.path.join(os.fsdecode(folder or ""), name)
+    for library in _needed_libraries(shutil.which(name, path=search) or ""):
+        if _REAL_LIBRARY.match(library):
+            raise BackendError(
+                f"{name} was built against NVIDIA's SDK: it needs {library}. Configure and build "
+                "it again in a new folder, with each command under `doca-py run --`"
+            )
+
+
+def _needed_libraries(path: str) -> list[str]:
+    with suppress(OSError), open(path, "rb") as file:
+        # The names come early in the file, and most programs spare us the import.
+        if _REAL_LIBRARY.search(file.read(1 << 22).decode("latin-1")):
+            from elftools.common.exceptions import ELFError
+            from elftools.elf.elffile import ELFFile
+
+            with suppress(ELFError):
+                sections: Any = ELFFile(file).iter_sections("SHT_DYNAMIC")
+                return [tag.needed for each in sections for tag in each.iter_tags("DT_NEEDED")]
+    return []

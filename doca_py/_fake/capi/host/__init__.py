@@ -1,0 +1,1 @@
+"""Serves C programs that run in processes of their own."""

@@ -1,0 +1,1 @@
+"""The stand-in SDK: headers, one library, pkg-config files and dpacc."""
