@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections import OrderedDict
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -30,6 +31,8 @@ class EventWatcher:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._lock = threading.RLock()
+        """Any thread may add an event while another lists them."""
         self._in_host_memory: OrderedDict[SyncEvent, None] = OrderedDict()
         self._in_heap: OrderedDict[SyncEvent, None] = OrderedDict()
         self._unread: list[SyncEvent] = []
@@ -41,10 +44,12 @@ class EventWatcher:
 
     def add(self, event: SyncEvent) -> None:
         self._idle_polls = 0
-        (self._in_heap if event._needs_rpc else self._in_host_memory)[event] = None
+        with self._lock:
+            (self._in_heap if event._needs_rpc else self._in_host_memory)[event] = None
 
     def discard(self, event: SyncEvent) -> None:
-        (self._in_heap if event._needs_rpc else self._in_host_memory).pop(event, None)
+        with self._lock:
+            (self._in_heap if event._needs_rpc else self._in_host_memory).pop(event, None)
 
     def poll(self) -> None:
         events = self._in_host_memory
@@ -57,7 +62,9 @@ class EventWatcher:
             if self._in_heap and (idle or now >= self._next_rpc):
                 self._next_rpc = math.inf
                 self._runtime.spawn(self._read_by_rpc)
-        for event in self._batch() if many and self._idle_polls != _IDLE_POLLS else list(events):
+        with self._lock:
+            due = self._batch() if many and self._idle_polls != _IDLE_POLLS else list(events)
+        for event in due:
             if event in events:
                 event._poll()
 
@@ -72,8 +79,10 @@ class EventWatcher:
         """Read the oldest event, and one other in turn. This blocks, so it runs on a worker."""
         events = self._in_heap
         try:
-            unread = self._unread_in_heap = self._unread_in_heap or list(reversed(events))
-            for event in dict.fromkeys([*islice(events, 1), *unread[-1:]]):
+            with self._lock:
+                unread = self._unread_in_heap = self._unread_in_heap or list(reversed(events))
+                due = dict.fromkeys([*islice(events, 1), *unread[-1:]])
+            for event in due:
                 if event in events:
                     event._poll()
             del unread[-1:]
