@@ -5,9 +5,9 @@ from __future__ import annotations
 import atexit
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import doca_py as dp
 from doca_py._choice import Backend
@@ -24,6 +24,9 @@ from doca_py._errors import ArgumentTypeError, BackendError, DocaError
 from doca_py._program.program import Program
 from doca_py._runtime import interface, wall_clock
 from doca_py._runtime.interface import Runtime
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess, Popen
 
 T = TypeVar("T")
 
@@ -124,6 +127,33 @@ class Device(Resource):
     def load(self, program: Program) -> LoadedProgram:
         """Build a program, for a script that makes the C calls itself through `driver`."""
         return LoadedProgram(self._load(program))
+
+    def run(
+        self,
+        command: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+        *,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> CompletedProcess[str]:
+        """Run a C host, or its build, on this fake, and capture its output as text.
+
+        The options are `input` and those of `subprocess.Popen`. A wait that cannot end, or the
+        timeout, stops the command and raises WaitTimeout.
+        """
+        from doca_py._fake.capi.running import run
+
+        self._check_open()
+        limit = arguments.seconds(timeout, self._runtime.timeout)
+        return run(self._runtime, command, limit, options)
+
+    def spawn(
+        self, command: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], **options: Any
+    ) -> Popen[Any]:
+        """Start a C host on this fake, as `subprocess.Popen` would. Closing the device kills it."""
+        from doca_py._fake.capi.running import spawn
+
+        self._check_open()
+        return spawn(self._runtime, command, options)
 
     def wait_until(self, predicate: Callable[[], T], *, timeout: float | None = None) -> T:
         """Poll until `predicate()` is true, and return its result. Use it to watch host memory."""

@@ -13,7 +13,19 @@ import click
 from doca_py._driver.interrupts import SigtermAsInterrupt
 from doca_py._errors import Error
 
-_COMMANDS = ("demo", "build", "cflags", "info", "doctor", "build-ffi", "probe", "bench", "timeline")
+_COMMANDS = (
+    "demo",
+    "build",
+    "run",
+    "sdk",
+    "cflags",
+    "info",
+    "doctor",
+    "build-ffi",
+    "probe",
+    "bench",
+    "timeline",
+)
 
 
 class _Commands(click.Group):

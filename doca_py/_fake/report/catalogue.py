@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from doca_py._errors import ArgumentValueError
 from doca_py._fake.report.rule import Rule
-from doca_py._fake.report.rules import hangs, memory, messages, packets, rdma, threads, windows
+from doca_py._fake.report.rules import (
+    hangs,
+    hosts,
+    memory,
+    messages,
+    packets,
+    rdma,
+    threads,
+    windows,
+)
 
 TOPICS: dict[str, tuple[Rule, ...]] = {
     "Memory and the processor": memory.RULES,
@@ -14,6 +23,7 @@ TOPICS: dict[str, tuple[Rule, ...]] = {
     "Packets": packets.RULES,
     "RDMA, verbs and hash tables": rdma.RULES,
     "Message queues and host memory": messages.RULES,
+    "C hosts": hosts.RULES,
 }
 RULES = {rule.code: rule for rules in TOPICS.values() for rule in rules}
 
