@@ -157,7 +157,7 @@ class FakeRuntime(Runtime):
         self._runner.spawn(function)
 
     def halt(self, target: Handle, idle: Callable[[], bool]) -> bool:
-        self._let_finish(lambda: idle() and not self._is_computing())
+        self.let_finish(lambda: idle() and not self._is_computing())
         if isinstance(target, Part):
             atomically(target.halt)
         self.card.output.deliver()
@@ -232,7 +232,7 @@ class FakeRuntime(Runtime):
             runs = self.card.units.holders.values()
             return any(isinstance(run, Activation) and run.state == "running" for run in runs)
 
-    def _let_finish(self, idle: Callable[[], bool]) -> None:
+    def let_finish(self, idle: Callable[[], bool]) -> None:
         """Short work ends before a card could tear anything down, so it does here too."""
         card = self.card
         for _ in range(_GRACE_SLICES):

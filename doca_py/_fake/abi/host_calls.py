@@ -38,6 +38,9 @@ class HostRuntime(Protocol):
     def poll(self) -> bool:
         """Let the device run a little."""
 
+    def let_finish(self, idle: Callable[[], bool]) -> None:
+        """Run the device until `idle()`, for a short while at most."""
+
     def advance(self) -> None:
         """As `poll`, for a call that programs repeat. It does nothing inside a wait."""
 
