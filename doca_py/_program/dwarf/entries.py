@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from elftools.dwarf.compileunit import CompileUnit
 from elftools.dwarf.die import DIE
+from elftools.dwarf.ranges import BaseAddressEntry
 
 
 def value(die: DIE, attribute: str, default: Any = None) -> Any:
@@ -27,6 +29,22 @@ def origin(die: DIE) -> DIE:
     while source := follow(die, "DW_AT_abstract_origin") or follow(die, "DW_AT_specification"):
         die = source
     return die
+
+
+def ranges(die: DIE) -> Iterator[tuple[int, int]]:
+    """The start and end of each stretch of code that an entry covers."""
+    if "DW_AT_high_pc" in die.attributes:
+        start, high = value(die, "DW_AT_low_pc"), die.attributes["DW_AT_high_pc"]
+        yield start, high.value if "addr" in high.form else start + high.value
+    elif "DW_AT_ranges" in die.attributes and (lists := die.dwarfinfo.range_lists()):
+        unit: Any = die.cu
+        base = value(unit.get_top_DIE(), "DW_AT_low_pc", 0)
+        for entry in lists.get_range_list_at_offset(value(die, "DW_AT_ranges"), unit):
+            if isinstance(entry, BaseAddressEntry):
+                base = entry.base_address
+            else:
+                shift = 0 if entry.is_absolute else base
+                yield entry.begin_offset + shift, entry.end_offset + shift
 
 
 def unit_path(unit: CompileUnit) -> str:

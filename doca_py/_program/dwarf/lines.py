@@ -11,10 +11,9 @@ from elftools.dwarf.callframe import FDE, RegisterRule
 from elftools.dwarf.compileunit import CompileUnit
 from elftools.dwarf.die import DIE
 from elftools.dwarf.dwarfinfo import DWARFInfo
-from elftools.dwarf.ranges import BaseAddressEntry
 from elftools.elf.elffile import ELFFile
 
-from doca_py._program.dwarf.entries import file_table, name_of, origin, value
+from doca_py._program.dwarf.entries import file_table, name_of, origin, ranges, value
 from doca_py._program.dwarf.source_map import Function, Line, Scope, SourceMap, Unwind
 
 
@@ -52,24 +51,9 @@ def _inlined(die: DIE, files: dict[int, str]) -> Iterator[Scope]:
     for child in die.iter_children():
         if child.tag == "DW_TAG_inlined_subroutine":
             call = files.get(value(child, "DW_AT_call_file")), value(child, "DW_AT_call_line")
-            for start, end in _ranges(child):
+            for start, end in ranges(child):
                 yield Scope(start, end, name_of(origin(child)), *call)
         yield from _inlined(child, files)
-
-
-def _ranges(die: DIE) -> Iterator[tuple[int, int]]:
-    if "DW_AT_high_pc" in die.attributes:
-        start, high = value(die, "DW_AT_low_pc"), die.attributes["DW_AT_high_pc"]
-        yield start, high.value if "addr" in high.form else start + high.value
-    elif "DW_AT_ranges" in die.attributes and (lists := die.dwarfinfo.range_lists()):
-        unit: Any = die.cu
-        base = value(unit.get_top_DIE(), "DW_AT_low_pc", 0)
-        for entry in lists.get_range_list_at_offset(value(die, "DW_AT_ranges"), unit):
-            if isinstance(entry, BaseAddressEntry):
-                base = entry.base_address
-            else:
-                shift = 0 if entry.is_absolute else base
-                yield entry.begin_offset + shift, entry.end_offset + shift
 
 
 def _unwinding(dwarf: DWARFInfo) -> Iterator[Unwind]:
