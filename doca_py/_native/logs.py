@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from doca_py._driver.interface import Handle
 from doca_py._errors import BackendError
 from doca_py._native.ffi.module import Module
-from doca_py._runtime.interface import DEVICE_LOGGER
+from doca_py._runtime.device_log import log_device_line
 from doca_py._runtime.threaded import BackgroundThread
 
 # The tags are those in the device library of DOCA 2.10, and are assumed for later releases.
@@ -106,7 +106,6 @@ def _remove_pipe(path: str, creator: int) -> None:
 
 
 def _forward(lines: list[bytes]) -> None:
-    logger = logging.getLogger(DEVICE_LOGGER)
     for line in lines:
         for level, text in records(line.decode(errors="replace")):
-            logger.log(level, "%s", text)
+            log_device_line(level, text)
