@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from doca_py._driver.devices import listing, with_dpa
 from doca_py._driver.interface import Handle
-from doca_py._errors import KernelFault, WaitTimeout
+from doca_py._errors import ArgumentValueError, KernelFault, WaitTimeout
 from doca_py._native import cards
 from doca_py._native.driver import NativeDriver
 from doca_py._native.ffi.module import load_module
@@ -19,6 +19,7 @@ from doca_py._runtime.threaded import ThreadedRuntime
 
 if TYPE_CHECKING:
     from doca_py._program.program import Program
+    from doca_py._runtime.link import Link
 
 _GRACE = 2.0
 """Seconds for which closing waits for work to end. Nothing can stop a kernel on a card."""
@@ -46,6 +47,16 @@ class NativeRuntime(ThreadedRuntime):
         model, firmware = cards.model_and_firmware(ibdev_name)
         versions = {name.lower(): found for name, found in self._module.versions().items()}
         return {"model": model, "firmware": firmware, **versions}
+
+    def open_link(self, ibdev_name: str, interface: str | None) -> Link:
+        from doca_py._native.link import SocketLink
+
+        if not interface:
+            raise ArgumentValueError(
+                f"on a card, name the network interface that is cabled to {ibdev_name}, "
+                'as in device.wire("ens1f1"); there is no default'
+            )
+        return SocketLink(interface)
 
     def open_log(self, source: str) -> LogSink:
         return PipeSink(self._module, source)
