@@ -26,6 +26,8 @@ def explore(
     silence: str | Iterable[str] | None = None,
     coverage: bool | None = None,
     release: str | None = None,
+    mode: str | None = None,
+    jit: bool | None = None,
     **unknown: NoReturn,
 ) -> list[T]:
     """Call `function(device)` on a fresh fake for each seed, and return the results.
@@ -42,6 +44,7 @@ def explore(
         seeds = range(arguments.integer(seeds, "seeds", 1, arguments.UINT32_MAX))
     options = _open.given(device=device, timeout=timeout, checks=checks, watchdog=watchdog)
     options |= _open.given(profile=profile, silence=silence, coverage=coverage, release=release)
+    options |= _open.given(mode=mode, jit=jit)
     results = [_run(function, seed, options | unknown) for seed in seeds]
     if not results:
         raise ArgumentValueError("seeds is empty, so nothing was explored")

@@ -28,6 +28,7 @@ def open(
     coverage: bool | None = None,
     release: str | None = None,
     mode: str | None = None,
+    jit: bool | None = None,
     **unknown: NoReturn,
 ) -> Device:
     """Open a card or a fake.
@@ -45,13 +46,15 @@ def open(
         coverage=coverage,
         release=release,
         mode=mode,
+        jit=jit,
     )
     if device is None:
         device = _default_device(backend)
     else:
         arguments.instance(device, str, "device")
     timeout = arguments.seconds(timeout, DEFAULT_TIMEOUT)
-    return Device(open_runtime(backend, timeout, fake_options | unknown), device)
+    runtime = open_runtime(backend, timeout, fake_options | unknown, needs_dpa=device is None)
+    return Device(runtime, device)
 
 
 def given(**options: Any) -> dict[str, Any]:

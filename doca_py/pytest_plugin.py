@@ -31,7 +31,10 @@ _SETTINGS = {
     "cov_file": "Where --dpa-cov writes LCOV (default: dpa-coverage.lcov).",
     "cov_fail_under": "Fail the run if less than this percentage of the kernels' lines ran.",
 }
-_SWITCHES = {"cov": "Report the line coverage of C kernels on the fake."}
+_SWITCHES = {
+    "cov": "Report the line coverage of C kernels on the fake.",
+    "jit": "Compile the hot code of kernels for the host, on the fake.",
+}
 _MARKERS = (
     "dpa_hardware: the test needs a card, and is skipped on the fake.",
     "dpa_fake(**options): the test needs the fake, opened with these options of dp.open.",

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from doca_py._errors import ArgumentValueError
-from doca_py._fake.options import parse_seed
+from doca_py._fake.options import parse_seed, parse_switch
 
 _BACKENDS = ("auto", "fake", "native", "both")
 FAKE_OPTIONS = ("checks", "release", "mode")
@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     coverage_file: str | None
     """None unless coverage was asked for."""
     least_coverage: float | None
+    jit: bool
 
     @property
     def needs_card(self) -> bool:
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
         options: dict[str, Any] = {"timeout": self.timeout}
         if backend == "fake":
             options.update(self.fake_options, coverage=bool(self.coverage_file) or None)
+            options.update(jit=self.jit or None)
         else:
             options.update(device=self.device)
         return {name: value for name, value in options.items() if value is not None}
@@ -71,6 +73,7 @@ def read_settings(config: pytest.Config) -> Settings:
         _number(config, "timeout", float, 0),
         (_text(config, "cov_file") or "dpa-coverage.lcov") if coverage else None,
         least_coverage,
+        _jit(config),
     )
 
 
@@ -90,6 +93,14 @@ def _seed(config: pytest.Config) -> int | None:
         return parse_seed(text, source)
     except ArgumentValueError:
         raise pytest.UsageError(f"{source} must be a whole number, not {text!r}") from None
+
+
+def _jit(config: pytest.Config) -> bool:
+    try:
+        variable = parse_switch(_variable("jit") or "", "DOCA_PY_JIT")
+    except ArgumentValueError as error:
+        raise pytest.UsageError(str(error)) from None
+    return bool(config.getoption("dpa_jit") or config.getini("dpa_jit") or variable)
 
 
 def _number(
