@@ -63,6 +63,8 @@ DOCUMENTED = {
     "comch-long-message": {"96 bytes": 96, "33 bytes to a queue of 32": "no answer"},
     "comch-copy-limits": {"8192 bytes": "right", "8320 bytes": "right"},
     "pci-export-closed": {"the copy": "no answer", "elements": []},
+    "verbs-creation": {"with a domain": "ok", "with none": "DOCA_ERROR_INVALID_VALUE"},
+    "verbs-errors": {"no receive": ["SEND_ERR 0, syndrome 0x16", "SEND_ERR 1, syndrome 0x5"]},
     "notify-attributes": {"with it off": False, "with no blob": True},
     "trace-buffer": {"one, unflushed": False, "at a flush": True, "1500, unflushed": True},
     "floating-point": {"4 times 1.5": "does not build"},
