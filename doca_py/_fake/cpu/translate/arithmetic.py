@@ -1,4 +1,4 @@
-"""What each arithmetic instruction and branch condition means, as Python with a known range."""
+"""The forms and operators of `isa.semantics`, as Python with a known range."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import cache
 
 from doca_py._fake.cpu.isa.abi import MASK, int64
 from doca_py._fake.cpu.isa.decode import IMMEDIATE, Instruction, signed
+from doca_py._fake.cpu.isa.semantics import CONDITIONS, OPERATIONS, Form
 from doca_py._fake.cpu.translate.access import HELPERS
 from doca_py._fake.cpu.translate.writer import MAX64, WORD, Value, Writer, constant
 
@@ -41,15 +42,17 @@ def _sign_extended(value: Value, bits: int) -> Value:
     return Value(f"(({value} + {half} & {2 * half - 1}) - {half})", -half, half - 1)
 
 
-# The form in which an instruction needs an operand.
 _word = _operand(Writer.word, int)
-_modular = _operand(Writer.modular, int)
-_unsigned = _operand(Writer.unsigned, lambda number: number & MASK)
-_signed = _operand(Writer.signed, int64)
-_u32 = _operand(lambda writer, register: _zero_extended(writer.word(register), 32), int)
-_s32 = _operand(lambda writer, register: _sign_extended(writer.word(register), 32), int)
-_bits6 = _operand(lambda writer, register: _zero_extended(writer.word(register), 6), int)
-_bits5 = _operand(lambda writer, register: _zero_extended(writer.word(register), 5), int)
+_FORMS: dict[Form, Operand] = {
+    "word": _word,
+    "modular": _operand(Writer.modular, int),
+    "unsigned": _operand(Writer.unsigned, lambda number: number & MASK),
+    "signed": _operand(Writer.signed, int64),
+    "u32": _operand(lambda writer, register: _zero_extended(writer.word(register), 32), int),
+    "s32": _operand(lambda writer, register: _sign_extended(writer.word(register), 32), int),
+    "bits6": _operand(lambda writer, register: _zero_extended(writer.word(register), 6), int),
+    "bits5": _operand(lambda writer, register: _zero_extended(writer.word(register), 5), int),
+}
 
 
 def _corners(text: str, function: Callable[[int, int], int], a: Value, b: Value) -> Value:
@@ -141,63 +144,37 @@ def _template(template: str, high: int) -> Rule:
     return lambda a, b: Value(template.format(a=a, b=b), 0, high)
 
 
-_RULES: dict[str, tuple[Operand, Operand, Rule]] = {
-    "add": (_modular, _modular, _add),
-    "sub": (_modular, _modular, _sub),
-    "mul": (_modular, _modular, _mul),
-    "mulh": (_signed, _signed, _mul_high),
-    "mulhu": (_unsigned, _unsigned, _mul_high),
-    "div": (_signed, _signed, _divide),
-    "divu": (_unsigned, _unsigned, _divide),
-    "rem": (_signed, _signed, _remainder),
-    "remu": (_unsigned, _unsigned, _remainder),
-    "and": (_modular, _modular, _and),
-    "or": (_modular, _modular, lambda a, b: _bitwise("|", a, b)),
-    "xor": (_modular, _modular, lambda a, b: _bitwise("^", a, b)),
-    "andn": (_modular, _modular, lambda a, b: _and(a, _not(b))),
-    "orn": (_modular, _modular, lambda a, b: _bitwise("|", a, _not(b))),
-    "xnor": (_modular, _modular, lambda a, b: _bitwise("^", a, _not(b))),
-    "sll": (_modular, _bits6, _shift_left),
-    "srl": (_unsigned, _bits6, _shift_right),
-    "sra": (_signed, _bits6, _shift_right),
-    "rol": (_unsigned, _bits6, _rotate(64, "<<", ">>")),
-    "ror": (_unsigned, _bits6, _rotate(64, ">>", "<<")),
-    "slt": (_signed, _signed, _less),
-    "sltu": (_unsigned, _unsigned, _less),
-    "min": (_signed, _signed, _pick("<")),
-    "max": (_signed, _signed, _pick(">")),
-    "minu": (_unsigned, _unsigned, _pick("<")),
-    "maxu": (_unsigned, _unsigned, _pick(">")),
-    "bset": (_modular, _bits6, lambda a, b: _bitwise("|", a, _bit(b))),
-    "binv": (_modular, _bits6, lambda a, b: _bitwise("^", a, _bit(b))),
-    "bclr": (_modular, _bits6, lambda a, b: _and(a, _not(_bit(b)))),
-    "bext": (_modular, _bits6, _template("{a} >> {b} & 1", 1)),
-    "clz": (_unsigned, _word, _template("64 - ({a}).bit_length()", 64)),
-    "clzw": (_u32, _word, _template("32 - ({a}).bit_length()", 32)),
-    "ctz": (_unsigned, _word, _template("({a} & -{a}).bit_length() - 1 if {a} else 64", 64)),
-    "ctzw": (_u32, _word, _template("({a} & -{a}).bit_length() - 1 if {a} else 32", 32)),
-    "cpop": (_unsigned, _word, _template("({a}).bit_count()", 64)),
-    "cpopw": (_u32, _word, _template("({a}).bit_count()", 32)),
-    "sext.b": (_word, _word, lambda a, _: _sign_extended(a, 8)),
-    "sext.h": (_word, _word, lambda a, _: _sign_extended(a, 16)),
-    "zext.h": (_word, _word, lambda a, _: _zero_extended(a, 16)),
-    "orc.b": (_unsigned, _word, _template("or_combine({a})", MASK)),
-    "rev8": (_unsigned, _word, _template("int.from_bytes(({a}).to_bytes(8,'big'),'little')", MASK)),
-}
-# These give the low half of their result, sign-extended.
-_WORD_RULES: dict[str, tuple[Operand, Operand, Rule]] = {
-    "addw": (_word, _word, _add),
-    "subw": (_word, _word, _sub),
-    "mulw": (_word, _word, _mul),
-    "divw": (_s32, _s32, _divide),
-    "divuw": (_u32, _u32, _divide),
-    "remw": (_s32, _s32, _remainder),
-    "remuw": (_u32, _u32, _remainder),
-    "sllw": (_word, _bits5, _shift_left),
-    "srlw": (_u32, _bits5, _shift_right),
-    "sraw": (_s32, _bits5, _shift_right),
-    "rolw": (_u32, _bits5, _rotate(32, "<<", ">>")),
-    "rorw": (_u32, _bits5, _rotate(32, ">>", "<<")),
+_UNARY = {"not": _not, "bit": _bit}
+_OPERATORS: dict[str, Rule] = {
+    "add": _add,
+    "sub": _sub,
+    "mul": _mul,
+    "mul_high": _mul_high,
+    "divide": _divide,
+    "remainder": _remainder,
+    "and": _and,
+    "or": lambda a, b: _bitwise("|", a, b),
+    "xor": lambda a, b: _bitwise("^", a, b),
+    "shift_left": _shift_left,
+    "shift_right": _shift_right,
+    "rotate_left64": _rotate(64, "<<", ">>"),
+    "rotate_right64": _rotate(64, ">>", "<<"),
+    "rotate_left32": _rotate(32, "<<", ">>"),
+    "rotate_right32": _rotate(32, ">>", "<<"),
+    "less": _less,
+    "min": _pick("<"),
+    "max": _pick(">"),
+    "bit_at": _template("{a} >> {b} & 1", 1),
+    "leading_zeros64": _template("64 - ({a}).bit_length()", 64),
+    "leading_zeros32": _template("32 - ({a}).bit_length()", 32),
+    "trailing_zeros64": _template("({a} & -{a}).bit_length() - 1 if {a} else 64", 64),
+    "trailing_zeros32": _template("({a} & -{a}).bit_length() - 1 if {a} else 32", 32),
+    "count_ones": _template("({a}).bit_count()", 64),
+    "sign_extend8": lambda a, _: _sign_extended(a, 8),
+    "sign_extend16": lambda a, _: _sign_extended(a, 16),
+    "zero_extend16": lambda a, _: _zero_extended(a, 16),
+    "or_combine": _template("or_combine({a})", MASK),
+    "reverse_bytes": _template("int.from_bytes(({a}).to_bytes(8,'big'),'little')", MASK),
 }
 _BITWISE = ("and", "or", "xor", "andn", "orn", "xnor")
 
@@ -207,33 +184,33 @@ def write_arithmetic(writer: Writer, instruction: Instruction) -> None:
 
 
 def _result(writer: Writer, instruction: Instruction) -> Value:
-    op = instruction.op
+    op, operation = instruction.op, OPERATIONS[instruction.op]
     a, b = _word(writer, instruction, False), _word(writer, instruction, True)
-    if op == "mulhsu":  # its operands may be one register, which cannot take both forms
-        b = writer.unsigned(instruction.rs2)
-        a = _sign_extended(writer.modular(instruction.rs1), 64)
-        return _mul_high(a, b)
     if op == "add" and "0" in (a.text, b.text):
         return b if a.text == "0" else a
     if op == "sll" and b.is_constant and b.low & 32:  # the high half is shifted out
         return _shift_left(_zero_extended(a, 32), constant(b.low & 63))
-    if op in _BITWISE and all(v.narrow or v.within(~WORD >> 1, WORD >> 1) for v in (a, b)):
-        return _RULES[op][2](a, b)._replace(narrow=True)
-    first, second, rule = _WORD_RULES.get(op) or _RULES[op]
-    result = rule(first(writer, instruction, False), second(writer, instruction, True))
-    return result._replace(narrow=op in _WORD_RULES)
+    narrow = op in _BITWISE and all(v.narrow or v.within(~WORD >> 1, WORD >> 1) for v in (a, b))
+    if op == "mulhsu":  # its operands may be one register, which cannot take both forms
+        b = writer.unsigned(instruction.rs2)
+        a = _sign_extended(writer.modular(instruction.rs1), 64)
+    elif not narrow:
+        a = _FORMS[operation.first](writer, instruction, False)
+        b = _FORMS[operation.second](writer, instruction, True)
+    for name in operation.through:
+        b = _UNARY[name](b)
+    return _OPERATORS[operation.operator](a, b)._replace(narrow=narrow or operation.narrow)
 
 
 def condition(writer: Writer, branch: Instruction) -> str:
     """An expression that is true if the branch is taken."""
-    op, registers = branch.op, (branch.rs1, branch.rs2)
-    if op in ("eq", "ne"):
+    (symbol, form), registers = CONDITIONS[branch.op], (branch.rs1, branch.rs2)
+    if form == "modular":
         values = [writer.word(register) for register in registers]
         as_signed = all(value.narrow or value.within(~MAX64, MAX64) for value in values)
     else:
-        as_signed = op in ("lt", "ge")
+        as_signed = form == "signed"
     a, b = map(writer.signed if as_signed else writer.unsigned, registers)
-    symbol = {"eq": "==", "ne": "!=", "lt": "<", "ge": ">="}[op[:2]]
     return f"{a} {symbol} {b}"
 
 

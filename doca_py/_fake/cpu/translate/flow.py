@@ -40,7 +40,7 @@ class Flow:
             or pc in self.loop_heads
             or (fine and (instruction.is_shared_access or instruction.is_window_write_back))
         }
-        self.live = self._liveness()
+        self.live = liveness(self.instructions)
 
     def block(self, pc: int) -> list[Instruction]:
         """The instructions that always run together, from `pc` on."""
@@ -61,23 +61,24 @@ class Flow:
                 return body if instruction.kind == "branch" and instruction.imm == head else None
         return None
 
-    def _liveness(self) -> dict[int, int]:
-        """The registers whose values matter before each instruction. Outside the unit, all do."""
-        live = dict.fromkeys(self.instructions, 0)
-        backwards = [
-            (pc, i.reads, ~i.writes, i.successors or (-1,))
-            for pc, i in sorted(self.instructions.items(), reverse=True)
-        ]
-        changed = True
-        while changed:
-            changed = False
-            for pc, reads, kept, successors in backwards:
-                after = 0
-                for successor in successors:
-                    after |= live.get(successor, ALL_REGISTERS)
-                if (before := after & kept | reads) != live[pc]:
-                    live[pc], changed = before, True
-        return live
+
+def liveness(instructions: dict[int, Instruction]) -> dict[int, int]:
+    """The registers whose values matter before each instruction. Outside the unit, all do."""
+    live = dict.fromkeys(instructions, 0)
+    backwards = [
+        (pc, i.reads, ~i.writes, i.successors or (-1,))
+        for pc, i in sorted(instructions.items(), reverse=True)
+    ]
+    changed = True
+    while changed:
+        changed = False
+        for pc, reads, kept, successors in backwards:
+            after = 0
+            for successor in successors:
+                after |= live.get(successor, ALL_REGISTERS)
+            if (before := after & kept | reads) != live[pc]:
+                live[pc], changed = before, True
+    return live
 
 
 def nest_loops(jumps_back: set[tuple[int, int]]) -> list[tuple[int, int]]:
