@@ -1,0 +1,1 @@
+"""Looking inside a fake: gdb's remote protocol, memory after a fault, and counts."""
