@@ -20,6 +20,7 @@ MISTAKES = {
     "local": ("index-out-of-bounds", "index 4 "),
     "negative": ("index-out-of-bounds", "index -1 "),
     "row": ("index-out-of-bounds", "'uint8_t[4]'"),
+    "long_loop": ("index-out-of-bounds", "index 100 "),
     "divide": ("division-by-zero", "100 is divided by zero"),
     "modulo": ("division-by-zero", "-7 is divided by zero"),
     "too_far": ("invalid-shift", "shifted by 40, outside 0 to 31"),
@@ -82,6 +83,10 @@ def test_one_check_can_be_chosen_alone():
         for kernel in ("member", "missed", "divide"):
             call(ctx, kernel, mended=0)
         assert [finding.code for finding in device.findings] == ["division-by-zero"]
+
+
+def test_a_long_loop_with_checked_indices_gives_its_sum(ctx):
+    assert call(ctx, "long_loop", mended=1) == sum(range(100))
 
 
 def test_flexible_arrays_and_the_end_of_an_array_are_legal(device, ctx):

@@ -42,6 +42,16 @@ KERNEL(row)
     return rows[1][n - mended]; /* row */
 }
 
+uint32_t many[100], more[100];
+
+KERNEL(long_loop)
+{
+    uint64_t last = 0, end = 25 * n + 1 - mended;
+    for (uint64_t i = 0; i < end; i++)
+        last += many[i] += i; /* long_loop */
+    return last;
+}
+
 KERNEL(divide)
 {
     return 100 / (n - 4 + mended); /* divide */

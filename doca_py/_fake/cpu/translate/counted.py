@@ -1,6 +1,6 @@
 """Translates a counted loop a second time, with no checks inside it.
 
-The instructions that compute the loop's addresses and its exit test are set apart. If they are
+The instructions that compute the loop's addresses and its branches are set apart. If they are
 linear, `sweep.Loop` works out at run time how many iterations stay in range, and checks all their
 memory at once. Those run in a plain `for`. The last, and any that would fault, run normally.
 """
@@ -22,7 +22,11 @@ def write_counted_loop(
 ) -> tuple[Any, ...] | None:
     """Write the fast path and return the arguments of its `sweep.Loop`, if the loop suits."""
     accesses = [i for i in body if i.kind in ("load", "store")]
-    uses = {i.pc: 1 << i.rs1 & ~1 for i in accesses} | {body[-1].pc: body[-1].reads}
+    uses = {i.pc: 1 << i.rs1 & ~1 for i in accesses}
+    guards = {i.pc: i.reads for i in body[:-1] if i.kind == "branch"}
+    if any(i.kind == "load" for i in _slice(body, guards, 0)[0]):
+        return None
+    uses |= guards | {body[-1].pc: body[-1].reads}
     control, inputs = _slice(body, uses, 0)
     if any(i.kind == "alu" and i.op not in LINEAR for i in control):
         return None

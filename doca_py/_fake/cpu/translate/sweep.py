@@ -79,7 +79,9 @@ class Loop:
         after, addresses = self._follow(hart, lines)
         if any(after[register][1] != lines[register][1] for register in self._stepped):
             raise _Unsuitable
-        self._limit_to_taken(self._steps[-1][0], after)
+        if any(instruction.kind == "branch" for instruction, _ in self._steps[:-1]):
+            self._count -= 1  # a whole iteration must follow, to set the registers left out here
+        self._limit_branch(self._steps[-1][0], after, taken=True)
         streams = self._streams(hart, addresses)
         self._report_to_shadows(hart, streams)
         ends = [lines[r][0] + self._count * lines[r][1] & MASK for r in self._stepped]
@@ -90,6 +92,9 @@ class Loop:
         lines = {0: (0, 0), **top}
         addresses = []
         for instruction, controls in self._steps[:-1]:
+            if instruction.kind == "branch":
+                self._limit_branch(instruction, lines, taken=False)
+                continue
             a = lines[instruction.rs1]
             if instruction.kind == "alu":
                 b = (instruction.imm, 0) if instruction.rs2 == IMMEDIATE else lines[instruction.rs2]
@@ -127,9 +132,11 @@ class Loop:
         if op == "and":
             return self._masked(a, b[0] & MASK)
         first, step = self._unwrapped(a, 64, op == "sra")
-        if step % (1 << (b[0] & 63)):
-            raise _Unsuitable
-        return first >> (b[0] & 63), step >> (b[0] & 63)
+        shift = b[0] & 63
+        if step % (1 << shift):  # the result holds for as long as the high bits do
+            self._stay_within(first, step, first >> shift << shift, first | (1 << shift) - 1)
+            step = 0
+        return first >> shift, step >> shift
 
     def _masked(self, line: Line, mask: int) -> Line:
         if not line[1] or not mask:
@@ -153,15 +160,16 @@ class Loop:
         if self._count < _WORTHWHILE:
             raise _Unsuitable
 
-    def _limit_to_taken(self, branch: Instruction, lines: dict[int, Line]) -> None:
+    def _limit_branch(self, branch: Instruction, lines: dict[int, Line], *, taken: bool) -> None:
+        """Cut the count to the iterations in which a branch goes this way."""
         a, b, far = lines[branch.rs1], lines[branch.rs2], 2 << 64
         if branch.op in ("eq", "ne"):
             gap, step = self._unwrapped((a[0] - b[0], a[1] - b[1]), 64, True)
-            bounds = (0, 0) if branch.op == "eq" else (-far, -1) if gap < 0 else (1, far)
+            bounds = (0, 0) if (branch.op == "eq") == taken else (-far, -1) if gap < 0 else (1, far)
         else:
             a, b = (self._unwrapped(line, 64, branch.op[-1] != "u") for line in (a, b))
             gap, step = a[0] - b[0], a[1] - b[1]
-            bounds = (-far, -1) if branch.op[:2] == "lt" else (0, far)
+            bounds = (-far, -1) if (branch.op[:2] == "lt") == taken else (0, far)
         self._stay_within(gap, step, *bounds)
 
     def _streams(self, hart: Hart, addresses: list[Line]) -> list[_Stream]:
