@@ -97,6 +97,9 @@ class _Translator:
             writer.emit(f"if quantum <= 0: pc = pause(h, {label}); L = -1")
             writer = writer.nested("else:")
             writer.emit("quantum -= 1")
+        elif mode.fine and self._flow.instructions[label].is_window_write_back:
+            writer.emit(f"if h.platform.begin_write_back({label}): pc = pause(h, {label}); L = -1")
+            writer = writer.nested("else:")
         self._block(writer, label, 0)
         return writer.lines
 
