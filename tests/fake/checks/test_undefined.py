@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import doca_py as dp
@@ -224,3 +225,20 @@ def test_a_polling_loop_is_still_parked(kernel, level):
         launch = ctx.launch(kernel, buffer, 2)
         with pytest.raises((dp.WaitTimeout, dp.KernelFault), match="polling at"):
             launch.result(timeout=5)
+
+
+def test_a_loop_that_leaves_by_a_second_exit_keeps_its_last_values():
+    program = dp.Program.from_source("""
+        #include <stdint.h>
+        __dpa_rpc__ uint64_t last(uint32_t *p, uint64_t n, uint64_t stop)
+        {
+            uint64_t seen = 0, i = 0;
+            __asm__("1: bgeu %1, %4, 2f; lwu %0, 0(%2); addi %2, %2, 4; addi %1, %1, 1;"
+                    "bne %1, %3, 1b; 2:" : "+r"(seen), "+r"(i), "+r"(p) : "r"(n), "r"(stop));
+            return seen;
+        }""")
+    with dp.open("fake", checks="all") as device:
+        ctx = device.context(program)
+        values = ctx.to_device(np.arange(1, 301, dtype=np.uint32))
+        for stop in (100, 299, 250, 300, 24, 301, 200):
+            assert ctx.rpc("last", values, 300, stop) == min(stop, 300)
