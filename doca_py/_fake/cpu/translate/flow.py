@@ -53,12 +53,17 @@ class Flow:
         return block
 
     def straight_loop(self, head: int) -> list[Instruction] | None:
-        """The loop at `head`, if it is plain arithmetic and memory down to one branch back."""
+        """The loop at `head`, if it is plain arithmetic and memory down to one branch back.
+
+        It may hold other branches, such as a test of an index. They count as not taken.
+        """
         body: list[Instruction] = []
         while (instruction := self.instructions.get(head + 4 * len(body))) is not None:
             body.append(instruction)
-            if instruction.kind not in ("alu", "load", "store") or instruction.rd == 2:
-                return body if instruction.kind == "branch" and instruction.imm == head else None
+            if instruction.kind == "branch" and instruction.imm == head:
+                return body
+            if instruction.kind not in ("alu", "load", "store", "branch") or instruction.rd == 2:
+                break
         return None
 
 
