@@ -15,7 +15,7 @@ from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues import ring
 from doca_py._fake.hw.queues.completion import Cqe
 from doca_py._fake.hw.queues.ring import RingCompletionQueue, read_record, swapped
-from doca_py._fake.hw.queues.wqe import DATA_SEGMENT, SEGMENT, find_key
+from doca_py._fake.hw.queues.wqe import DATA_SEGMENT, SEGMENT, find_key, land
 from doca_py._fake.hw.resource import Part, Resource
 from doca_py._fake.hw.traps import explain_trap
 
@@ -166,9 +166,9 @@ class ReceiveQueue(Part):
             return f"dropped with an error CQE: too large for the {room}-byte buffer of {self}"
         if arrival.lossless and self.port.busy_senders and self._is_being_sent(pieces):
             return Hold(f"the next buffer of {self} is still being sent")
-        at, host = 0, self.card.host.actor
+        at = 0
         for key, address, size in pieces:
-            key.writing(address, size, host, 0)[:] = data[at : at + size]
+            land(key, address, data[at : at + size])
             at += size
         offloads = _offloads(frame, headers, data, is_stripped)
         self._complete(arrival, Cqe(0, "RECV_SEND", size=at, queue_number=tag, offloads=offloads))

@@ -58,8 +58,10 @@ class Send(WorkRequest):
 
     def perform(self, queue: WorkQueue, actor: Actor) -> bool:
         own = self._queue
+        # After a blocking call the host is ahead of the device, and its writes come later.
+        is_host_ahead = own.card.scheduler.host_time > self.due
         for what, address, view, data in self.sources:
-            if bytes(view) != data:
+            if bytes(view) != data and not is_host_ahead:
                 message = f"the {what} at {address:#x} was overwritten while {own} was sending it"
                 own.card.reporter.warn("send-reused-early", message, self.site)
         self.sources.clear()
@@ -84,6 +86,7 @@ class Send(WorkRequest):
 class SendQueue(WorkQueue):
     """`depth` counts blocks. Kernels overwrite the ring at will, so it never refuses a post."""
 
+    process: Process
     completion: RingCompletionQueue
     user_index = 0
 

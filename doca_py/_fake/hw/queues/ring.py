@@ -9,6 +9,7 @@ from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
+from doca_py._fake.hw.queues.wqe import NIC
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.thread import Thread
 from doca_py._fake.report.location import SourceLocation
@@ -33,11 +34,7 @@ def swapped(word: int) -> int:
 
 
 class RingCompletionQueue(CompletionQueue):
-    """The kernel counts the entries that it has read in the doorbell record at `record`.
-
-    The NIC writes as the host does, so the race check sees no race with it. Published kernels
-    reuse buffers with nothing to order that, and the queues have checks of their own.
-    """
+    """The kernel counts the entries that it has read in the doorbell record at `record`."""
 
     stays_armed = False
     ignores_overrun = False
@@ -136,7 +133,7 @@ class RingCompletionQueue(CompletionQueue):
             cqe.index & 0xFFFF,
             _OPCODES[cqe.kind] << 4 | lap & 1,
         )
-        self._space.writing(self._ring + slot * CQE_SIZE, CQE_SIZE, self.card.host.actor)[:] = entry
+        self._space.writing(self._ring + slot * CQE_SIZE, CQE_SIZE, NIC)[:] = entry
         self.written += 1
 
     def _raise_event(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Resource
@@ -11,6 +12,10 @@ from doca_py._fake.hw.resource import Resource
 SEGMENT = 16
 DATA_SEGMENT = struct.Struct(">IIQ")
 """A length, an lkey and an address."""
+
+NIC = Actor("the NIC")
+"""Writes frames and CQEs. The race check only forgets what those bytes held: published kernels
+reuse buffers with nothing to order that, and the queues have checks of their own."""
 
 
 class WqeError(Exception):
@@ -49,3 +54,11 @@ def unwatched(key: MemoryKey, address: int, size: int) -> memoryview:
     if key.space is None:
         return key.host_bytes(address, size)
     return key.space.locate(address, size, "load").view(address, size)
+
+
+def land(key: MemoryKey, address: int, data: bytes) -> None:
+    """Write a frame's bytes. It raises Trap if the buffer has been freed."""
+    if key.space is None:
+        key.host_bytes(address, len(data))[:] = data
+    else:
+        key.space.writing(address, len(data), NIC)[:] = data
