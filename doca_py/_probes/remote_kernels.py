@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from doca_py._probes.context import ProbeContext
 
 _COMP = "DOCA_DPA_DEV_COMP_"
-_ELEMENT_TYPES = {
+ELEMENT_TYPES = {
     code: name.removeprefix(_COMP) for name, code in CONSTANTS.items() if name.startswith(_COMP)
 }
 
@@ -96,7 +96,7 @@ def read_elements(
             len(types) < 256
             and (seen := ctx.rpc("probe_next_element", ctx, completion, 1)) != nothing
         ):
-            types.append(_ELEMENT_TYPES.get(seen & 0xFF, str(seen & 0xFF)))
+            types.append(ELEMENT_TYPES.get(seen & 0xFF, str(seen & 0xFF)))
         return len(types) >= at_least
 
     env.eventually(drain)
