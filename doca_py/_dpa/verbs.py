@@ -25,6 +25,10 @@ _STATES: dict[str, QueuePairState] = dict(
     zip(("RST", "INIT", "RTR", "RTS", "ERR"), get_args(QueuePairState), strict=True)
 )
 _MTUS = {256: "256", 512: "512", 1024: "1K", 2048: "2K", 4096: "4K"}
+_READS_IN_FLIGHT = {
+    "RTR": ("max_dest_rd_atomic", "MAX_DEST_RD_ATOMIC"),
+    "RTS": ("max_rd_atomic", "MAX_QP_RD_ATOMIC"),
+}
 _MAX_SGES = 255
 _PORT = 1
 _IPV4_MAPPED = bytes(10) + b"\xff\xff"
@@ -34,7 +38,7 @@ _MARK = b"doca_py qp 1"
 _DETAILS = struct.Struct(f">{len(_MARK)}sI16s")
 
 
-class _Domain(Child):
+class Domain(Child):
     """The protection domain of a context's device, which its mmaps are in, for DOCA Verbs."""
 
     _stage = Stage.MAPPING
@@ -51,7 +55,7 @@ class _Domain(Child):
             self._own(self.pd, "doca_verbs_pd_destroy")
 
     @classmethod
-    def of(cls, context: dp.Context) -> _Domain:
+    def of(cls, context: dp.Context) -> Domain:
         with context._calling():
             known = (each for each in list(context._dependents) if isinstance(each, cls))
             return next(known, None) or cls(context)
@@ -61,7 +65,9 @@ class _Domain(Child):
         settings = {"external_datapath_en": 1, "dpa": self._owner._raw, **settings}
         try:
             extra = {"pd": self.pd} if with_pd[0] else {}
-            with _attributes(self._driver, f"{kind}_init_attr", settings | extra) as attributes:
+            with attribute_object(
+                self._driver, f"{kind}_init_attr", settings | extra
+            ) as attributes:
                 return getattr(self._driver, f"doca_verbs_{kind}_create")(self.verbs, attributes)
         except DocaError:
             if with_pd[1:]:
@@ -88,7 +94,7 @@ class SharedReceiveQueue(Handled):
             "receive_max_sges": arguments.integer(max_sges, "max_sges", 1, _MAX_SGES),
         }
         self._kind = arguments.one_of(kind, get_args(SharedQueueKind), "kind")
-        driver, domain = self._driver, _Domain.of(context)
+        driver, domain = self._driver, Domain.of(context)
         with self._creating(context, domain), context._device._lock:
             settings["type"] = driver.constant(f"DOCA_VERBS_SRQ_TYPE_{kind.upper()}")
             # The header forbids a domain here, and 3.5 may have turned that rule as it did a QP's.
@@ -150,7 +156,7 @@ class QueuePair(Handled):
             settings["receive_max_sges"] = max_sges
         access = FULL_ACCESS if access is None else checked_access(access)
         self._gid_index = arguments.integer(gid_index, "gid_index", 0, 255)
-        driver, domain = self._driver, _Domain.of(context)
+        driver, domain = self._driver, Domain.of(context)
         self._domain = domain
         with self._creating(context, domain, *supports), context._device._lock:
             self._gid = _local_gid(driver, domain.ibv, self._gid_index)
@@ -162,10 +168,10 @@ class QueuePair(Handled):
             atomics = "IB_SPEC" if access & Access.RDMA_ATOMIC else "NONE"
             self._modify(
                 "INIT",
+                "PKEY_INDEX",
                 allow_remote_write=int(bool(access & Access.RDMA_WRITE)),
                 allow_remote_read=int(bool(access & Access.RDMA_READ)),
                 atomic_mode=driver.constant(f"DOCA_VERBS_QP_ATOMIC_MODE_{atomics}"),
-                pkey_index=0,
                 port_num=_PORT,
             )
 
@@ -182,14 +188,20 @@ class QueuePair(Handled):
 
     @property
     def state(self) -> QueuePairState:
-        """Its state now: "init", then "ready_to_send" once connected, and "error" after one."""
+        """It is "init", then "ready_to_send" once connected, and "error" once work has failed.
+
+        An SDK that cannot query a queue pair never shows the error.
+        """
         driver = self._driver
         with (
             self._calling(),
-            _attributes(driver, "qp_attr", {}) as current,
-            _attributes(driver, "qp_init_attr", {}) as initial,
+            attribute_object(driver, "qp_attr", {}) as current,
+            attribute_object(driver, "qp_init_attr", {}) as initial,
         ):
-            driver.doca_verbs_qp_query(self._raw, current, initial)
+            try:
+                driver.doca_verbs_qp_query(self._raw, current, initial)
+            except BackendError:
+                return self._state
             state = driver.doca_verbs_qp_attr_get_current_state(current)
         return {driver.constant(f"DOCA_VERBS_QP_STATE_{k}"): v for k, v in _STATES.items()}[state]
 
@@ -212,7 +224,7 @@ class QueuePair(Handled):
                 "hop_limit": 255,
                 "gid": gid,
             }
-            with _attributes(driver, "ah_attr", route, self._domain.verbs) as address:
+            with attribute_object(driver, "ah_attr", route, self._domain.verbs) as address:
                 self._modify(
                     "RTR",
                     rq_psn=0,
@@ -220,32 +232,33 @@ class QueuePair(Handled):
                     path_mtu=driver.constant(f"DOCA_MTU_SIZE_{_MTUS[mtu]}_BYTES"),
                     ah_attr=address,
                     min_rnr_timer=12,  # 0.64 ms
-                    max_dest_rd_atomic=1,
                 )
-            self._modify(
-                "RTS", sq_psn=0, ack_timeout=14, retry_cnt=7, rnr_retry=rnr_retry, max_rd_atomic=1
-            )
+            self._modify("RTS", sq_psn=0, ack_timeout=14, retry_cnt=7, rnr_retry=rnr_retry)
 
     def _summary(self) -> str:
         return f"number {self._number} {super()._summary()}"
 
-    def _modify(self, state: str, **settings: Any) -> None:
-        driver, mask = self._driver, 0
+    def _modify(self, state: str, *bits: str, **settings: Any) -> None:
+        """The mask has the bit of each setting, and `bits`."""
+        driver = self._driver
         settings["next_state"] = driver.constant(f"DOCA_VERBS_QP_STATE_{state}")
-        for name in list(settings):
-            bit = "MAX_QP_RD_ATOMIC" if name == "max_rd_atomic" else name.upper()
-            try:
-                mask |= driver.constant(f"DOCA_VERBS_QP_ATTR_{bit}")
-            except BackendError:
-                if not name.endswith("rd_atomic"):  # which are first seen in 3.2
-                    raise
-                del settings[name]
-        with _attributes(driver, "qp_attr", settings) as attributes:
+        mask = attribute_mask(driver, *bits, *map(str.upper, settings))
+        with attribute_object(driver, "qp_attr", settings) as attributes:
+            if state in _READS_IN_FLIGHT:
+                setter, bit = _READS_IN_FLIGHT[state]
+                with suppress(BackendError):  # These are first seen in 3.2.
+                    getattr(driver, f"doca_verbs_qp_attr_set_{setter}")(attributes, 1)
+                    mask |= attribute_mask(driver, bit)
             driver.doca_verbs_qp_modify(self._raw, attributes, mask)
+        self._state = _STATES[state]
+
+
+def attribute_mask(driver: Driver, *bits: str) -> int:
+    return sum(driver.constant(f"DOCA_VERBS_QP_ATTR_{bit}") for bit in bits)
 
 
 @contextmanager
-def _attributes(
+def attribute_object(
     driver: Driver, kind: str, settings: dict[str, Any], *parents: Handle
 ) -> Iterator[Handle]:
     """One of DOCA's attribute objects, filled in through its setters."""

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import doca_py as dp
+from tests.neutral.verbs_ends import skip_before
 
 FOLDER = Path(__file__).parents[2] / "examples"
 EXAMPLES = sorted(FOLDER.glob("*.py"))
@@ -17,7 +18,7 @@ def test_an_example_checks_its_result(dpa_device, example, tmp_path, monkeypatch
 
 
 @pytest.mark.dpa_fake
-@pytest.mark.parametrize("name", ["ping_pong", "initiator_target", "all_to_all"])
+@pytest.mark.parametrize("name", ["ping_pong", "initiator_target", "all_to_all", "verbs_log"])
 def test_an_rdma_example_takes_a_second_function(dpa_device, name, tmp_path, monkeypatch, capsys):
     extended = []
 
@@ -32,6 +33,8 @@ def test_an_rdma_example_takes_a_second_function(dpa_device, name, tmp_path, mon
 
 
 def run(dpa_device, example, tmp_path, monkeypatch, capsys):
+    if example.stem.startswith("verbs"):
+        skip_before(dpa_device, (3, 3), "shared receive queues")
     opened = []
 
     def open_and_note(*args, real_open=dp.open, **options):
