@@ -255,7 +255,7 @@ def test_a_wrong_key_fails_the_request_and_not_the_context(device, ctx, words, w
 
 
 def test_the_own_key_is_no_remote_key(device, ctx):
-    a, b = pair(ctx, device.context(BOTH), heap=True)
+    a, _ = pair(ctx, device.context(BOTH), heap=True)
     a.send(WRITE, a.at(0), remote=a.at(1))
     assert (a.report().type, a.words()[1]) == (SEND_ERR, 101)
     expect(device, "rdma-refused", "another context")

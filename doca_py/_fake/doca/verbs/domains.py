@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from weakref import WeakKeyDictionary
-
 from doca_py._driver.interface import Handle
 from doca_py._fake import ibverbs
 from doca_py._fake.abi.functions import NetworkFunction
@@ -13,8 +11,6 @@ from doca_py._fake.abi.status import require
 from doca_py._fake.doca.core.buf import Buf
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.hw.card import Card
-
-_domains: WeakKeyDictionary[Device, ibverbs.Domain] = WeakKeyDictionary()
 
 
 class VerbsContext(HostObject):
@@ -44,9 +40,9 @@ class VerbsDomain(HostObject):
 
 def domain_of(device: Device) -> ibverbs.Domain:
     """Each open device has a domain of its own, unless it was opened from one."""
-    if device not in _domains:
-        _domains[device] = ibverbs.Domain(_open(device.card, device.info.function))
-    return _domains[device]
+    if device.domain is None:
+        device.domain = ibverbs.Domain(_open(device.card, device.info.function))
+    return device.domain
 
 
 def _open(card: Card, function: NetworkFunction) -> ibverbs.VerbsContext:
@@ -58,7 +54,7 @@ def _open_device(domain: ibverbs.Domain, parent: HostObject) -> Device:
     device = info.opened = Device(info)
     info.listed, device.references = False, 1
     device.depend_on(parent)
-    _domains[device] = domain
+    device.domain = domain
     return device
 
 
