@@ -235,7 +235,7 @@ class Sdk:
             "#pragma once\n#include <stdint.h>\ntypedef uint64_t sdk_only_handle_t;\n",
         )
         archives = ["doca_dpa_dev", "doca_dpa_dev_comm", "doca_pcc_dev"]
-        if numbers(self.abi.release.doca) >= (3, 2):
+        if numbers(self.abi.release.doca) >= (3, 1):
             archives.append("doca_dpa_dev_verbs")
         for archive in archives:
             _write(self.library_folder(DOCA) / f"lib{archive}.a", "!<arch>\n")
