@@ -6,9 +6,9 @@ from functools import partial
 import pytest
 
 import doca_py as dp
+from doca_py._fake.capi.bridge.caller import Status
 from tests.driver import machine
 from tests.sdk import sysfs
-from tests.sdk.calls import Status
 from tests.sdk.sysfs import BLUEFIELD_3, CONNECTX_7, OTHER_VENDOR
 
 pytestmark = pytest.mark.sdk

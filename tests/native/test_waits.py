@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import doca_py as dp
+from doca_py._fake.capi.bridge.caller import Status
 from tests.native.support import PROGRAM
-from tests.sdk.calls import Status
 from tests.sdk.control import PATIENCE
 
 pytestmark = pytest.mark.sdk

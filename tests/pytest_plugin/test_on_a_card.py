@@ -21,7 +21,7 @@ def use(device):
 # Each process has a card of its own, so a file tells them all that it has died.
 MORTAL_CARD = """
 from pathlib import Path
-from tests.sdk.calls import Status
+from doca_py._fake.capi.bridge.caller import Status
 from tests.sdk.card import Card
 
 def create_unless_dead(card, dev):

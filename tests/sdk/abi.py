@@ -1,5 +1,7 @@
 """One release's interface: the published facts, varied if the release says so."""
 
+from doca_py._fake.capi.bridge import abi
+from doca_py._fake.capi.bridge.caller import Misuse
 from tests.sdk import facts
 from tests.sdk.variants import RELEASES, numbers
 
@@ -25,15 +27,9 @@ _ENUM_PARAMETERS = {
     ("mlx5dv_dr_domain_sync", "flags"): "mlx5dv_dr_domain_sync_flags",
 }
 
-_INTEGERS = {
-    "bool": (1, False),
-    "int": (4, True),
-    "unsigned int": (4, False),
-    "unsigned long long": (8, False),
-    "size_t": (8, False),
-    "uintptr_t": (8, False),
-    **{f"uint{bits}_t": (bits // 8, False) for bits in (8, 16, 32, 64)},
-}
+
+def spell_tag(tag):
+    return f"union {tag}" if tag in UNIONS else f"struct {tag}"
 
 
 def _vary(constant):
@@ -47,7 +43,7 @@ def _vary(constant):
     return constant._replace(value=constant.value + 100)
 
 
-class Abi:
+class Abi(abi.Abi):
     def __init__(self, name):
         self.release = release = RELEASES[name]
         self.functions = facts.functions(name)
@@ -63,6 +59,11 @@ class Abi:
         for field in fields:
             offset = field.offset + PADDING * self.is_padded(field.struct)
             self.structs.setdefault(field.struct, []).append(field._replace(offset=offset))
+        self.aliases = {name: typedef.type for name, typedef in self.typedefs.items()}
+        self.offsets = {
+            spell_tag(tag): {field.name: field.offset for field in members}
+            for tag, members in self.structs.items()
+        }
 
     @property
     def flexio_version(self):
@@ -73,16 +74,20 @@ class Abi:
         grows = struct.endswith("_attr") or struct in ("ibv_mr", "ibv_pd")
         return self.release.varied and grows and struct not in self._nested
 
-    def resolve(self, c_type):
-        """A type without its `const` and typedefs, as (base, number of stars)."""
-        base = c_type.replace("const", "").replace("*", "").strip()
-        if base in self.typedefs:
-            base = self.typedefs[base].type
-        return base, c_type.count("*")
+    def check_struct(self, caller, base, address):
+        if self.is_padded(base.partition(" ")[2]) and caller.read_integer(address, PADDING):
+            raise Misuse(f"the caller did not zero the members of {base} that it does not know")
 
-    def integer(self, base):
-        """The size and signedness of an integer type, or None for any other."""
-        return (4, True) if base.startswith("enum ") else _INTEGERS.get(base)
+    def to_fake(self, function, parameter, base, value):
+        enum = self.enum_of(function, parameter, base)
+        try:
+            return value if enum in (None, "doca_error") else self.to_published(enum, value)
+        except ValueError as error:
+            raise Misuse(f"{parameter}: {error}") from None
+
+    def from_fake(self, base, value):
+        kind, _, enum = base.partition(" ")
+        return self.from_published(enum, value) if kind == "enum" else value
 
     def enum_of(self, function, parameter, base):
         """The enum whose values a parameter or a member holds, if there is one."""

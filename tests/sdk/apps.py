@@ -5,8 +5,8 @@ import pickle
 import threading
 import zlib
 
+from doca_py._fake.capi.bridge.caller import Misuse
 from doca_py._program.rv64.image import Image
-from tests.sdk.misuse import Misuse
 
 
 class _App(ctypes.Structure):

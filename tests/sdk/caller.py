@@ -1,10 +1,13 @@
-"""The C program's memory and functions, through which calls, values and handles reach it."""
+"""The memory and the functions of C code in this very process."""
 
+import contextlib
 import ctypes
 import mmap
 
+from doca_py._fake.capi.bridge.caller import Caller
 
-class Caller:
+
+class LocalCaller(Caller):
     def __init__(self, rig):
         self._mappings = []
         self._call_back = rig.rig_call_back
@@ -12,7 +15,6 @@ class Caller:
         self._call_back.restype = None
 
     def reserve(self, size):
-        """The address of new, zeroed memory that is never given back."""
         self._mappings.append(mmap.mmap(-1, size, mmap.MAP_PRIVATE))
         return ctypes.addressof(ctypes.c_char.from_buffer(self._mappings[-1]))
 
@@ -22,22 +24,28 @@ class Caller:
     def read_string(self, address):
         return ctypes.string_at(address)
 
-    def read_integer(self, address, size):
-        return int.from_bytes(self.read(address, size), "little")
-
     def write(self, address, data):
         ctypes.memmove(address, bytes(data), len(data))
 
-    def write_integer(self, address, size, value):
-        self.write(address, (value % 256**size).to_bytes(size, "little"))
+    def write_text(self, address, text, room):
+        """All of the room is written, so a buffer that is smaller than stated gets noticed."""
+        self.write(address, (text + b"\0").ljust(room, b"?"))
 
-    def view(self, address, size):
-        """Memory that both sides go on using."""
-        return memoryview((ctypes.c_char * size).from_address(address)).cast("B")
+    def share(self, address, size):
+        memory = (ctypes.c_char * size).from_address(address)
+        return contextlib.nullcontext(memoryview(memory).cast("B"))
 
-    def call_back(self, invoker, function, words):
-        """Call a C function on the thread that entered the library."""
-        self._call_back(invoker, function, (ctypes.c_uint64 * len(words))(*words))
+    def borrow(self, address, size, writes):
+        return self.share(address, size)
+
+    def callback(self, word):
+        """The word is the address of two others: the function, and C code that can call it."""
+        function, invoker = (self.read_integer(word + at, 8) for at in (0, 8))
+
+        def call(words):
+            self._call_back(invoker, function, (ctypes.c_uint64 * len(words))(*words))
+
+        return call if function else None
 
     def file(self, address):
         return _File(address)

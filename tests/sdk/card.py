@@ -9,8 +9,8 @@ import os
 import threading
 from collections import Counter
 
+from doca_py._fake.capi.bridge.caller import Status
 from doca_py._fake.runtime import open_fake
-from tests.sdk.calls import Status
 from tests.sdk.misuse import report_hazard
 
 # The fake's findings that fail the run. A card would go on, with a lost signal or unfilled data.

@@ -5,8 +5,8 @@ import threading
 from types import SimpleNamespace
 
 from doca_py._driver.intercept import intercept
+from doca_py._fake.capi.bridge.caller import Status
 from tests.sdk import bridge
-from tests.sdk.calls import Status
 
 PATIENCE = 120
 """Seconds to wait for what must happen, however loaded the machine is."""

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from tests.sdk.abi import PADDING, UNIONS
+from tests.sdk.abi import PADDING, spell_tag
 from tests.sdk.variants import MISMATCHES, numbers
 
 _STANDARD = ["stdbool.h", "stddef.h", "stdint.h"]
@@ -65,10 +65,6 @@ _EXPERIMENTAL = """\
 def declare(c_type, name):
     item, bracket, length = c_type.partition("[")
     return (f"{item}{name}" if item.endswith("*") else f"{item} {name}") + bracket + length
-
-
-def spell_tag(tag):
-    return f"union {tag}" if tag in UNIONS else f"struct {tag}"
 
 
 def prototype(function):

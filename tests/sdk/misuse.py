@@ -4,10 +4,6 @@ import os
 import sys
 
 
-class Misuse(Exception):
-    """The caller did what would be undefined behaviour with the real libraries."""
-
-
 def report(subject, problem):
     test = os.environ.get("PYTEST_CURRENT_TEST", " ".join(sys.argv))
     line = f"{subject}: {problem} [{test}]\n"

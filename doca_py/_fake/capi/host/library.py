@@ -10,7 +10,6 @@ from typing import Any
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle
 from doca_py._driver.status import doca_error
-from doca_py._errors import BackendError
 from doca_py._fake.capi.host.apps import LinkedApps
 from doca_py._fake.capi.host.caller import ProcessCaller
 from doca_py._fake.doca.core.dpa import Context
@@ -34,10 +33,12 @@ class Library:
         self._descriptors: dict[Handle, int] = {}
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        method: Callable[..., Any] | None = getattr(self._driver, name, None)
-        if method is None:
-            raise BackendError(f"{name} is not available: the fake does not model it")
+        method: Callable[..., Any] = getattr(self._driver, name)
         return method
+
+    def doca_devinfo_rep_cap_is_filter_net_supported(self, devinfo: Handle) -> int:
+        """The fake has no representors, as a card has none on the side of an x86 host."""
+        return 0
 
     def doca_devinfo_get_ibdev_name(self, devinfo: Handle) -> str:
         return card_name(self._driver.doca_devinfo_get_ibdev_name(devinfo))

@@ -144,6 +144,10 @@ class HostProgram(Bridge):
         self.caller.connection().send(Kind.RETURN, result, errno)
 
     def _call(self, function: Function, words: Sequence[int], site: int) -> tuple[int, int]:
+        if not hasattr(self._library, name := function.name):
+            problem = f"{name} is not available: the fake does not model it"
+            self.report(function, BackendError(problem))
+            return self.failed(name, function.result, "DOCA_ERROR_NOT_SUPPORTED")
         try:
             # A seeded device advances only inside calls, and a call in a loop may be polling it.
             if site in self._sites and not self._runtime.card.scheduler.live:

@@ -37,8 +37,8 @@ _HANDLE_MEMBERS = {
 
 @functools.cache
 def functions() -> Mapping[str, Function]:
-    unmodelled = declarations.parse((FOLDER / "unmodelled.h").read_text("utf-8")).functions
-    return {name: forms[0] for name, forms in unmodelled.items()} | dict(declarations.functions())
+    extra = declarations.parse((FOLDER / "extra.h").read_text("utf-8")).functions
+    return {name: forms[0] for name, forms in extra.items()} | dict(declarations.functions())
 
 
 def functions_of(release: Release) -> list[Function]:

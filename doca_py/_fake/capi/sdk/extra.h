@@ -1,5 +1,5 @@
-// Functions that ordinary hosts link with and seldom call. Each fails by name if it is called.
-// They are written as those in _driver/c are.
+// Functions that ordinary hosts link with and the binding has no use for, written as those in
+// _driver/c are. Each fails by name when it is called, unless host/library.py has it.
 #pragma package none
 
 // Representors, and more of a device's properties
@@ -7,7 +7,7 @@ doca_error_t doca_dev_rep_close(struct doca_dev_rep *dev);
 doca_error_t doca_dev_rep_open(struct doca_devinfo_rep *devinfo, struct doca_dev_rep **dev_rep);
 struct doca_devinfo_rep *doca_dev_rep_as_devinfo(struct doca_dev_rep *dev_rep);
 doca_error_t doca_devinfo_rep_cap_is_filter_net_supported(
-    const struct doca_devinfo *devinfo, uint8_t *filter_net_supported);
+    const struct doca_devinfo *devinfo, OUT uint8_t *filter_net_supported);
 doca_error_t doca_devinfo_rep_create_list(
     struct doca_dev *dev, int filter, struct doca_devinfo_rep ***dev_list_rep,
     uint32_t *nb_devs_rep);
