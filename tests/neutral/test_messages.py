@@ -176,6 +176,15 @@ def test_closing_a_thread_closes_the_queue_to_it(ctx):
     assert Echo(ctx).round_trip(b"fine") == b"fine"
 
 
+@pytest.mark.dpa_fake
+def test_a_thread_serves_its_last_message_before_the_queue_has_closed(ctx):
+    echo = Echo(ctx)
+    echo.to_dpa.send(b"last")
+    echo.to_dpa.close()
+    assert echo.from_dpa.receive() == b"last"
+    assert Echo(ctx).round_trip(b"fine") == b"fine"
+
+
 def test_closing_ends_a_receive_on_another_thread(ctx):
     queue, _ = outlet(ctx)
     with ThreadPoolExecutor(1) as pool:

@@ -12,7 +12,7 @@ from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import StatusError, require, require_range
-from doca_py._fake.doca.core.ctx import Ctx, TaskCallback, TaskPool
+from doca_py._fake.doca.core.ctx import RUNNING, Ctx, TaskCallback, TaskPool
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.hw.resource import Part
@@ -124,6 +124,10 @@ class End(Ctx):
             f"its queue has its {self.role}s on {wanted or 'the CPU'}, and {self} is not there"
         )
         require((self.context if self.on_dpa else None) is wanted, "BAD_STATE", problem)
+
+    def is_at_rest(self) -> bool:
+        """A thread that the last message has woken is done long before a card stops an end."""
+        return self.state != RUNNING or not self.msgq.context.process.runs
 
     def dpa_handle(self) -> int:
         require(self.on_dpa, "BAD_STATE", f"{self} is not on the DPA")

@@ -71,6 +71,10 @@ class Ctx(Member):
     def on_start(self) -> None:
         """Check the settings, and make what it needs. It may raise StatusError."""
 
+    def is_at_rest(self) -> bool:
+        """False gives the device a moment to finish before a stop, as it would have on a card."""
+        return True
+
     def on_stopping(self) -> None:
         """It takes no more work. The tasks that are still running fail after this."""
 
@@ -214,7 +218,8 @@ class CtxCalls(HostCalls):
 
     @unlocked
     def doca_ctx_stop(self, ctx: Handle) -> None:
-        Ctx.of(ctx).call_back_after(ctx.stop)
+        self._runtime.let_finish(Ctx.of(ctx).is_at_rest)
+        ctx.call_back_after(ctx.stop)
 
     def doca_ctx_get_state(self, ctx: Handle) -> int:
         return Ctx.of(ctx).state
