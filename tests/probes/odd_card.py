@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from doca_py._cli.main import main
-from tests.sdk.calls import Status
+from doca_py._fake.capi.bridge.caller import Status
 from tests.sdk.card import Card
 
 
