@@ -1436,6 +1436,9 @@ class Driver(DriverBase):
     def doca_rdma_task_receive_as_task(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_receive_as_task")
 
+    def doca_rdma_task_receive_set_dst_buf(self, task: Handle, dst_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_receive_set_dst_buf")
+
     def doca_rdma_task_receive_get_dst_buf(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_receive_get_dst_buf")
 
@@ -1468,6 +1471,9 @@ class Driver(DriverBase):
     def doca_rdma_task_send_as_task(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_send_as_task")
 
+    def doca_rdma_task_send_set_src_buf(self, task: Handle, src_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_send_set_src_buf")
+
     def doca_rdma_task_send_get_src_buf(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_send_get_src_buf")
 
@@ -1496,6 +1502,12 @@ class Driver(DriverBase):
     def doca_rdma_task_send_imm_as_task(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_send_imm_as_task")
 
+    def doca_rdma_task_send_imm_set_src_buf(self, task: Handle, src_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_send_imm_set_src_buf")
+
+    def doca_rdma_task_send_imm_set_immediate_data(self, task: Handle, immediate_data: int) -> None:
+        raise self._lacks("doca_rdma_task_send_imm_set_immediate_data")
+
     def doca_rdma_task_send_imm_get_src_buf(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_send_imm_get_src_buf")
 
@@ -1523,6 +1535,12 @@ class Driver(DriverBase):
 
     def doca_rdma_task_read_as_task(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_read_as_task")
+
+    def doca_rdma_task_read_set_src_buf(self, task: Handle, src_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_read_set_src_buf")
+
+    def doca_rdma_task_read_set_dst_buf(self, task: Handle, dst_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_read_set_dst_buf")
 
     def doca_rdma_task_read_get_src_buf(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_read_get_src_buf")
@@ -1558,6 +1576,12 @@ class Driver(DriverBase):
     def doca_rdma_task_write_as_task(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_write_as_task")
 
+    def doca_rdma_task_write_set_src_buf(self, task: Handle, src_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_write_set_src_buf")
+
+    def doca_rdma_task_write_set_dst_buf(self, task: Handle, dst_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_write_set_dst_buf")
+
     def doca_rdma_task_write_get_src_buf(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_write_get_src_buf")
 
@@ -1589,6 +1613,17 @@ class Driver(DriverBase):
 
     def doca_rdma_task_write_imm_as_task(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_write_imm_as_task")
+
+    def doca_rdma_task_write_imm_set_src_buf(self, task: Handle, src_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_write_imm_set_src_buf")
+
+    def doca_rdma_task_write_imm_set_dst_buf(self, task: Handle, dst_buf: Handle) -> None:
+        raise self._lacks("doca_rdma_task_write_imm_set_dst_buf")
+
+    def doca_rdma_task_write_imm_set_immediate_data(
+        self, task: Handle, immediate_data: int
+    ) -> None:
+        raise self._lacks("doca_rdma_task_write_imm_set_immediate_data")
 
     def doca_rdma_task_write_imm_get_src_buf(self, task: Handle) -> Handle:
         raise self._lacks("doca_rdma_task_write_imm_get_src_buf")

@@ -45,6 +45,8 @@ doca_error_t doca_rdma_task_receive_allocate_init(
     struct doca_rdma *rdma, struct doca_buf *dst_buf, union doca_data user_data,
     NEW struct doca_rdma_task_receive **task);
 ALIAS struct doca_task *doca_rdma_task_receive_as_task(struct doca_rdma_task_receive *task);
+void doca_rdma_task_receive_set_dst_buf(
+    struct doca_rdma_task_receive *task, struct doca_buf *dst_buf);
 struct doca_buf *doca_rdma_task_receive_get_dst_buf(const struct doca_rdma_task_receive *task);
 enum doca_rdma_opcode doca_rdma_task_receive_get_result_opcode(
     const struct doca_rdma_task_receive *task);
@@ -64,6 +66,8 @@ doca_error_t doca_rdma_task_send_allocate_init(
     const struct doca_buf *src_buf, union doca_data user_data,
     NEW struct doca_rdma_task_send **task);
 ALIAS struct doca_task *doca_rdma_task_send_as_task(struct doca_rdma_task_send *task);
+void doca_rdma_task_send_set_src_buf(
+    struct doca_rdma_task_send *task, const struct doca_buf *src_buf);
 const struct doca_buf *doca_rdma_task_send_get_src_buf(const struct doca_rdma_task_send *task);
 
 // Sends with an immediate
@@ -78,6 +82,10 @@ doca_error_t doca_rdma_task_send_imm_allocate_init(
     const struct doca_buf *src_buf, doca_be32_t immediate_data, union doca_data user_data,
     NEW struct doca_rdma_task_send_imm **task);
 ALIAS struct doca_task *doca_rdma_task_send_imm_as_task(struct doca_rdma_task_send_imm *task);
+void doca_rdma_task_send_imm_set_src_buf(
+    struct doca_rdma_task_send_imm *task, const struct doca_buf *src_buf);
+void doca_rdma_task_send_imm_set_immediate_data(
+    struct doca_rdma_task_send_imm *task, doca_be32_t immediate_data);
 const struct doca_buf *doca_rdma_task_send_imm_get_src_buf(
     const struct doca_rdma_task_send_imm *task);
 
@@ -92,6 +100,9 @@ doca_error_t doca_rdma_task_read_allocate_init(
     const struct doca_buf *src_buf, struct doca_buf *dst_buf, union doca_data user_data,
     NEW struct doca_rdma_task_read **task);
 ALIAS struct doca_task *doca_rdma_task_read_as_task(struct doca_rdma_task_read *task);
+void doca_rdma_task_read_set_src_buf(
+    struct doca_rdma_task_read *task, const struct doca_buf *src_buf);
+void doca_rdma_task_read_set_dst_buf(struct doca_rdma_task_read *task, struct doca_buf *dst_buf);
 const struct doca_buf *doca_rdma_task_read_get_src_buf(const struct doca_rdma_task_read *task);
 struct doca_buf *doca_rdma_task_read_get_dst_buf(const struct doca_rdma_task_read *task);
 uint32_t doca_rdma_task_read_get_result_len(const struct doca_rdma_task_read *task);
@@ -107,6 +118,9 @@ doca_error_t doca_rdma_task_write_allocate_init(
     const struct doca_buf *src_buf, struct doca_buf *dst_buf, union doca_data user_data,
     NEW struct doca_rdma_task_write **task);
 ALIAS struct doca_task *doca_rdma_task_write_as_task(struct doca_rdma_task_write *task);
+void doca_rdma_task_write_set_src_buf(
+    struct doca_rdma_task_write *task, const struct doca_buf *src_buf);
+void doca_rdma_task_write_set_dst_buf(struct doca_rdma_task_write *task, struct doca_buf *dst_buf);
 const struct doca_buf *doca_rdma_task_write_get_src_buf(const struct doca_rdma_task_write *task);
 struct doca_buf *doca_rdma_task_write_get_dst_buf(const struct doca_rdma_task_write *task);
 
@@ -122,6 +136,12 @@ doca_error_t doca_rdma_task_write_imm_allocate_init(
     const struct doca_buf *src_buf, struct doca_buf *dst_buf, doca_be32_t immediate_data,
     union doca_data user_data, NEW struct doca_rdma_task_write_imm **task);
 ALIAS struct doca_task *doca_rdma_task_write_imm_as_task(struct doca_rdma_task_write_imm *task);
+void doca_rdma_task_write_imm_set_src_buf(
+    struct doca_rdma_task_write_imm *task, const struct doca_buf *src_buf);
+void doca_rdma_task_write_imm_set_dst_buf(
+    struct doca_rdma_task_write_imm *task, struct doca_buf *dst_buf);
+void doca_rdma_task_write_imm_set_immediate_data(
+    struct doca_rdma_task_write_imm *task, doca_be32_t immediate_data);
 const struct doca_buf *doca_rdma_task_write_imm_get_src_buf(
     const struct doca_rdma_task_write_imm *task);
 struct doca_buf *doca_rdma_task_write_imm_get_dst_buf(const struct doca_rdma_task_write_imm *task);

@@ -17,8 +17,8 @@ from doca_py._fake.report.rule import Fault
 
 
 def _connection(endpoint: Endpoint, number: int) -> QueuePair:
-    count = len(endpoint.connections)
-    if number >= count:
+    if number not in endpoint.connections:
+        count = len(endpoint.connections)
         hint = "pass a connection that `export()` of this endpoint returned, or its `id`"
         message = f"{endpoint} has no connection {number}: it has exported {count}"
         raise Fault("bad-handle", message, hint=hint)

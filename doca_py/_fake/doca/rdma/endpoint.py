@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+from collections.abc import Callable
+
+from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require, require_range
-from doca_py._fake.doca.core.ctx import Ctx
+from doca_py._fake.cpu.memory.order import Actor
+from doca_py._fake.doca.core.ctx import Ctx, TaskPool
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.exports import export, resolve
 from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap
@@ -14,10 +20,24 @@ from doca_py._fake.doca.dpa.completion import Completion
 from doca_py._fake.doca.rdma.access import REMOTE_USES, require_covered, require_right
 from doca_py._fake.doca.rdma.remote import RIGHTS, RemoteMmap
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, Use
+from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, Syndrome, Use, retries
+from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
 from doca_py._fake.hw.queues.work import WorkQueue
 
 _FLAGS = LOCAL_WRITE | sum(RIGHTS.values())
+
+
+class TaskReports(CompletionQueue):
+    """The completions of the host's own work. Each goes to the task that waits for its index."""
+
+    def __init__(self, owner: HostObject) -> None:
+        super().__init__(owner.card, owner, 0, None)
+        self.waiting: dict[int, Callable[[Cqe], None]] = {}
+
+    def push(self, cqe: Cqe, actor: Actor) -> None:
+        actor.acquire(cqe.point)
+        actor.release(self.card.host.visible)
+        self.waiting.pop(cqe.index)(cqe)
 
 
 class Endpoint(Ctx):
@@ -30,53 +50,67 @@ class Endpoint(Ctx):
         self.permissions = 0
         self.max_connections = 1
         self.completion: Completion | None = None
-        self.connections: list[Connection] = []
-        self.receives = ReceiveQueue(self, device.card.profile.max_queue_size)
+        self.connections: dict[int, Connection] = {}
+        # Nothing public gives the sizes of the queues that DOCA picks.
+        self.send_size = device.card.profile.max_queue_size
+        self.receives = ReceiveQueue(self, self.send_size)
+        self.receive_retries = math.inf
+        self.send_list_length = self.receive_list_length = 1
+        self.pools: dict[str, TaskPool] = {}
+        self.arrivals = TaskReports(self)
 
     def on_start(self) -> None:
-        require(
-            self.on_dpa, "NOT_SUPPORTED", "the fake has RDMA only with its data path on the DPA"
-        )
         if self.completion is not None:
+            require(self.on_dpa, "BAD_STATE", f"{self} has a DPA completion, and is not on the DPA")
             self.completion.require_started()
             related = self.completion.context.base is self.context.base
             require(related, "BAD_STATE", f"{self.completion} is another context's")
 
     def translate(self, segment: Segment, use: Use) -> MemoryKey | None:
-        """A segment's key is an mmap, or None if it has no bytes. A local mistake is fatal."""
+        """A segment's key is an mmap, or None if it has no bytes. A kernel's mistake is fatal."""
         mmap: Mmap | None = segment.key
         if use in REMOTE_USES:
             require_right(self, self.permissions, use)
         if mmap is None:
             return None
+        if use not in REMOTE_USES and not self.on_dpa:
+            return require_covered(mmap.key, segment, use)
         if use not in REMOTE_USES:
             mmap.key.check(segment.address, segment.size, use, writing=use != "source")
             return mmap.key
         mmap = mmap.original if isinstance(mmap, RemoteMmap) else mmap
         if not mmap.started:
             raise Denied(f"{mmap.with_origin()} has been destroyed")
-        if mmap.process is not self.context.process and self.device not in mmap.devices:
+        in_heap = self.on_dpa and mmap.process is self.context.process
+        if not in_heap and self.device not in mmap.devices:
             raise Denied(f"{mmap.with_origin()} is not registered with the peer's device")
         require_right(mmap, mmap.permissions, use)
         return require_covered(mmap.key, segment, use)
 
     def halt(self) -> None:
-        for connection in self.connections:
+        for connection in self.connections.values():
             connection.halt()
+            connection.departures.waiting.clear()
         self.receives.clear()
+        self.arrivals.waiting.clear()
+
+    def on_stopping(self) -> None:
+        if not self.on_dpa:
+            self.halt()
 
     def on_stop(self) -> None:
-        for connection in self.connections:
+        for connection in self.connections.values():
             connection.destroy()
         self.connections.clear()
 
     def describe(self) -> list[str]:
         reports = self.completion or "no completion"
         lines = [f"{self}: {len(self.receives.ready)} receives posted; reports to {reports}"]
-        return lines + [line for each in self.connections for line in each.pair.describe()]
+        pairs = (connection.pair for connection in self.connections.values())
+        return lines + [line for pair in pairs for line in pair.describe()]
 
     def wait_failed(self) -> None:
-        for connection in self.connections:
+        for connection in self.connections.values():
             connection.pair.sends.wait_failed()
             connection.pair.explain_to(self.card)
         self.receives.explain_to(self.card)
@@ -88,17 +122,21 @@ class Connection(HostObject):
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint.card)
         self.endpoint = endpoint
-        self.id = len(endpoint.connections)
-        reports = endpoint.completion.queue if endpoint.completion else None
-        # Nothing public gives the size of the send queue that DOCA picks.
-        size = self.card.profile.max_queue_size
-        sends = WorkQueue(self, endpoint.context.process, size, reports)
+        self.id = next(n for n in itertools.count() if n not in endpoint.connections)
+        self.departures = TaskReports(self)
+        received: CompletionQueue | None = endpoint.arrivals
+        if endpoint.on_dpa:
+            received = endpoint.completion.queue if endpoint.completion else None
+            sends = WorkQueue(self, endpoint.context.process, endpoint.send_size, received)
+        else:
+            sends = WorkQueue(self, self.card, endpoint.send_size, self.departures)
         self.pair = QueuePair(
-            self, self.number, endpoint.translate, sends, endpoint.receives, reports
+            self, self.number, endpoint.translate, sends, endpoint.receives, received
         )
+        self.pair.receive_retries = endpoint.receive_retries
         self.pair.user_data = self.id
         self.started = True
-        endpoint.connections.append(self)
+        endpoint.connections[self.id] = self
 
     def __str__(self) -> str:
         return f"connection {self.id} of {self.endpoint}"
@@ -111,6 +149,19 @@ class Connection(HostObject):
     def halt(self) -> None:
         self.started = False
         self.pair.halt()
+
+    def disconnect(self) -> None:
+        self.halt()
+        for complete in self.departures.waiting.values():
+            complete(Cqe(self.id, "SEND_ERR", syndrome=Syndrome.FLUSHED))
+        del self.endpoint.connections[self.id]
+        self.destroy()
+
+
+def _queue_size(endpoint: Endpoint, size: int) -> int:
+    limit = endpoint.card.profile.max_queue_size
+    require(0 < size <= limit, "NOT_SUPPORTED", f"the size must be from 1 to {limit}")
+    return 1 << (size - 1).bit_length()
 
 
 class EndpointCalls(HostCalls):
@@ -138,23 +189,39 @@ class EndpointCalls(HostCalls):
 
     def doca_rdma_set_recv_queue_size(self, rdma: Handle, recv_queue_size: int) -> None:
         endpoint = Endpoint.idle(rdma)
-        limit = endpoint.card.profile.max_queue_size
-        require(
-            0 < recv_queue_size <= limit, "NOT_SUPPORTED", f"the size must be from 1 to {limit}"
-        )
-        endpoint.receives.size = 1 << (recv_queue_size - 1).bit_length()
+        endpoint.receives.size = _queue_size(endpoint, recv_queue_size)
+
+    def doca_rdma_set_send_queue_size(self, rdma: Handle, send_queue_size: int) -> None:
+        endpoint = Endpoint.idle(rdma)
+        endpoint.send_size = _queue_size(endpoint, send_queue_size)
+
+    def doca_rdma_set_rnr_retry_count(self, rdma: Handle, rnr_retry_count: int) -> None:
+        require_range("the number of retries", rnr_retry_count, 0, 7)
+        Endpoint.idle(rdma).receive_retries = retries(rnr_retry_count)
+
+    def doca_rdma_set_transport_type(self, rdma: Handle, transport_type: int) -> None:
+        Endpoint.idle(rdma)
+        is_reliable = transport_type == CONSTANTS["DOCA_RDMA_TRANSPORT_TYPE_RC"]
+        require(is_reliable, "NOT_SUPPORTED", "the fake has only the RC transport")
+
+    def doca_rdma_set_max_send_buf_list_len(self, rdma: Handle, max_send_buf_list_len: int) -> None:
+        require_range("the length of the list", max_send_buf_list_len, 1, 2**32 - 1)
+        Endpoint.idle(rdma).send_list_length = max_send_buf_list_len
+
+    def doca_rdma_task_receive_set_dst_buf_list_len(self, rdma: Handle, buf_list_len: int) -> None:
+        require_range("the length of the list", buf_list_len, 1, 2**32 - 1)
+        Endpoint.idle(rdma).receive_list_length = buf_list_len
 
     # The fake has no network, so these three settings have nothing to change.
+
+    def doca_rdma_set_mtu(self, rdma: Handle, mtu: int) -> None:
+        Endpoint.idle(rdma)
 
     def doca_rdma_set_gid_index(self, rdma: Handle, gid_index: int) -> None:
         Endpoint.idle(rdma)
 
     def doca_rdma_set_grh_enabled(self, rdma: Handle, grh_enabled: int) -> None:
         Endpoint.idle(rdma)
-
-    def doca_rdma_task_receive_set_dst_buf_list_len(self, rdma: Handle, buf_list_len: int) -> None:
-        Endpoint.idle(rdma)
-        require_range("the length of the list", buf_list_len, 1, 2**32 - 1)
 
     def doca_rdma_dpa_completion_attach(self, rdma: Handle, dpa_comp: Handle) -> None:
         endpoint, completion = Endpoint.idle(rdma), Completion.of(dpa_comp)
@@ -164,12 +231,15 @@ class EndpointCalls(HostCalls):
         endpoint.depend_on(completion)
 
     def doca_rdma_get_dpa_handle(self, rdma: Handle) -> int:
-        return Endpoint.of(rdma).handle()
+        endpoint = Endpoint.of(rdma)
+        require(endpoint.on_dpa, "BAD_STATE", f"the data path of {endpoint} is not on the DPA")
+        return endpoint.handle()
 
     def doca_rdma_export(self, rdma: Handle) -> tuple[bytes, Handle]:
         endpoint = Endpoint.of(rdma)
         endpoint.require_started()
-        endpoint.context.working()
+        if endpoint.on_dpa:
+            endpoint.context.working()
         limit = endpoint.max_connections
         room = len(endpoint.connections) < limit
         require(room, "FULL", f"{endpoint} has all of its connections (max_connections={limit})")
@@ -187,3 +257,6 @@ class EndpointCalls(HostCalls):
 
     def doca_rdma_connection_get_id(self, rdma_connection: Handle) -> int:
         return Connection.of(rdma_connection).id
+
+    def doca_rdma_connection_disconnect(self, rdma_connection: Handle) -> None:
+        Connection.of(rdma_connection).disconnect()

@@ -21,7 +21,7 @@ from doca_py._fake.doca.verbs.ports import GID_COUNT, gid_of
 from doca_py._fake.doca.verbs.queue import SGE_SIZE, VerbsQueue, depth, power_of_two
 from doca_py._fake.doca.verbs.srq import SharedQueue
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, State, Syndrome, Use
+from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, State, Use, retries
 from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.report.words import counted
 
@@ -43,7 +43,6 @@ _BITS = {
 }
 _RIGHTS = {"read": "ALLOW_REMOTE_READ", "write": "ALLOW_REMOTE_WRITE", "atomic": "ATOMIC_MODE"}
 _SEND_SIZE = 64
-_ENDLESS = 7
 
 _listening: WeakValueDictionary[tuple[bytes, int], VerbsPair] = WeakValueDictionary()
 """The queue pairs of all fakes, by GID and number."""
@@ -80,12 +79,7 @@ class VerbsPair(VerbsQueue):
         if use in REMOTE_USES and use not in self.rights:
             raise Denied(f"{self.with_origin()} lacks {REMOTE_USES[use]} access")
         queue = self.shared if self.shared and use == "receive buffer" else self
-        try:
-            return find_key(queue, segment, use) if segment.size else None
-        except Denied as denied:
-            if use not in REMOTE_USES:
-                denied.syndrome = Syndrome.LOCAL_KEY
-            raise
+        return find_key(queue, segment, use) if segment.size else None
 
     def modify(self, changes: Changes, mask: int) -> None:
         self.context.working()
@@ -138,10 +132,10 @@ class VerbsPair(VerbsQueue):
             pair.mtu, pair.receive_sequence = 256 << changes["path_mtu"], _psn(changes["rq_psn"])
             pair.connect(peer.pair, target)
         elif pair.state == "ready_to_receive":
-            exponent, retries = changes["ack_timeout"], changes["rnr_retry"]
+            exponent = changes["ack_timeout"]
             timeout = 4.096e-6 * 2**exponent if exponent else math.inf
             pair.answer_timeout = timeout * (changes["retry_cnt"] + 1)
-            pair.receive_retries = math.inf if retries == _ENDLESS else retries
+            pair.receive_retries = retries(changes["rnr_retry"])
             pair.send_sequence = _psn(changes["sq_psn"])
         pair.state = target
 

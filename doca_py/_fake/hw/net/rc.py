@@ -125,9 +125,9 @@ class ReceiveQueue:
         self.wake_senders()
 
     def explain_to(self, card: Card) -> None:
-        """A wait on `card` has failed. A sender may be on a device for which nobody waits."""
+        """A wait on `card` has failed, which asks no sender outside that card's processes."""
         for sender in self.senders:
-            if sender.card is not card:
+            if sender.card is not card or sender.sends.process is None:
                 sender.explain_to(card)
 
 
@@ -153,7 +153,7 @@ class QueuePair(Part):
     answer_timeout = math.inf
     """For how long it retries while its peer is not ready."""
     receive_retries = math.inf
-    retry_delay = 1.0
+    retry_delay = 0.65536
     """How long its peer is told to wait when there is no receive."""
 
     def __init__(
@@ -270,6 +270,11 @@ class QueuePair(Part):
     def _wake_callers(self) -> None:
         for caller in self._callers:
             caller.sends.resume()
+
+
+def retries(count: int) -> float:
+    """InfiniBand's count of retries when there is no receive, in which 7 means without end."""
+    return math.inf if count == 7 else count
 
 
 def follow_flags(actor: Actor) -> None:

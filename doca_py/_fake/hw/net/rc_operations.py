@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint, join
+from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.order import point_of, visiting
 from doca_py._fake.hw.net.rc import Denied, Obstacle, QueuePair, Segment, Syndrome, Use
@@ -71,7 +72,7 @@ class Operation(WorkRequest):
         try:
             local = pieces(pair, self.local, self.local_use)
         except Denied as denied:
-            return self._refuse(str(pair), denied, actor)
+            return self._refuse(str(pair), Denied(str(denied), Syndrome.LOCAL_KEY), actor)
         if peer.is_closed or peer.state == "error":
             # This is normal while a program shuts down, so it counts only if a wait fails.
             fate = "was closed, or died," if peer.is_closed else "had failed"
@@ -91,6 +92,10 @@ class Operation(WorkRequest):
             except Denied as denied:
                 peer.enter_error(visitor)
                 self._refuse("the peer", denied, actor)
+            except Trap:
+                if queue.process is not None:
+                    raise
+                self._refuse("the peer", Denied("its memory has been freed"), actor)
         peer.card.wrote_for_host()
         return True
 
@@ -175,16 +180,17 @@ class Operation(WorkRequest):
         room = sum(segment.size for segment in receive.segments)
         try:
             if len(data) > room:
-                raise Denied(f"has room for {room}", Syndrome.TOO_LONG)
+                raise Denied(f"has room for {room}")
             if data:
                 self.scatter(pieces(peer, receive.segments, "receive buffer"), data, visitor)
         except Fault as fault:
             peer.fail(fault, receive.site)
         except Denied as denied:
-            cqe.kind, cqe.syndrome = "RECV_ERR", denied.syndrome
+            fits = len(data) <= room
+            cqe.kind, cqe.syndrome = "RECV_ERR", Syndrome.LOCAL_KEY if fits else Syndrome.TOO_LONG
             peer.complete_receive(receive, cqe, visitor)
             which = f"the receive posted {f'at {receive.site}' if receive.site else 'by the host'}"
-            if denied.syndrome == Syndrome.TOO_LONG:
+            if not fits:
                 sizes = f"it has {len(data)} bytes, and {which} {denied}"
                 raise Denied(sizes, Syndrome.INVALID_AT_PEER) from None
             raise Denied(f"in {which}, {denied}", Syndrome.FAILED_AT_PEER) from None
