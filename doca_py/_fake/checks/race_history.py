@@ -163,11 +163,11 @@ class Accessor:
             return not self._load.may_poll(self._flag_size(write.who.size))
         if access.reads_source:
             return not write.is_atomic
-        if access.verb == "reads":
-            return not (access.is_flag or (write.is_flag and not self._is_data(write)))
+        if access.verb == "reads" and (access.is_flag or write.is_flag):
+            return not access.is_flag and self._is_data(write)
         if access.is_flag and write.is_flag:
             return False
-        # Whoever has seen a flag raised may lower it.
+        # Whoever has seen a flag raised may read it again, and lower it.
         was_awaited = _flags(actor, _AWAITED).get(write.slot, UNTOUCHED).write == write
         was_raised = write.is_flag or (old.carried is not None and (access.is_flag or was_awaited))
         return not (was_raised and access.slot in old.watchers)
