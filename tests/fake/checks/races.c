@@ -265,3 +265,69 @@ __dpa_global__ void release_and_wait(struct shared *s)
     while (!ONCE(s->flag))
         ;
 }
+
+__dpa_global__ void fence_before_data(struct shared *s, uint64_t mended)
+{
+    if (RANK == 0) {
+        __dpa_thread_memory_writeback();
+        ONCE(s->data) = 42;
+        if (mended)
+            __dpa_thread_memory_writeback();
+        ONCE(s->flag) = 1;
+        return;
+    }
+    while (!ONCE(s->flag))
+        ;
+    __dpa_thread_memory_fence(__DPA_R, __DPA_RW);
+    s->seen = ONCE(s->data); /* fence_before_data */
+}
+
+enum remedy { NOTHING, ACQUIRE, LOCK };
+
+static inline void enter(struct shared *s, uint64_t remedy)
+{
+    if (remedy == LOCK)
+        spin_lock(&s->lock);
+}
+
+static inline void leave(struct shared *s, uint64_t remedy)
+{
+    __dpa_thread_memory_writeback();
+    if (remedy == LOCK)
+        spin_unlock(&s->lock);
+}
+
+static inline __attribute__((always_inline)) void histogram(struct shared *s, uint64_t remedy)
+{
+    for (uint32_t i = 0; i < 6; i++) {
+        volatile uint32_t *bin = &s->table[(i + RANK) % 4];
+        enter(s, remedy);
+        uint32_t count = *bin;
+        if (remedy == ACQUIRE)
+            __dpa_thread_memory_fence(__DPA_R, __DPA_RW);
+        *bin = count + 1;
+        leave(s, remedy);
+    }
+}
+
+/* Open addressing, with a key and then a count in each entry. */
+static inline __attribute__((always_inline)) void insert(struct shared *s, uint64_t remedy)
+{
+    for (uint32_t i = 0; i < 6; i++) {
+        volatile uint32_t *entry = s->table;
+        uint32_t key = 1 + (i + RANK) % 4;
+        enter(s, remedy);
+        while (entry[0] && entry[0] != key)
+            entry += 2;
+        if (remedy == ACQUIRE)
+            __dpa_thread_memory_fence(__DPA_R, __DPA_RW);
+        entry[0] = key;
+        entry[1] += 1;
+        leave(s, remedy);
+    }
+}
+
+#define WITH(table, remedy) \
+    __dpa_global__ void table##_with_##remedy(struct shared *s) { table(s, remedy); }
+WITH(histogram, NOTHING) WITH(histogram, ACQUIRE) WITH(histogram, LOCK)
+WITH(insert, NOTHING) WITH(insert, ACQUIRE) WITH(insert, LOCK)

@@ -171,3 +171,38 @@ def test_the_host_may_poll_a_flag_that_was_handed_over_with_a_fence():
         device.wait_until(lambda: "poll" in device.describe())
         assert shared.read(ctx.struct("shared")).seen == 1
         assert device.findings == []
+
+
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_a_fence_belongs_between_the_data_and_the_flag(program):
+    for seed in range(5):
+        (finding,) = launch("fence_before_data", seed, False, program=program)[1]
+        assert (finding.code, finding.line) == ("data-race", line_of(SOURCE, "fence_before_data"))
+        assert "between the data and the flag" in finding.hint
+        assert launch("fence_before_data", seed, True, program=program)[1] == []
+
+
+@pytest.mark.parametrize("table", ["histogram", "insert"])
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_a_table_is_told_to_take_a_lock_and_an_acquire_hides_nothing(table, program, scale):
+    for seed in (None, *range(scale(8, 100))):
+        for remedy in ("NOTHING", "ACQUIRE"):
+            findings = launch(f"{table}_with_{remedy}", seed, program=program)[1]
+            assert {finding.code for finding in findings} == {"data-race"}, (seed, remedy)
+            assert all(finding.hint.startswith("hold one lock") for finding in findings)
+        state, findings = launch(f"{table}_with_LOCK", seed, program=program)
+        counts = list(state.table)[1::2] if table == "insert" else state.table
+        assert (sum(counts), findings) == (12, [])
+
+
+def test_order_is_exact_with_many_launches_in_flight():
+    with opened(0) as (device, ctx, shared):
+        ctx.launch("last_one_sums", shared, threads=128).result()
+        out = ctx.alloc(4 * 600)
+        for future in [ctx.launch("fill", out, first, 0, 1, 1) for first in range(600)]:
+            future.result()
+        ctx.launch("fill", out, 0, 0, 1, 600).result()
+        assert device.findings == []
+        for future in [ctx.launch("fill", out, first % 599, 0, 1, 1) for first in range(600)]:
+            future.result()
+        assert [(finding.code, finding.count) for finding in device.findings] == [("data-race", 1)]
