@@ -132,14 +132,21 @@ class Accessor:
     __slots__ = ("_access", "_actor", "_judge", "_load", "_outcomes", "_written")
 
     def __init__(
-        self, judge: Judge, actor: OrderedActor, access: Access, load: Load = NOT_A_LOAD
+        self,
+        judge: Judge,
+        actor: OrderedActor,
+        access: Access,
+        load: Load = NOT_A_LOAD,
+        *,
+        carries: bool = True,
     ) -> None:
         self._judge = judge
         self._actor = actor
         self._access = access
         self._load = load
         # A transfer is whole when it lands, so any byte of it may serve as a flag.
-        self._written = History(access, actor.snapshot() if access.is_transfer else actor.published)
+        carried = actor.snapshot() if access.is_transfer else actor.published
+        self._written = History(access, carried if carries else None)
         self._outcomes: dict[History, History] = {}
 
     def touch(self, old: History) -> History:

@@ -87,5 +87,6 @@ class HostMemoryCheck:
         self._place = key, address
         accessor = actor.accesses.get((self, access))
         if accessor is None:
-            accessor = actor.accesses[self, access] = Accessor(self, actor, access)
+            # Order reaches a reader of host memory through `Host.visible`, and not with the bytes.
+            accessor = actor.accesses[self, access] = Accessor(self, actor, access, carries=False)
         self._histories.update(address, size, accessor.touch)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,13 +25,13 @@ class Load(NamedTuple):
     is_flag: bool
     """It is atomic, an acquire, or a test that is then fenced or repeated."""
     waits: bool
-    """It is a test that is repeated, or the swap that takes a lock."""
+    """It is a test in a loop that stores nothing, or the swap that takes a lock."""
     may_be_tested: bool
     """Its value reaches a branch, or goes where it cannot be followed."""
 
     def may_poll(self, is_small: bool) -> bool:
         """Whether it may poll what the host writes. `is_small` says that the write fits a flag."""
-        return self.waits or (self.may_be_tested and (is_small or self.is_flag))
+        return self.may_be_tested and (is_small or self.is_flag)
 
 
 NOT_A_LOAD = Load(False, False, False)
@@ -43,11 +44,11 @@ def classify(code: Code, pc: int) -> Load:
         return NOT_A_LOAD
     use, is_acquired = _follow(code, load)
     if load.kind == "amo":
-        return Load(True, use == "tested" and load.op != "add", bool(load.writes))
-    waits = use == "tested" and _is_repeated(code, load, or_fenced=False)
+        counts = load.op == "add"
+        return Load(True, use == "tested" and not counts, use == "tested" or not counts)
+    waits = use == "tested" and _spins(code, load)
     is_atomic = pc in code.image.atomics
-    is_flag = is_atomic or is_acquired or waits
-    is_flag = is_flag or (use == "tested" and _is_repeated(code, load, or_fenced=True))
+    is_flag = is_atomic or is_acquired or (use == "tested" and _is_fenced_or_repeated(code, load))
     return Load(is_flag, waits, is_atomic or use != "data")
 
 
@@ -73,6 +74,8 @@ def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
             derived |= instruction.writes
         else:
             if instruction.kind == "store" and derived >> instruction.rs2 & 1:
+                if (instruction.rs1, instruction.imm) == (load.rs1, load.imm):
+                    break  # an update in place
                 use = "unknown" if _is_local(instruction) else use
             derived &= ~instruction.writes
             only_arithmetic &= not instruction.is_shared_access
@@ -88,8 +91,23 @@ def _is_acquire(instruction: Instruction) -> bool:
     return instruction.kind == "fence" and bool(sets >> 4 & _READS and sets & _READS)
 
 
-def _is_repeated(code: Code, load: Instruction, *, or_fenced: bool) -> bool:
-    """Whether the same place is loaded again or, if asked, an acquire comes before any store."""
+def _is_fenced_or_repeated(code: Code, load: Instruction) -> bool:
+    """Whether an acquire comes before any store, or the same place is loaded again."""
+    return any(each.kind == "load" or no_store for each, no_store in _sequels(code, load))
+
+
+def _spins(code: Code, load: Instruction) -> bool:
+    """Whether it repeats with no store in between, or leads into such a loop on the same place."""
+
+    def reloads(first: Instruction) -> list[Instruction]:
+        sequels = _sequels(code, first)
+        return [each for each, no_store in sequels if each.kind == "load" and no_store]
+
+    return any(each in reloads(each) for each in reloads(load))
+
+
+def _sequels(code: Code, load: Instruction) -> Iterator[tuple[Instruction, bool]]:
+    """The acquires and the loads of the same place that follow, and whether no store is between."""
     slots = _frame_slots(code, load)
     waiting = [(load.pc + 4, True, slots is not None, True)]
     seen: set[tuple[int, bool, bool, bool]] = set()
@@ -99,20 +117,18 @@ def _is_repeated(code: Code, load: Instruction, *, or_fenced: bool) -> bool:
         if instruction is None or state in seen:
             continue
         seen.add(state)
-        if or_fenced and _is_acquire(instruction) and no_store:
-            return True
         place = (instruction.kind, instruction.rs1, instruction.imm)
-        if (same_place and place == ("load", load.rs1, load.imm)) or (same_slots and pc == load.pc):
-            return True
+        is_reload = same_place and place == ("load", load.rs1, load.imm)
+        if is_reload or (same_slots and pc == load.pc) or _is_acquire(instruction):
+            yield instruction, no_store
         if slots and instruction.kind == "store" and instruction.rs1 in (SP, FP):
             same_slots &= (instruction.rs1, instruction.imm) not in slots
         if instruction.kind == "alu" and instruction.rd == load.rs1 and instruction.rs1:
             same_place = False
-        no_store &= not (instruction.kind == "store" and instruction.is_shared_access)
+        no_store &= instruction.kind != "store" or _is_local(instruction)
         is_call = instruction.kind in ("jal", "jalr") and instruction.rd
         after = (pc + 4,) if is_call else instruction.successors
         waiting += [(successor, same_place, same_slots, no_store) for successor in after]
-    return False
 
 
 def _frame_slots(code: Code, load: Instruction) -> set[tuple[int, int]] | None:

@@ -23,7 +23,7 @@ __dpa_global__ void tally(uint64_t *count)
 }
 
 struct mailbox {
-    uint64_t request, argument, reply, result, mended;
+    uint64_t request, argument, reply, result, mended, is_handler;
     doca_dpa_dev_sync_event_t done;
     uint64_t padding[16];
 };
@@ -36,6 +36,8 @@ __dpa_global__ void answer_once(uint64_t arg)
         __dpa_thread_memory_writeback();
     if (box->done)
         doca_dpa_dev_sync_event_update_set(box->done, 1);
+    if (box->is_handler)
+        flexio_dev_thread_reschedule();
     doca_dpa_dev_thread_reschedule();
 }
 

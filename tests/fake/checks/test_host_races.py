@@ -115,10 +115,13 @@ def test_the_host_polls_only_what_a_thread_wrote_back(runs, flexio, mended):
         if flexio:
             ctx.close()
             ctx = device.flexio(PROGRAMS[0])
-        box = ctx.to_device(ctx.struct("mailbox")(mended=mended))
-        thread = ctx.event_handler("answer_once") if flexio else ctx.thread("answer_once", box)
-        thread.run(*[box] * flexio)
-        thread.activate() if flexio else thread.notify()
+        box = ctx.to_device(ctx.struct("mailbox")(mended=mended, is_handler=flexio))
+        thread = (ctx.event_handler if flexio else ctx.thread)("answer_once", box)
+        if flexio:
+            thread.activate()
+        else:
+            thread.run()
+            thread.notify()
         device.wait_until(lambda: field(box, ctx, "result") == 42)
 
     findings = runs(script, seeds=[None, 0, 1, 2])
@@ -153,7 +156,7 @@ def test_the_host_and_a_kernel_may_talk_through_flags_in_the_heap(runs, by_hand)
             box.write(np.uint64(turn))
             if by_hand:
                 while field(box, ctx, "reply") != turn:
-                    pass
+                    future.done()  # lets a seeded device run
             else:
                 device.wait_until(lambda turn=turn: field(box, ctx, "reply") == turn)
             assert field(box, ctx, "result") == 20 * turn
@@ -202,8 +205,7 @@ def test_the_host_may_poll_the_destination_of_a_copy(runs):
         target, source = ctx.to_device(bytes(MIB)), dp.host_array(MIB)
         source[:] = 1
         ctx.launch("start_copy", ctx.to_device(copier(ctx, target, source))).result()
-        while target.read(count=1, offset=MIB - 1) != b"\1":
-            pass
+        device.wait_until(lambda: target.read(count=1, offset=MIB - 1) == b"\1")
         assert target.read() == source.tobytes()
 
     expect(runs(script), True)
@@ -229,7 +231,7 @@ def test_the_host_stores_to_a_copys_memory_only_after_it(runs, side, mended):
 
 def test_the_host_may_fill_a_source_that_waits_behind_an_event(runs):
     def script(device, ctx):
-        target, source, go = dp.host_array(64), dp.host_array(64), ctx.sync_event(publisher="cpu")
+        target, source, go = dp.host_array(64), dp.host_array(64), ctx.sync_event()
         ctx.launch("copy_when_set", ctx.to_device(copier(ctx, target, source)), go).result()
         source[:] = 3
         go.set(1)
