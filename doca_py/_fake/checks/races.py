@@ -12,6 +12,7 @@ from doca_py._fake.cpu.memory.order import Actor, OrderedActor
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.hw.flag_loads import NOT_A_LOAD, classify
 from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.queues.wqe import NIC
 from doca_py._fake.hw.traps import name_bytes
 
 
@@ -55,6 +56,8 @@ class _RaceShadow:
     def write(self, actor: Any, pc: int, address: int, size: int, copied: Any = None) -> None:
         if actor.is_host:
             self._host.write(actor, address, size)
+        elif actor is NIC:
+            self._histories.update(address, size, lambda _: UNTOUCHED)
         else:
             actor.just_fenced, actor.has_stored = False, True
             self._touch(actor, pc, address, size, "writes", False)
