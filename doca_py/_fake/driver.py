@@ -32,6 +32,7 @@ from doca_py._fake.doca.dpa.thread import ThreadCalls
 from doca_py._fake.doca.rdma import calls  # noqa: F401
 from doca_py._fake.doca.rdma.endpoint import EndpointCalls
 from doca_py._fake.doca.rdma.remote import RemoteCalls
+from doca_py._fake.doca.rdma.tasks import RdmaTaskCalls
 from doca_py._fake.doca.verbs.host import DocaVerbsCalls
 from doca_py._fake.flexio.apps import AppCalls
 from doca_py._fake.flexio.command_queue import QueueCalls
@@ -77,6 +78,7 @@ class FakeDriver(
     ProducerCalls,
     ProgressEngineCalls,
     QueueCalls,
+    RdmaTaskCalls,
     RemoteCalls,
     ThreadCalls,
     VerbsCalls,
