@@ -47,10 +47,9 @@ def _check_run(run: Activation) -> None:
 
 
 def _check_queue(queue: WorkQueue) -> None:
-    for requests, state in (
-        (queue.unflushed, "was never flushed"),
-        (queue.in_flight, "is in flight"),
-    ):
+    # Published kernels end with a flushed send that asks for no report, and so await nothing.
+    reported = [work for work in queue.in_flight if not work.is_deferred]
+    for requests, state in ((queue.unflushed, "was never flushed"), (reported, "is in flight")):
         for work in requests:
             if work.moves_data and work.site is not None and not work.site.is_bundled():
                 message = f"{queue.owner} is closed, and this {work.name} {state}"

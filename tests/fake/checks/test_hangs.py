@@ -9,7 +9,7 @@ import pytest
 
 import doca_py as dp
 from tests.fake.cpu.lines import line_of
-from tests.fake.support import FLUSH, codes, context, words
+from tests.fake.support import DEFER, FLUSH, codes, context, words
 
 SOURCE = Path(__file__).with_name("hangs.c")
 PROGRAMS = {
@@ -204,3 +204,10 @@ def test_a_timeout_gives_the_value_of_the_awaited_event():
         event.set(37)
         with pytest.raises(dp.WaitTimeout, match=r"to reach 148 \(it is 37\)"):
             event.wait(148)
+
+
+def test_a_flushed_transfer_that_asks_for_no_completion_may_be_in_flight_at_close():
+    with context(PROGRAMS["-O2", False], seed=0, checks="all") as ctx:
+        ctx.device.faults.delay_copy(0.01)
+        ctx.launch("post_and_leave", job(ctx, flags=FLUSH | DEFER).args).result()
+    assert codes(ctx.device) == []

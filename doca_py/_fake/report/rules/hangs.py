@@ -52,7 +52,8 @@ RULES = (
     Rule(
         "work-abandoned",
         "warning",
-        "A queue is closed while a transfer in it is unflushed or still in flight.",
+        "A queue is closed while a transfer in it is unflushed, or its completion is still to "
+        "come.",
         "flush the last operation, and wait for its completion before you signal the host",
         "documented: only its completion says that an operation has taken effect",
         default=False,
