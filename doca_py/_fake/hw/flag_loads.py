@@ -10,6 +10,7 @@ from doca_py._fake.cpu.isa.abi import FP, SP
 from doca_py._fake.cpu.isa.decode import Instruction
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_R
 from doca_py._fake.cpu.translate.code import Code
+from doca_py._fake.hw.instrumented import fetch_plain, guard_before, is_guard
 
 _READS = FENCE_R | FENCE_I
 _REACH = 400  # instructions looked at
@@ -56,9 +57,11 @@ def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
     """Where the value goes ("tested", "data" or "unknown"), and whether an acquire comes first."""
     pc, derived, use = load.pc, load.writes, "data"
     only_arithmetic, is_acquired = True, False
+    spilled: set[int] = set()  # unoptimised code keeps its values in the frame across a guard
+    is_past_guard = False
     for _ in range(_REACH):
-        instruction = code.fetch(pc := pc + 4)
-        if instruction is None or not derived:
+        instruction = fetch_plain(code, pc := pc + 4)
+        if instruction is None or not (derived or spilled):
             break
         if not instruction.successors:
             is_return = instruction.kind == "jalr" and not instruction.rd
@@ -66,6 +69,9 @@ def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
             return "unknown" if derived & passed else use, is_acquired
         if instruction.kind == "jal":
             pc = instruction.imm - 4
+            is_past_guard |= is_guard(instruction)
+        elif is_past_guard and _is_reload(instruction, spilled):
+            derived |= instruction.writes
         elif _is_acquire(instruction):
             is_acquired |= only_arithmetic
         elif instruction.kind == "branch" and instruction.reads & derived:
@@ -77,6 +83,7 @@ def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
                 if (instruction.rs1, instruction.imm) == (load.rs1, load.imm):
                     break  # an update in place
                 use = "unknown" if _is_local(instruction) else use
+                spilled |= {instruction.imm} if _is_local(instruction) else set()
             derived &= ~instruction.writes
             only_arithmetic &= not instruction.is_shared_access
     return use, is_acquired
@@ -84,6 +91,10 @@ def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
 
 def _is_local(access: Instruction) -> bool:
     return access.rs1 == SP or (access.rs1 == FP and access.imm < 0)
+
+
+def _is_reload(instruction: Instruction, spilled: set[int]) -> bool:
+    return instruction.kind == "load" and _is_local(instruction) and instruction.imm in spilled
 
 
 def _is_acquire(instruction: Instruction) -> bool:
@@ -113,7 +124,7 @@ def _sequels(code: Code, load: Instruction) -> Iterator[tuple[Instruction, bool]
     seen: set[tuple[int, bool, bool, bool]] = set()
     while waiting and len(seen) < _REACH:
         pc, same_place, same_slots, no_store = state = waiting.pop(0)
-        instruction = code.fetch(pc)
+        instruction = fetch_plain(code, pc)
         if instruction is None or state in seen:
             continue
         seen.add(state)
@@ -133,15 +144,22 @@ def _sequels(code: Code, load: Instruction) -> Iterator[tuple[Instruction, bool]
 
 def _frame_slots(code: Code, load: Instruction) -> set[tuple[int, int]] | None:
     """The local variables from which unoptimised code works out the address just before a load."""
-    slots, needed, pc = set(), load.reads, load.pc
-    while needed:
+    slots: set[tuple[int, int]] = set()
+    needed, pc = load.reads, load.pc
+    is_before_guard = False
+    while True:
         instruction = code.fetch(pc := pc - 4)
         if instruction is None or instruction.kind not in ("alu", "load", "store"):
-            return None
-        if instruction.writes & needed:
+            if (guard := guard_before(code, pc + 4)) is None:
+                return None if needed else slots
+            pc, is_before_guard = guard, True
+        elif instruction.kind == "store":
+            if is_before_guard and (slot := (instruction.rs1, instruction.imm)) in slots:
+                slots.remove(slot)  # it only carries a value across the guard
+                needed |= 1 << instruction.rs2 & ~1
+        elif instruction.writes & needed:
             needed &= ~instruction.writes
             if instruction.kind == "load" and _is_local(instruction):
                 slots.add((instruction.rs1, instruction.imm))
             else:
                 needed |= instruction.reads
-    return slots
