@@ -108,7 +108,7 @@ class Heap:
 
 
 def unused_heap_base(card: Card) -> int:
-    """Heaps lie apart, so that another context's buffer faults and does not pass for one's own."""
+    """Each process has its own range of addresses, so a pointer into another's heap faults."""
     used = {process.heap_base for process in card.processes}
     return next((base for base in _HEAP_BASES if base not in used), HEAP_BASE)
 

@@ -120,7 +120,7 @@ class EventCalls(HostCalls):
     def doca_sync_event_get(self, event: Handle) -> int:
         target = SyncEvent.running(event)
         if target.dpa is None and not target.card.ordering.enabled:
-            return target.value  # every wait asks this again and again, and it needs no lock
+            return target.value  # waits poll this, and one read needs no lock
         return self._access(target, None)
 
     @unlocked
@@ -132,7 +132,7 @@ class EventCalls(HostCalls):
         return self._access(SyncEvent.running(event), lambda before: before + value)
 
     def _access(self, event: SyncEvent, change: Callable[[int], int] | None) -> int:
-        """Read or change the counter, and give its old value. One on the DPA takes an RPC."""
+        """Read or change the counter, and give its old value. On the DPA, that takes an RPC."""
 
         card, scheduler, dpa = self._card, self._card.scheduler, event.dpa
         if dpa is not None and scheduler.host_time > scheduler.now:

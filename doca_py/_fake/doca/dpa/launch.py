@@ -124,7 +124,7 @@ class Launch(Part):
         if self.wait is not None:
             join(after.clock, self.wait.point.clock)
         if self.threads > 1:
-            self.point = SyncPoint()  # or a late rank would seem to come after an early one
+            self.point = SyncPoint()  # so that a rank's end is not ordered before another's start
         for rank in range(self.threads):
             run = Activation(self.process, "kernel", self.function, self.arguments, after=after)
             run.rank, run.group_size, run.on_end = rank, self.threads, self._ended

@@ -53,7 +53,8 @@ RULES = (
         "window-line-shared",
         "warning",
         "The host stored to a 64-byte line while the device held it dirty. The fake keeps both "
-        "stores; a card may write the whole line back and undo the host's.",
+        "stores; a card may write the whole line back and undo the host's. With `data-race` on, "
+        "also a line that someone else changes between two write-backs, with no handshake.",
         "give each 64-byte line one writer",
         "reported",
     ),
