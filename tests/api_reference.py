@@ -14,6 +14,7 @@ SECTIONS = {
     "Threads": "Thread ThreadGroup Notification Completion AsyncOps HashTable BufferArray",
     "RDMA": "Rdma Connection RemoteMmap RemoteSyncEvent",
     "Message queues and host memory": "MessageCompletion QueueToDpa QueueFromDpa PciExport",
+    "Verbs": "QueuePair SharedReceiveQueue",
     "Streams": "Stream Event",
     "FlexIO": "Process Window CommandQueue MessageStream EventHandler",
     "Packets": (
