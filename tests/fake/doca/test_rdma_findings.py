@@ -367,3 +367,33 @@ def test_bad_exports_are_refused(ctx, kind):
 def test_only_an_event_with_a_remote_publisher_is_exported(ctx):
     with pytest.raises(dp.DocaError, match='publisher="remote"'):
         ctx.sync_event().export()
+
+
+REUSE = """
+#include <doca_dpa_dev_rdma.h>
+#include <dpaintrin.h>
+
+__dpa_rpc__ uint64_t say(doca_dpa_dev_rdma_t rdma, doca_dpa_dev_mmap_t mmap, uint64_t at,
+                         uint32_t flags)
+{
+    for (uint64_t word = 1; word <= 2; word++) {
+        *(volatile uint64_t *)at = word;
+        __dpa_thread_memory_writeback();
+        doca_dpa_dev_rdma_post_send(rdma, 0, mmap, at, 8,
+                                    word == 2 ? DOCA_DPA_DEV_SUBMIT_FLAG_FLUSH : flags);
+    }
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize(("flags", "words"), [(0, [2, 2]), (FLUSH, [1, 2])])
+def test_a_source_that_is_rewritten_before_its_flush(device, ctx, flags, words):
+    a, b = End(device.context(dp.Program.from_source(REUSE)), 100, heap=True), End(ctx, 200)
+    connect(a.connection, b.connection)
+    for word in range(2):
+        b.call("post_receive", at(b.mmap, word), 8)
+    a.ctx.rpc("say", a.rdma, a.mmap, a.mmap.address, flags)
+    b.report(), b.report()
+    assert b.words()[:2] == words
+    assert [finding.code for finding in device.findings] == ["data-race"] * (not flags)

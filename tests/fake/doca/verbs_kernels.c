@@ -48,7 +48,7 @@ __dpa_global__ void rally(struct side side, uint64_t first, uint64_t last)
 	for (uint64_t next = first; next <= last; next += 2) {
 		while (words[0] < next - 1)
 			;
-		words[1] = next;
+		words[1] = words[0] + 1;
 		post(&side, OPCODE(WRITE), 1);
 		doca_dpa_dev_verbs_qp_commit_send(side.qp);
 		complete(&side);
