@@ -75,9 +75,14 @@ def parse(frame: bytes) -> Headers:
     return Headers(ethertype, at, version, protocol, after if is_whole else 0, end, is_fragment)
 
 
-def match_key(frame: bytes, headers: Headers) -> int:
+def mac_key(frame: bytes) -> int:
+    """The part of `match_key` that needs no parsing. Most rules look at no more."""
+    return int.from_bytes(frame[6:12] + b"\0\0" + frame[:6], "big") << 8 * (MATCH_SIZE - 14)
+
+
+def match_key(frame: bytes) -> int:
     """A rule matches if `key & mask == value`, with all three read as big-endian numbers."""
-    ethertype, at, version, protocol, transport, _, is_fragment = headers
+    ethertype, at, version, protocol, transport, _, is_fragment = parse(frame)
     flags = version << 9 | is_fragment * _IS_FRAGMENT
     tag = traffic_class = header_length = hops = 0
     source = target = tcp = udp = b""

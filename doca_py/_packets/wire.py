@@ -11,7 +11,7 @@ from typing import Any, Literal
 import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.resource import Resource, Stage
-from doca_py._driver.match import match_key, parse
+from doca_py._driver.match import match_key
 from doca_py._errors import DpaWarning
 from doca_py._flexio.packet_queues import ReceiveQueue
 from doca_py._packets.inbox import Inbox
@@ -155,7 +155,7 @@ class Wire(Resource):
 
     def _is_from_a_kernel(self, frame: bytes) -> bool:
         """A real port also carries what Linux sends. The transmit rules tell ours apart."""
-        key, wanted = match_key(frame, parse(frame)), list(self._device._transmit_matches)
+        key, wanted = match_key(frame), list(self._device._transmit_matches)
         return not wanted or any(key & mask == value for mask, value in wanted)
 
     def _wait(self, done: Callable[[], object], what: str, timeout: float) -> None:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from doca_py._dpa.context import Context
     from doca_py._driver.interface import Handle
     from doca_py._flexio.process import Process
+    from doca_py._packets.wire import Wire
     from doca_py._probes.isolation import Send
 
 KERNELS = Path(__file__).with_name("kernels")
@@ -63,6 +64,8 @@ class Probe(NamedTuple):
     extra_seconds: float
     """On top of the time limit, for a probe that builds programs or has to run long."""
     program: Program
+    needs_wire: bool = False
+    """It sends frames, so a card runs it only if the user has named an interface."""
 
 
 REGISTRY: dict[str, Probe] = {}
@@ -75,14 +78,16 @@ def _topic_program(module: Path) -> Program:
     return Program(*SOURCES, own) if own.exists() else PROGRAM
 
 
-def probe(risk: str = SAFE, *, builds: int = 0, extra_seconds: float = 0) -> _Decorator:
+def probe(
+    risk: str = SAFE, *, builds: int = 0, extra_seconds: float = 0, needs_wire: bool = False
+) -> _Decorator:
     """Register an experiment under its function's name. Its docstring is the question."""
 
     def register(run: Experiment) -> Experiment:
         name, question = run.__name__.replace("_", "-"), " ".join((run.__doc__ or "").split())
         program = _topic_program(Path(run.__code__.co_filename))
         seconds = extra_seconds + _BUILD_TIMEOUT * (builds + (program is not PROGRAM))
-        REGISTRY[name] = Probe(name, question, risk, run, seconds, program)
+        REGISTRY[name] = Probe(name, question, risk, run, seconds, program, needs_wire)
         return run
 
     return register
@@ -92,13 +97,19 @@ class ProbeContext:
     """One probe's device and results. Each fact is sent at once, so that it survives a crash."""
 
     def __init__(
-        self, device: Device, program: Program, send: Send, rdma_device: str | None
+        self,
+        device: Device,
+        program: Program,
+        send: Send,
+        rdma_device: str | None,
+        interface: str | None = None,
     ) -> None:
         self.device = device
         self.program = program
         self.driver = device.driver
         self._send = send
         self._rdma_device = rdma_device
+        self._interface = interface
 
     @cached_property
     def ctx(self) -> Context:
@@ -112,6 +123,10 @@ class ProbeContext:
     @cached_property
     def process(self) -> Process:
         return self.device.flexio(self.program)
+
+    @cached_property
+    def wire(self) -> Wire:
+        return self.device.wire(self._interface)
 
     def note(self, name: str, value: object) -> None:
         """Record a fact to compare with the fake's. It must not depend on addresses or speed."""

@@ -86,7 +86,12 @@ class Runner:
     """Runs each probe in a fork of this process, and so must never open a card itself."""
 
     def __init__(
-        self, probes: list[Probe], device: str | None, rdma_device: str | None, timeout: float
+        self,
+        probes: list[Probe],
+        device: str | None,
+        rdma_device: str | None,
+        timeout: float,
+        wire: str | None = None,
     ) -> None:
         self.probes = probes
         self.results: list[Result] = []
@@ -97,6 +102,7 @@ class Runner:
         self._wanted = device
         self._rdma_device = rdma_device
         self._timeout = timeout
+        self._wire = wire
         self._host = environment.describe_host()
 
     def find_card(self, backend: Backend | None) -> None:
@@ -123,7 +129,7 @@ class Runner:
     def run(self, probe: Probe) -> Result:
         limit = self._timeout + probe.extra_seconds
         fake, card = _run_isolated(lambda send: self._on_fake(probe, send), limit), None
-        if self.card and not self.lost:
+        if self.card and not self.lost and (self._wire or not probe.needs_wire):
             card = _run_isolated(lambda send: self._on_card(probe, send), limit)
         self.results.append(result := Result(probe, fake, card))
         suspect = card and (probe.risk != SAFE or card.status != "completed")
@@ -138,6 +144,7 @@ class Runner:
             "host": self._host,
             "card": self.card,
             "rdma_device": self._rdma_device,
+            "wire": self._wire,
             "complete": not pending and not self.lost,
             "card_lost": self.lost,
             "not_run": pending,
@@ -147,7 +154,7 @@ class Runner:
     def _on_card(self, probe: Probe, send: Send) -> None:
         name = self.card and self.card["name"]
         device = _open.open("native", device=name or None, timeout=WAIT_TIMEOUT)
-        _experiment(device, probe, send, self._rdma_device)
+        _experiment(device, probe, send, self._rdma_device, self._wire)
 
     def _on_fake(self, probe: Probe, send: Send) -> None:
         # With a seed the answers repeat, and timeouts pass in modelled time.
@@ -175,11 +182,13 @@ def _preload() -> None:
     build_image(PROGRAM)
 
 
-def _experiment(device: Device, probe: Probe, send: Send, rdma_device: str | None) -> None:
+def _experiment(
+    device: Device, probe: Probe, send: Send, rdma_device: str | None, wire: str | None = None
+) -> None:
     warnings.simplefilter("ignore", DpaWarning)
     with device:
         try:
-            probe.run(ProbeContext(device, probe.program, send, rdma_device))
+            probe.run(ProbeContext(device, probe.program, send, rdma_device, wire))
         finally:
             for code in sorted({finding.code for finding in device.findings}):
                 send("remark", f"finding: {code}")

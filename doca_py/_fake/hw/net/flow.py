@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
+from doca_py._driver.match import mac_key, match_key
+
+_PAST_THE_MACS = ~mac_key(b"\xff" * 12)
+
 
 class Verdict(NamedTuple):
     """What a rule does. `target` is the queue or the table, and `tag` goes into the CQE."""
@@ -41,13 +45,16 @@ class FlowTable:
         if not group:
             del self._groups[priority, mask]
 
-    def look_up(self, key: int) -> Verdict:
+    def look_up(self, frame: bytes) -> Verdict:
         """Follows rules that lead to further tables."""
+        key, is_whole = mac_key(frame), False
         for (_, mask), group in self._groups.items():
+            if mask & _PAST_THE_MACS and not is_whole:
+                key, is_whole = match_key(frame), True
             if verdicts := group.get(key & mask):
                 verdict = verdicts[0]
                 if verdict.kind != "table":
                     return verdict
-                last: Verdict = verdict.target.look_up(key)
+                last: Verdict = verdict.target.look_up(frame)
                 return last._replace(tag=last.tag or verdict.tag)
         return MISS

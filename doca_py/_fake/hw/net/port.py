@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from doca_py._driver.match import Headers, match_key, parse
+from doca_py._driver.match import Headers, parse
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.net.flow import FlowTable
 from doca_py._fake.hw.net.history import History, span, summary
@@ -160,28 +160,26 @@ class Port(Part):
 
     def _steer(self, arrival: Arrival) -> str | Hold:
         frame = arrival.data
-        headers = parse(frame)
-        key = match_key(frame, headers)
         if self.card.options.mode == "dpu":
-            kind = self.switch_table.look_up(key).kind
+            kind = self.switch_table.look_up(frame).kind
             if kind == "wire":
                 self._leave(frame)
                 return "turned back to the wire by a transmit rule, which sees incoming frames too"
             if kind != "miss":
                 return "dropped: a switch rule led it away"
-        verdict = self.receive_table.look_up(key)
+        verdict = self.receive_table.look_up(frame)
         if verdict.kind != "queue":
             return "dropped by a rule" if verdict.kind == "drop" else "dropped: no rule matches it"
         receiver: Receiver = verdict.target
         self.last_receiver = receiver
-        return receiver.receive(arrival, headers, verdict.tag)
+        return receiver.receive(arrival, parse(frame), verdict.tag)
 
     # To the wire.
 
     def transmit(self, frame: bytes, site: SourceLocation | None) -> None:
-        mode, key = self.card.options.mode, match_key(frame, parse(frame))
-        kind = "wire" if mode == "nic" else self.switch_table.look_up(key).kind
-        if self.transmit_table and self.transmit_table.look_up(key).kind == "drop":
+        mode = self.card.options.mode
+        kind = "wire" if mode == "nic" else self.switch_table.look_up(frame).kind
+        if self.transmit_table and self.transmit_table.look_up(frame).kind == "drop":
             kind = "drop"
         if kind == "miss":
             message = f"no transmit rule matches a frame that was sent ({summary(frame)})"

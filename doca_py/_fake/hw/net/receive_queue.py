@@ -14,7 +14,7 @@ from doca_py._fake.hw.net.port import Arrival, Hold, Port
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues import ring
 from doca_py._fake.hw.queues.completion import Cqe
-from doca_py._fake.hw.queues.ring import RingCompletionQueue, read_record, swapped
+from doca_py._fake.hw.queues.ring import RingCompletionQueue, record_reader, swapped
 from doca_py._fake.hw.queues.wqe import DATA_SEGMENT, SEGMENT, find_key, land
 from doca_py._fake.hw.resource import Part, Resource
 from doca_py._fake.hw.traps import explain_trap
@@ -53,7 +53,7 @@ class ReceiveQueue(Part):
         self.completion = completion
         self.size = size
         self.ring = ring_address
-        self._record = record
+        self._record = record_reader(process.space, record)
         self._used = 0
         self._posted = 0
         self._stopped = ""
@@ -97,7 +97,7 @@ class ReceiveQueue(Part):
         self.stop("has been stopped")
 
     def describe(self) -> list[str]:
-        cq, posted = self.completion, read_record(self.process.space, self._record) & _COUNTER
+        cq, posted = self.completion, self._record() & _COUNTER
         state = self._stopped or f"has {posted - self._used & _COUNTER} of {self.size} buffers free"
         lines = [f"{self} {state}; {self._used} used so far"]
         if unread := min(cq.unread(), len(self._latest)):
@@ -112,7 +112,7 @@ class ReceiveQueue(Part):
         self.port.wait_failed()
         if not self._has_starved or self._stopped or self.completion.unread():
             return
-        word = read_record(self.process.space, self._record)
+        word = self._record()
         if word & _COUNTER != self._used & _COUNTER:
             return
         hint = None
@@ -127,7 +127,7 @@ class ReceiveQueue(Part):
         self.card.reporter.warn("rq-empty", message, self.completion.reader_site(), (), hint)
 
     def _free(self) -> int:
-        posted = read_record(self.process.space, self._record) & _COUNTER
+        posted = self._record() & _COUNTER
         free = posted - self._used & _COUNTER
         if free > self.size or posted - self._posted & _COUNTER > self.size:
             message = (

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Callable
+from functools import partial
 
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.space import AddressSpace
@@ -24,9 +26,9 @@ _NEVER_WRITTEN = 15
 _COUNTER = 0xFF_FFFF
 
 
-def read_record(space: AddressSpace, address: int) -> int:
-    """The first word of a doorbell record, which is big endian."""
-    return swapped(space.peek(address, 4) or 0)
+def record_reader(space: AddressSpace, address: int) -> Callable[[], int]:
+    """Reads the first word of a doorbell record, which is big endian."""
+    return partial(int.from_bytes, space.locate(address, 4, "load").view(address, 4), "big")
 
 
 def swapped(word: int) -> int:
@@ -52,17 +54,17 @@ class RingCompletionQueue(CompletionQueue):
         super().__init__(process.card, owner, size, thread)
         self._space = process.space
         self._ring = ring
-        self._record = record
+        self._record = record_reader(process.space, record)
         self.written = 0
         self.has_overrun = False
 
     def unread(self) -> int:
         """By the record. It is 0 if the record is ahead of the NIC."""
-        behind = self._behind(read_record(self._space, self._record))
+        behind = self._behind(self._record())
         return behind if behind <= self.written else 0
 
     def is_full(self) -> bool:
-        behind = self._behind(read_record(self._space, self._record))
+        behind = self._behind(self._record())
         return self.size <= behind <= self.written and not self.ignores_overrun
 
     def push(self, cqe: Cqe, actor: Actor) -> None:
@@ -79,7 +81,7 @@ class RingCompletionQueue(CompletionQueue):
 
     def arm_at(self, caller: Caller, index: int) -> None:
         """If there are entries past `index`, the event comes at once."""
-        behind, record = self._behind(index), read_record(self._space, self._record)
+        behind, record = self._behind(index), self._record()
         if not self.written:
             self._check_ring()
         is_masked = record >= self.size and index == record % self.size
@@ -93,7 +95,7 @@ class RingCompletionQueue(CompletionQueue):
             self._raise_event()
 
     def check_progress(self, site: SourceLocation | None = None) -> None:
-        record = read_record(self._space, self._record)
+        record = self._record()
         if self._behind(record) > self.written or (record > _COUNTER and swapped(record) < 256):
             message = f"the record of {self} counts {record} entries read, of {self.written}"
             hint = None
@@ -156,6 +158,6 @@ class RingCompletionQueue(CompletionQueue):
             self.card.reporter.warn("cq-ring-not-initialised", message, self.reader_site())
 
     def _why_full(self) -> str:
-        record = read_record(self._space, self._record)
+        record = self._record()
         why = f"its record counts {record} read of the {self.written} written"
         return why if record else f"{why}: it was never advanced, or it is masked with the depth"
