@@ -1,15 +1,16 @@
-"""The devices and the line coverage of a run, merged from every worker's reports."""
+"""The devices, the line coverage and the counts of a run, merged from every worker's reports."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
     from doca_py._core.info import DeviceInfo
+    from doca_py._device import Device
 
 DeviceRecord = dict[str, str]
 
@@ -26,6 +27,16 @@ def device_record(info: DeviceInfo) -> DeviceRecord:
     }
 
 
+def counts_record(device: Device, root: Path) -> dict[str, Any]:
+    """A device's stack use and hotspots, in plain values that xdist can send."""
+    stacks = device.debug.stack_use()
+    hotspots = [
+        (function, file and relative(file, root), line, count)
+        for function, file, line, count in device.debug.hotspots()
+    ]
+    return {"stacks": dict(stacks), "stack_size": stacks.limit, "hotspots": hotspots}
+
+
 def header_line(device: DeviceRecord) -> str:
     line = "dpa: backend {backend}, card {card}, firmware {firmware}, DOCA {doca}, dpacc {dpacc}"
     return line.format_map(device)
@@ -38,6 +49,9 @@ class Summary:
         """By header line."""
         self.backends_used: set[str] = set()
         self._hits: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        self._stacks: Counter[str] = Counter()
+        self._stack_size = 0
+        self._instructions: Counter[tuple[str, str | None, int | None]] = Counter()
 
     def add(self, report: pytest.TestReport) -> None:
         if device := report.dpa.get("device"):
@@ -46,6 +60,12 @@ class Summary:
                 self.backends_used.add(device["backend"])
         for file, lines in report.dpa.get("coverage", ()):
             self._hits[str(self._root / file)].update(dict(lines))
+        for counts in report.dpa.get("counts", ()):
+            for kernel, peak in counts["stacks"].items():
+                self._stacks[kernel] = max(self._stacks[kernel], peak)
+            self._stack_size = max(self._stack_size, counts["stack_size"])
+            for function, file, line, count in counts["hotspots"]:
+                self._instructions[function, file, line] += count
 
     def add_device(self, device: DeviceRecord) -> None:
         self.devices[header_line(device)] = device
@@ -84,6 +104,13 @@ class Summary:
             percent = 100 * hit // max(lines, 1)
             table.append(f"{name:{width}}  {lines:5}  {hit:5}  {percent:4}%  {missed}".rstrip())
         return table
+
+    def counts_tables(self) -> str:
+        """Empty if no kernel ran."""
+        from doca_py._core.counts import Hotspots, StackUse
+
+        tables = f"{StackUse(self._stacks, self._stack_size)}\n{Hotspots(self._instructions)}"
+        return tables if self._stacks else ""
 
 
 def relative(file: str, root: Path) -> str:

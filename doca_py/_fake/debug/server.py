@@ -10,10 +10,11 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
+from types import FrameType
 from weakref import WeakKeyDictionary
 
 from doca_py._fake.cpu.hart import Hart
@@ -58,6 +59,8 @@ class Server:
         self._latest: tuple[Card, Image] | None = None
         self._folder = ""
         self._exported: dict[str, str] = {}
+        self._is_cancelled = False
+        self._notice_ctrl_c()
 
     def add(self, card: Card) -> None:
         self._cards[card] = None
@@ -106,9 +109,11 @@ class Server:
             return
         atexit.register(self._exit)
         _start(self._accept, listener)
+        self._is_cancelled = False
+        self._notice_ctrl_c()
         _say(f"the first kernel is waiting for gdb at {self._address}")
-        with process.card.scheduler.paused(), _noting_ctrl_c() as pressed:
-            while not (pressed or self._address.is_withdrawn()):
+        with process.card.scheduler.paused():
+            while not (self._is_cancelled or self._address.is_withdrawn()):
                 with suppress(Empty):
                     connection = arrivals.get(timeout=_POLL)
                     self._begin(connection, process.card, process.image, process)
@@ -117,6 +122,20 @@ class Server:
         self._first = None
         while not arrivals.empty():
             arrivals.get().close()
+
+    def _notice_ctrl_c(self) -> None:
+        """Ctrl-C must end the wait for gdb, which holds the lock that closing a device needs.
+
+        The wait may be on another thread, or in a time slice, which holds the signal back.
+        """
+        previous = signal.getsignal(signal.SIGINT)
+        if threading.current_thread() is threading.main_thread() and callable(previous):
+
+            def handle(number: int, frame: FrameType | None) -> None:
+                self._is_cancelled = True
+                previous(number, frame)
+
+            signal.signal(signal.SIGINT, handle)
 
     def _accept(self, listener: socket.socket) -> None:
         with suppress(OSError):
@@ -201,23 +220,6 @@ def _start(function: Callable[..., None], argument: object) -> None:
 
 def _say(text: str) -> None:
     print(f"doca_py: {text}", file=sys.stderr, flush=True)
-
-
-@contextmanager
-def _noting_ctrl_c() -> Iterator[list[int]]:
-    """A time slice holds Ctrl-C back, which must still end a wait for a gdb that never comes."""
-    pressed: list[int] = []
-    held = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(held):
-        yield pressed
-        return
-    signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, held)
-        if pressed:
-            signal.raise_signal(signal.SIGINT)
 
 
 def _disown_servers() -> None:

@@ -29,6 +29,16 @@ class SourceLocation(NamedTuple):
     pc: int
     who: object = None
     backtrace: Sequence[Frame] = ()
+    variables: Sequence[str] = ()
+    """The arguments and locals of each frame of the backtrace."""
+
+    def with_variables(
+        self, registers: Sequence[int], peek: Callable[[int, int], int | None]
+    ) -> SourceLocation:
+        from doca_py._fake.report.variables import describe_variables
+
+        lines = describe_variables(self.image, self.pc, registers, peek, _LONGEST_BACKTRACE)
+        return self._replace(variables=lines)
 
     def frames(self) -> Sequence[Frame]:
         return self.backtrace or self.image.locate(self.pc)
@@ -45,7 +55,9 @@ class SourceLocation(NamedTuple):
     def lines(self) -> list[str]:
         frames = self.frames()
         lines = [f"in {self.who}"] if self.who else []
-        lines += [f"from {frame}" for frame in frames[:_LONGEST_BACKTRACE]]
+        for index, frame in enumerate(frames[:_LONGEST_BACKTRACE]):
+            lines.append(f"from {frame}")
+            lines += [f"  with {text}" for text in self.variables[index : index + 1] if text]
         if len(frames) > _LONGEST_BACKTRACE:
             lines.append("and further frames")
         return lines
@@ -71,7 +83,15 @@ def script_place() -> Place:
     frame, _ = script_frame()
     if frame is None or frame.f_globals.get("__name__") == "threading":
         return None, None
-    return frame.f_code.co_filename, frame.f_lineno
+    file = frame.f_code.co_filename
+    return ("IPython" in sys.modules and _cell_of(file)) or file, frame.f_lineno
+
+
+def _cell_of(file: str) -> str | None:
+    """Such as "Cell In[3]". A notebook compiles each cell under a file name that means nothing."""
+    shell = getattr(sys.modules["IPython"], "get_ipython", lambda: None)()
+    name_code = getattr(getattr(shell, "compile", None), "format_code_name", None)
+    return " ".join(name_code(file) or ()) if name_code else None
 
 
 def script_line() -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 
 _RA, _SP = 1, 2
+_CALLEE_SAVED = (_SP, 8, 9, *range(18, 28))
 _CALL_BYTES = 4
 _DEEPEST = 64
 
@@ -103,13 +104,13 @@ class SourceMap(NamedTuple):
 
     def unwind(
         self, pc: int, registers: Sequence[int], read_u64: Callable[[int], int | None]
-    ) -> list[int]:
-        """`pc`, then the address of each call that led to it."""
+    ) -> list[tuple[int, dict[int, int]]]:
+        """`pc`, then the address of each call that led to it, with the registers known there."""
         values = dict(enumerate(registers))
-        addresses = [pc]
-        while len(addresses) < _DEEPEST:
-            innermost = len(addresses) == 1
-            index = _find(self.unwinding, addresses[-1])
+        frames = [(pc, dict(values))]
+        while len(frames) < _DEEPEST:
+            innermost = len(frames) == 1
+            index = _find(self.unwinding, frames[-1][0])
             rule = None if index is None else self.unwinding[index]
             # Only the innermost frame can be a stub or a leaf, whose return address is still in ra.
             if not innermost and (rule is None or _RA not in rule.saved):
@@ -119,8 +120,8 @@ class SourceMap(NamedTuple):
             call = values[_RA] - _CALL_BYTES
             if _find(self.functions, call) is None:
                 break
-            addresses.append(call)
-        return addresses
+            frames.append((call, {register: values[register] for register in _CALLEE_SAVED}))
+        return frames
 
 
 def _leave_frame(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from doca_py._program.building import cache
 from doca_py._program.building.attributes import DEFAULT_ATTRIBUTES
@@ -11,6 +12,9 @@ from doca_py._program.building.inputs import Attributes
 from doca_py._program.building.reuse import reuse
 from doca_py._program.dwarf.source_map import Frame, SourceMap, user_frame
 from doca_py._program.rv64.contents import Contents, Segment
+
+if TYPE_CHECKING:
+    from doca_py._program.dwarf.expression import Global, Local
 
 __all__ = ["Contents", "Frame", "Image", "Segment", "user_frame"]
 
@@ -69,8 +73,32 @@ class Image:
         self, pc: int, registers: Sequence[int], read_u64: Callable[[int], int | None]
     ) -> list[Frame]:
         """The call stack, innermost first. It ends where `read_u64` returns None or raises."""
-        addresses = self._source_map.unwind(pc, registers, read_u64)
-        return [frame for address in addresses for frame in self.locate(address)]
+        calls = self.unwind(pc, registers, read_u64)
+        return [frame for address, _ in calls for frame in self.locate(address)]
+
+    def unwind(
+        self, pc: int, registers: Sequence[int], read_u64: Callable[[int], int | None]
+    ) -> list[tuple[int, dict[int, int]]]:
+        """`pc` and each call that led to it, with the registers that are known there."""
+        return self._source_map.unwind(pc, registers, read_u64)
+
+    def locals(self, pc: int) -> list[list[Local]]:
+        """For each function that `locate` gives, the variables that DWARF can locate."""
+
+        def read(_watched: set[str]) -> list[list[Local]]:
+            from doca_py._program.dwarf.variables import read_locals
+
+            return read_locals(self.elf, pc)
+
+        return reuse(("locals", self.key, pc), read)
+
+    def globals(self) -> list[Global]:
+        def read(_watched: set[str]) -> list[Global]:
+            from doca_py._program.dwarf.variables import read_globals
+
+            return read_globals(self.elf)
+
+        return reuse(("globals", self.key), read)
 
     def line_table(self) -> list[tuple[int, int, str, int]]:
         """(start, end, file, line) for each run of instructions, in address order.
