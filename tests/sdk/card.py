@@ -11,6 +11,7 @@ from collections import Counter
 
 from doca_py._fake.capi.bridge.caller import Status
 from doca_py._fake.runtime import open_fake
+from tests.sdk import wire
 from tests.sdk.misuse import report_hazard
 
 # The fake's findings that fail the run. A card would go on, with a lost signal or unfilled data.
@@ -30,6 +31,7 @@ def _open_live_fake(release):
 class Card:
     def __init__(self, abi):
         self.runtime = _open_live_fake(abi.release.doca)
+        wire.attach(self.runtime)
         self._abi = abi
         self._flexio_version = None
         self._log_limit = abi.published["DOCA_LOG_LEVEL_INFO"]

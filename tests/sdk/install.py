@@ -114,6 +114,7 @@ class Sdk:
             ).rstrip(os.pathsep),
             "DOCA_PY_SYSFS": str(self.root / "sys"),
             "DOCA_PY_DEVFS": str(self.root / "dev"),
+            "DOCA_PY_WIRE": "test-sdk-port",  # see wire.py
             # Nothing here needs fast code, and the cffi module compiles several times sooner.
             "CFLAGS": "-O0 -g0",
         }
