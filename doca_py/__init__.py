@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 _EXPORTS = {
     "_core.buffer": "DeviceBuffer",
+    "_core.counts": "Hotspot Hotspots StackUse",
+    "_core.debug": "Debug",
     "_core.future": "DeviceFuture",
     "_core.host_memory": "host_array",
     "_core.info": "DeviceInfo Limits",
@@ -52,6 +54,10 @@ _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.s
 
 if TYPE_CHECKING:
     from doca_py._core.buffer import DeviceBuffer as DeviceBuffer
+    from doca_py._core.counts import Hotspot as Hotspot
+    from doca_py._core.counts import Hotspots as Hotspots
+    from doca_py._core.counts import StackUse as StackUse
+    from doca_py._core.debug import Debug as Debug
     from doca_py._core.future import DeviceFuture as DeviceFuture
     from doca_py._core.host_memory import host_array as host_array
     from doca_py._core.info import DeviceInfo as DeviceInfo

@@ -88,6 +88,13 @@ class Device(Resource):
         faults: dp.Faults = self._runtime.control("faults")
         return faults
 
+    @property
+    def debug(self) -> dp.Debug:
+        """Reads the fake's memory, also after a fault, and counts stack use and instructions."""
+        from doca_py._core.debug import Debug
+
+        return Debug(self._runtime.control("debug"))
+
     def context(self, program: Program | None = None, *, log_level: int | None = None) -> Context:
         """Start a DOCA DPA context. With no program it can still allocate and copy.
 

@@ -20,7 +20,7 @@ SECTIONS = {
     "Packets": (
         "ReceiveQueue SendQueue CompletionQueue SteeringRule Wire read_capture write_capture"
     ),
-    "The fake": "explore Finding Faults DeviceProfile",
+    "The fake": "explore Finding Faults DeviceProfile Debug StackUse Hotspots Hotspot",
     "Errors": (
         "Error ArgumentTypeError ArgumentValueError UnknownNameError ClosedError StateError "
         "BackendError BuildError DocaError KernelFault WaitTimeout FindingsError DpaWarning"

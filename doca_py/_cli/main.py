@@ -18,6 +18,7 @@ _COMMANDS = (
     "build",
     "run",
     "sdk",
+    "debug",
     "cflags",
     "info",
     "doctor",

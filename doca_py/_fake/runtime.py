@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -56,6 +57,10 @@ class FakeRuntime(Runtime):
         """By thread, what waits in place of `block`. A C program's waits have no time limit."""
         self.on_close: list[Callable[[], None]] = []
         self.card = card = Card(options)
+        if os.environ.get("DOCA_PY_GDB", "").strip():
+            from doca_py._fake.debug.server import attach
+
+            attach(card)
         self._reporter = card.reporter
         self._runner = _make_runner(card, timeout)
         self.driver = FakeDriver(card, self)
@@ -217,6 +222,10 @@ class FakeRuntime(Runtime):
 
             self._faults = self._faults or Faults(self.card, self.driver)
             return self._faults
+        if name == "debug":
+            from doca_py._fake.debug.inspector import Inspector
+
+            return Inspector(self.card)
         if self.card.coverage is None:
             raise StateError('coverage is counted only with dp.open("fake", coverage=True)')
         with LOCK:

@@ -86,6 +86,9 @@ class Reporting:
             terminalreporter.section("DPA kernel coverage")
             table = self.summary.coverage_table(self._config.invocation_params.dir)
             terminalreporter.line("\n".join([*table, self._lcov_note]))
+            if counts := self.summary.counts_tables():
+                terminalreporter.section("DPA stack use and hotspots")
+                terminalreporter.line(counts)
         for problem in self._problems():
             terminalreporter.line(problem, red=True)
 

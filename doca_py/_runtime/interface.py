@@ -172,5 +172,5 @@ class Runtime(ABC):
         return
 
     def control(self, name: str) -> Any:
-        """One of the fake's own controls: "faults" or "coverage"."""
+        """One of the fake's own controls: "faults", "debug" or "coverage"."""
         raise BackendError(f"device.{name} needs the fake backend, and this one is {self.name}")
