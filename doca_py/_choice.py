@@ -76,9 +76,9 @@ def _open_card_if_any(timeout: float) -> Runtime | None:
 
 def _unusable_sdk(cards: list[Card], error: BackendError) -> str:
     """With the SDK installed, the owner of a ConnectX may well expect it to be used."""
-    from doca_py._program.dpacc.sdk import package_version
+    from doca_py._program.dpacc.sdk import STAND_IN, package_version
 
-    if isinstance(error, _NoDpa) or package_version("doca-dpa") is None:
+    if isinstance(error, _NoDpa) or STAND_IN in str(error) or package_version("doca-dpa") is None:
         return ""
     return f"The {cards[0]} may have a DPA, but {error}"
 

@@ -37,6 +37,10 @@ def diagnose() -> list[Check]:
     cards = find_cards()
     doca = releases.doca_version()
     flexio, dpacc = sdk.package_version("libflexio"), releases.dpacc_version()
+    try:
+        sdk.refuse_stand_in()
+    except BackendError:
+        doca = flexio = dpacc = None  # `_headers` says why
     checks = [
         _card(cards),
         _permissions(cards),

@@ -44,6 +44,7 @@ def build(folder: Path | None = None, without: Collection[str] = ()) -> Path:
 
 def find_packages() -> dict[str, sdk.Package]:
     """The SDK's packages by name. Raises BackendError if the SDK is incomplete or too old."""
+    sdk.refuse_stand_in()
     if not sdk.has_pkg_config():
         raise BackendError("pkg-config is not installed. Install it: it finds the DOCA SDK.")
     names = dict.fromkeys(topic.package for topic in declarations.topics())

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from doca_py._errors import BackendError
 from doca_py._native.ffi import stamp
 from doca_py._native.releases import doca_version, dpacc_version, refuse_old
-from doca_py._program.dpacc.sdk import version_numbers
+from doca_py._program.dpacc.sdk import refuse_stand_in, version_numbers
 
 _REBUILD = "Run `doca-py build-ffi`."
 
@@ -36,6 +36,7 @@ def load_module() -> Module:
 
 
 def find_stamp() -> stamp.Stamp:
+    refuse_stand_in()
     stamps = [found for folder in stamp.folders() if (found := stamp.read_stamp(folder))]
     installed = stamp.installed_versions() if stamps else {}
     for each in stamps:

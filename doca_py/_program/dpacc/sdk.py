@@ -11,10 +11,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from doca_py._errors import BackendError
 from doca_py._program.building.forking import NO_FORK
 
 FLEXIO_VERSION_FLAG = "-DFLEXIO_VER_USED=FLEXIO_VER_LATEST"
 """For our own host C. From DOCA 3.0, NVIDIA's code never includes flexio.h without a version."""
+
+STAND_IN = "doca_py's stand-in"
+"""How the SDK that C hosts use on the fake names itself."""
 
 _SEARCH_PATH = "PKG_CONFIG_PATH"
 _UNMET = re.compile(r"Package '([^']+)', required by")
@@ -73,14 +77,28 @@ def package_version(name: str) -> str | None:
 
 def declared_version(name: str) -> str | None:
     """The version in a package's own file, which pkg-config withholds if a requirement is unmet."""
+    match = re.search(r"^Version:[ \t]*(\d\S*)", _package_file(name)[1], re.MULTILINE)
+    return match[1] if match else None
+
+
+def refuse_stand_in() -> None:
+    """Raise BackendError if the SDK that pkg-config finds is the one that runs on the fake only."""
+    path, text = _package_file("doca-common")
+    if STAND_IN in text:
+        raise BackendError(
+            f"the SDK of {path} is {STAND_IN}, which cannot reach a card. "
+            "For a card, use NVIDIA's SDK, and do not run under `doca-py run`."
+        )
+
+
+def _package_file(name: str) -> tuple[Path, str]:
     with _searching_the_sdk():
         folders = os.environ[_SEARCH_PATH].split(os.pathsep)
     for folder in folders:
         with suppress(OSError):
-            text = Path(folder, f"{name}.pc").read_text("utf-8", "replace")
-            if match := re.search(r"^Version:[ \t]*(\d\S*)", text, re.MULTILINE):
-                return match[1]
-    return None
+            path = Path(folder, f"{name}.pc").resolve()
+            return path, path.read_text("utf-8", "replace")
+    return Path(), ""
 
 
 def find_package(name: str) -> Package | None:

@@ -52,6 +52,8 @@ def _probe(path: str, _identity: object) -> tuple[str | None, tuple[str, ...]]:
         raise BackendError(
             f"{path} does not run; reinstall dpacc. It said: {banner.output.strip()}"
         )
+    if sdk.STAND_IN in banner.output:
+        raise BackendError(f"{path} is {sdk.STAND_IN}, which cannot build for a card")
     version = re.search(r"\bversion\s+(\d[\w.-]*)", banner.output)
     named = re.findall(r"nv-dpa-[a-z]+\d+", usage.output) or _USUAL_TARGETS
     targets = tuple(dict.fromkeys([BLUEFIELD_3, *named])) if "-mcpu" in usage.output else ()

@@ -48,10 +48,8 @@ class RegisteredMemory:
                 view = self._view(address, size)
             yield view if all(p.protection & mmap.PROT_WRITE for p in parts) else view.toreadonly()
         finally:
-            with self.lock, suppress(Gone):
-                self._registered.remove(pages)
-                for unused in _without(pages, self._registered):
-                    self._unshare(unused)
+            if pages in self._registered:  # or else the program has ended
+                self._release(pages)
 
     def make_private(self) -> None:
         """For a fork. The fake must stand still until `share_again`."""
@@ -63,8 +61,15 @@ class RegisteredMemory:
             self._share(self._parts(pages))
 
     def close(self) -> None:
-        os.close(self._file)
+        self._registered.clear()
         self._extents.clear()
+        os.close(self._file)
+
+    def _release(self, pages: range) -> None:
+        with self.lock, suppress(Gone):
+            self._registered.remove(pages)
+            for unused in _without(pages, self._registered):
+                self._unshare(unused)
 
     def _share(self, parts: list[Mapping]) -> None:
         for part in parts:

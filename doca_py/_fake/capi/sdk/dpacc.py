@@ -17,7 +17,7 @@ from doca_py._program.building.attributes import DEFAULT_ATTRIBUTES, check_attri
 from doca_py._program.building.inputs import Attributes, is_identifier
 from doca_py._program.building.tools import run, work_directory
 from doca_py._program.dpacc.archive import objects_in
-from doca_py._program.dpacc.sdk import is_stand_in
+from doca_py._program.dpacc.sdk import STAND_IN, is_stand_in
 from doca_py._program.rv64.card_limits import check_image
 from doca_py._program.rv64.compiler import find_compiler
 from doca_py._program.rv64.compiling import compile_objects
@@ -59,7 +59,7 @@ def _parse(release: Release) -> argparse.Namespace:
     known = (tools for doca, tools in COMPANIONS.items() if doca <= release and "dpacc" in tools)
     version = "{}.{}.0".format(*max(tools["dpacc"] for tools in known))
     parser.formatter_class = argparse.RawTextHelpFormatter
-    banner = f"doca_py's stand-in for dpacc\nIt builds for the fake only\ndpacc version {version}"
+    banner = f"{STAND_IN} for dpacc\nIt builds for the fake only\ndpacc version {version}"
     parser.add_argument("--version", "-V", action="version", version=banner)
     parser.add_argument("inputs", nargs="+")
     parser.add_argument("-o", "--output-file", dest="output")

@@ -88,9 +88,8 @@ def _types(template: str, prefix: str, release: Release) -> Iterator[str]:
             names = [name for name in left if re.match(start, name)]
             members = ",\n".join(f"    {name} = {left.pop(name)}" for name in names)
             yield f"enum {enum} {{\n{members}\n}};"
-    for name, value in left.items():
-        if not re.search(rf"(#define {name} |\b{name}( =|,| \}}))", template):
-            yield f"#define {name} {value}"
+    written = re.findall(r"\w+", " ".join(re.findall(r"#define \w+|enum \w+ \{[^}]*", template)))
+    yield from (f"#define {name} {value}" for name, value in left.items() if name not in written)
     if prefix == "doca_":
         yield f'#define DOCA_VERSION_STRING "{release}.0000"'
     for name, target in interface.aliases().items():

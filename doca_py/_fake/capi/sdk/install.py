@@ -17,6 +17,7 @@ from doca_py._errors import ArgumentValueError
 from doca_py._fake.capi.sdk import interface
 from doca_py._program.building import cache
 from doca_py._program.building.paths import PROGRAM_DIR
+from doca_py._program.dpacc.sdk import STAND_IN
 from doca_py._releases import Release
 
 _MANIFEST = "doca/doca_py-stand-in.json"
@@ -108,7 +109,7 @@ def _describe(root: Path, package: str, library: str, release: Release) -> str:
     prefix = re.sub(r"""([\s\\'"#])""", r"\\\1", str(root))
     return (
         f"includedir={prefix}/{_INCLUDE}\nlibdir={prefix}/{_LIBRARIES}\nprefix={prefix}/doca\n\n"
-        f"Name: {package}\nDescription: doca_py's stand-in, which runs on the fake only\n"
+        f"Name: {package}\nDescription: {STAND_IN}, which runs on the fake only\n"
         f"Version: {version}\nCflags: -I${{includedir}}\n"
         f"Libs: -L${{libdir}} -Wl,-rpath,${{libdir}} -l{library}\n"
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from doca_py._driver.declarations import USER_DATA, Function, Parameter
 from doca_py._errors import BuildError
 from doca_py._fake.capi.sdk import headers, interface
+from doca_py._program.building import cache
 from doca_py._program.building.tools import run, work_directory
 from doca_py._program.dpacc.sdk import compiler
 from doca_py._releases import Release
@@ -37,6 +39,13 @@ _PACKING = """\
 
 
 def build_library(release: Release) -> bytes:
+    key = cache.key_of(NAME, interface.key(), release, os.uname().machine)
+    if (library := cache.get(key)) is None:
+        cache.put(key, library := _compile(release))
+    return library
+
+
+def _compile(release: Release) -> bytes:
     command = compiler()
     if not command or shutil.which(command[0]) is None:
         raise BuildError(
