@@ -162,7 +162,7 @@ class FakeRuntime(Runtime):
         self._runner.spawn(function)
 
     def halt(self, target: Handle, idle: Callable[[], bool]) -> bool:
-        self.let_finish(lambda: idle() and not self._is_computing())
+        self.let_finish(idle)
         if isinstance(target, Part):
             atomically(target.halt)
         self.card.output.deliver()
@@ -245,7 +245,7 @@ class FakeRuntime(Runtime):
         """Short work ends before a card could tear anything down, so it does here too."""
         card = self.card
         for _ in range(_GRACE_SLICES):
-            if idle():
+            if idle() and not self._is_computing():
                 return
             before = total_changes(card)
             recheck_memory(card)

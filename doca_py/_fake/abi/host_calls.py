@@ -39,7 +39,7 @@ class HostRuntime(Protocol):
         """Let the device run a little."""
 
     def let_finish(self, idle: Callable[[], bool]) -> None:
-        """Run the device until `idle()`, for a short while at most."""
+        """Run the device for a short while at most, until `idle()` and no kernel computes."""
 
     def advance(self) -> None:
         """As `poll`, for a call that programs repeat. It does nothing inside a wait."""
@@ -51,14 +51,22 @@ def unlocked(method: MethodT) -> MethodT:
     return method
 
 
+def stops_kernels(method: MethodT) -> MethodT:
+    """Marks a host call that ends kernels. It is slow on a card, so short work finishes first."""
+    method.__dict__["stops_kernels"] = True
+    return method
+
+
 def _host_call(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-    is_unlocked = "unlocked" in method.__dict__
+    is_unlocked, stops = "unlocked" in method.__dict__, "stops_kernels" in method.__dict__
 
     @functools.wraps(method)
     def call(*args: Any, **keywords: Any) -> Any:
         try:
             if is_unlocked:
                 return method(*args, **keywords)
+            if stops:
+                args[0]._runtime.let_finish(lambda: True)
             with LOCK:
                 bound = functools.partial(method, **keywords) if keywords else method
                 return uninterrupted(bound, *args)

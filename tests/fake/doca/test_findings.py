@@ -524,3 +524,13 @@ def test_a_failed_wait_leaves_out_what_only_an_earlier_one_found():
 def test_no_seed_hides_a_burst_of_posts_past_the_size_of_a_queue(seed):
     with context(MISTAKES, seed=seed) as ctx, pytest.raises(dp.KernelFault, match="queue-overflow"):
         ctx.rpc("post_and_count", job(ctx, None, ops_size=4, copies=5).args)
+
+
+def test_a_thread_that_has_just_signalled_ends_before_the_driver_stops_it():
+    for seed in range(10):
+        with context(MISTAKES, seed=seed, checks="all") as ctx:
+            rig = job(ctx, "signal_and_end")
+            rig.thread.notify()
+            rig.done.wait(1)
+            ctx.device.driver.doca_dpa_thread_stop(rig.thread.raw)
+        assert ctx.device.findings == []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from doca_py._driver.interface import Handle, HostBuffer
 from doca_py._fake.abi.app import App
 from doca_py._fake.abi.device_calls import device_call
-from doca_py._fake.abi.host_calls import HostCalls, flexio_version, unlocked
+from doca_py._fake.abi.host_calls import HostCalls, flexio_version, stops_kernels, unlocked
 from doca_py._fake.abi.status import StatusError, host_bytes, require, require_alive
 from doca_py._fake.doca.core.buf import Buf
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
@@ -38,11 +38,13 @@ class ContextCalls(HostCalls):
             self._set_flexio_version(flexio_version(self._card.release.flexio_requested))
             context.start()
 
+    @stops_kernels
     def doca_dpa_stop(self, dpa: Handle) -> None:
         context = Context.of(dpa)
         if context.started:
             context.stop()
 
+    @stops_kernels
     def doca_dpa_destroy(self, dpa: Handle) -> None:
         context = Context.of(dpa)
         context.require_unused()

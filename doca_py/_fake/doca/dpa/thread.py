@@ -7,7 +7,7 @@ from collections import deque
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.app import kernel_of
 from doca_py._fake.abi.device_calls import device_call, int32, uint32, uint64
-from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
 from doca_py._fake.abi.status import require, require_range
 from doca_py._fake.cpu.platform import Stop
 from doca_py._fake.doca.core.devices import DeviceInfo
@@ -142,10 +142,12 @@ class ThreadCalls(HostCalls):
         target.context.working()
         target.thread.run()
 
+    @stops_kernels
     def doca_dpa_thread_stop(self, dpa_thread: Handle) -> None:
         if DpaThread.of(dpa_thread).started:
             dpa_thread.stop()
 
+    @stops_kernels
     def doca_dpa_thread_destroy(self, dpa_thread: Handle) -> None:
         thread = DpaThread.of(dpa_thread)
         thread.destroy()
