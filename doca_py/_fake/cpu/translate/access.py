@@ -128,6 +128,12 @@ class AccessSite:
         return region
 
 
+def at(hart: Hart, budget: int) -> Hart:
+    """Bring a hart's count up to date, so that the time of an access never depends on the units."""
+    hart.budget = budget
+    return hart
+
+
 def pause(hart: Hart, pc: int) -> int:
     hart.stop = PREEMPTED
     hart.next_pc = pc
@@ -179,6 +185,7 @@ def _or_combine(a: int) -> int:
 
 HELPERS: dict[str, Any] = {
     "__builtins__": {"Exception": Exception, "int": int, "min": min, "range": range, "zip": zip},
+    "at": at,
     "counter": counter,
     "fence": fence,
     "check_stack": check_stack,

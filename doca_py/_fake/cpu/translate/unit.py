@@ -163,19 +163,20 @@ class _Translator:
         if rd == SP:
             writer.emit("old = x2")
         result = f"x{rd}" if rd else "_"
+        hart = f"at(h, budget + {(end - pc) // 4})"
         if kind == "alu":
             write_arithmetic(writer, instruction)
         elif kind in ("load", "store"):
-            self._access(writer, instruction, result)
+            self._access(writer, instruction, result, hart)
         elif kind == "amo":
             address, value = writer.modular(rs1), writer.modular(rs2)
             site = self._site(instruction)
             writer.emit(
-                f"{result} = p{site}.atomic(h, {address}, {instruction.op!r}, {value}, {imm})"
+                f"{result} = p{site}.atomic({hart}, {address}, {instruction.op!r}, {value}, {imm})"
             )
             writer.holds(rd, Value("", -(1 << 8 * size - 1), (1 << 8 * size - 1) - 1))
         elif kind == "fence":
-            writer.emit(f"fence(h, {pc}, {imm >> 4}, {imm & 15})")
+            writer.emit(f"fence({hart}, {pc}, {imm >> 4}, {imm & 15})")
         elif kind == "csr":
             writer.emit(f"{result} = counter(h, {pc}, {imm}, budget + {(end - pc) // 4})")
             writer.holds(rd, Value("", 0, MASK))
@@ -206,7 +207,7 @@ class _Translator:
             return constant(base.low + instruction.imm).text
         return f"{base} + {instruction.imm}" if instruction.imm else base.text
 
-    def _access(self, writer: Writer, instruction: Instruction, result: str) -> None:
+    def _access(self, writer: Writer, instruction: Instruction, result: str, hart: str) -> None:
         """An address that is not yet wrapped misses the site's span, and the slow path wraps it."""
         size, offset, site = instruction.size, instruction.imm, self._site(instruction)
         is_load = instruction.kind == "load"
@@ -225,16 +226,16 @@ class _Translator:
         element, unwritten = f"{span}.{index}", f"{span}.unwritten.{index}"
         _note_valid_pointer(writer, instruction)
         if is_load:
-            slow = f"p{site}.load(h, {address})"
+            slow = f"p{site}.load({hart}, {address})"
             if self._mode.tracked:
                 test += f" and not {unwritten}"
-                slow = f"p{site}.load(h, {address}, {writer.narrow()})"
+                slow = f"p{site}.load({hart}, {address}, {writer.narrow()})"
             writer.emit(f"{result} = {element} if {test} else {slow}")
             writer.holds(instruction.rd, value)
         else:
             mark = f"; {unwritten} = 0" if self._mode.tracked else ""
             writer.emit(f"if {test}: {element} = {value}{mark}")
-            writer.emit(f"else: p{site}.store(h, {address}, {value})")
+            writer.emit(f"else: p{site}.store({hart}, {address}, {value})")
 
 
 def _note_valid_pointer(writer: Writer, access: Instruction) -> None:
