@@ -15,8 +15,8 @@ from doca_py._fake.cpu.platform import POLLING, PREEMPTED, Stop
 
 # Stepping is a hundred times slower than running, so only a long run earns a long recording.
 _INSTRUCTIONS_PER_STEP = 500
-_LEAST_STEPS, _MOST_STEPS = 80, 2000
-_LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between recordings
+_LEAST_STEPS, _SHORT_RECORDING, _MOST_STEPS = 80, 200, 2000
+_LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between recordings, until it has run long
 _MOST_PASSES = 32  # over an address at which recordings have found nothing
 _MOST_PERIODS = 64  # earlier visits to an address that are tried as the start of an iteration
 _MOST_ADDRESSES, _MOST_STORED_TO = 64, 8
@@ -38,7 +38,7 @@ class Detector:
         self._misses = misses
         self._recording: _Recording | None = None
         self._loop: SkippedLoop | None = None
-        self._probed_at = 0
+        self._probed_at = self._skipped_at = self._worked_at_long_recording = 0
         self._gap_due = 0  # to be run before the next recording
         self._last_length = 0  # of the last path that was parked
 
@@ -47,6 +47,7 @@ class Detector:
         hart, loop = self._hart, self._loop
         hart.x[:] = [value & MASK for value in hart.x]
         if loop is not None:
+            self._skipped_at = hart.retired
             loop.idle = hart.poll is not None
             hart.poll = None
             if stop := self._resume(loop):
@@ -68,7 +69,7 @@ class Detector:
         hart = self._hart
         if self._recording is None:
             ran = hart.retired - self._probed_at
-            steps = max(_LEAST_STEPS, ran // _INSTRUCTIONS_PER_STEP, 5 * self._last_length)
+            steps = max(_LEAST_STEPS, self._earned_steps(ran), 5 * self._last_length)
             self._recording = _Recording(hart, min(steps, _MOST_STEPS), ran)
         recording = self._recording
         while isinstance(found := recording.find_loop(), SkippedLoop):
@@ -80,11 +81,21 @@ class Detector:
         self._recording = None
         gap = _LEAST_GAP
         if recording.skipped < _PROOF_COST * max(recording.inner_loops, 1):
-            gap = min(max(4 * recording.ran, _PROOF_COST * recording.inner_loops), _MOST_GAP)
+            # Each recording costs as much as ten million instructions of compiled code.
+            most = max(_MOST_GAP, (hart.retired - self._skipped_at) // 2)
+            gap = min(max(4 * recording.ran, _PROOF_COST * recording.inner_loops), most)
             passes, _ = self._misses.get(recording.start, (0, 0))
             self._misses[recording.start] = min(2 * passes + 1, _MOST_PASSES), 0
         self._probed_at = hart.retired
-        return self._run_for(gap, found)
+        return self._run_for(gap, found, step_to_entry=True)
+
+    def _earned_steps(self, ran: int) -> int:
+        """A hart that has long been at work gets a long recording only now and then."""
+        worked = self._hart.retired - self._skipped_at
+        if 2 * _MOST_GAP < worked < 4 * self._worked_at_long_recording:
+            return min(ran // _INSTRUCTIONS_PER_STEP, _SHORT_RECORDING)
+        self._worked_at_long_recording = worked
+        return ran // _INSTRUCTIONS_PER_STEP
 
     def _resume(self, loop: SkippedLoop) -> Stop | None:
         holds = loop.remaining == 0 or loop.revalidate()
@@ -117,18 +128,32 @@ class Detector:
             self._recording, self._probed_at = None, hart.retired
         return None
 
-    def _run_for(self, gap: int, stop: Stop | None = None) -> Stop | None:
+    def _run_for(
+        self, gap: int, stop: Stop | None = None, step_to_entry: bool = False
+    ) -> Stop | None:
         hart = self._hart
         self._gap_due, hart.probe_at = 0, hart.retired + gap
         if self._last_length:  # it is likely to wait again, and should not spin out its budget
             hart.cut_short(gap)
-        # To go on from just anywhere would need a new translation.
-        for _ in range(_MOST_STEPS_TO_ENTRY):
-            if stop or hart.next_pc in hart.processor.entries:
-                break
-            if isinstance(done := step(hart), Stop):
-                stop = done
+        if step_to_entry and not stop:
+            stop = _step_to_entry(hart)
         return stop or (None if hart.budget > 0 else PREEMPTED)
+
+
+def _step_to_entry(hart: Hart) -> Stop | None:
+    """Step to where a run could have ended, since going on from elsewhere needs a new translation.
+
+    What has been translated so far must play no part, or it would change where the hart stops.
+    """
+    for _ in range(_MOST_STEPS_TO_ENTRY):
+        instruction = hart.processor.code.fetch(hart.next_pc)
+        if instruction is None or (hart.processor.fine and instruction.is_shared_access):
+            break
+        if isinstance(done := step(hart), Stop):
+            return done
+        if hart.next_pc <= instruction.pc or not instruction.successors:
+            break
+    return None
 
 
 def _is_waiting(loop: SkippedLoop) -> bool:
