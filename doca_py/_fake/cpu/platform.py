@@ -127,6 +127,14 @@ class Platform:
     def fence(self, predecessors: int, successors: int) -> None:
         """A fence instruction, with its two sets of FENCE_ bits."""
 
+    def slices_ahead(self) -> tuple[int, int]:
+        """The budget of the hart's next runs, and the count of retired instructions up to which
+        each would follow the last with nothing in between. The hart may then just go on."""
+        return 0, 0
+
+    def began_slice(self, retired: int) -> None:
+        """The hart has gone on as `slices_ahead` allowed. The last such run began at this count."""
+
     def counter(self, csr: int) -> Counter:
         """The CYCLE or TIME counter. It may change only between two runs of the hart."""
         return Counter(0, 1, 1)

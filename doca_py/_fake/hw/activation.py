@@ -44,6 +44,8 @@ LIBRARY: dict[str, Callable[[Activation], int | Stop | None]] = {}
 """The functions that device code can call, by their C names. `@device_call` adds to it."""
 
 _SLICE = 20_000  # instructions: about a millisecond of simulation
+_LONGEST_RUN = 200 * _SLICE  # of compiled code, which takes about as long
+_MARGIN = 1e-8  # seconds: more than any rounding of times
 _LOADS_AHEAD = 4
 
 
@@ -208,6 +210,29 @@ class Activation(Caller, Platform):
             profile.cycles_per_instruction, hertz, profile.clock_hz
         )
         return Counter(int(self._counter_time * hertz * divisor), rate, divisor)
+
+    def slices_ahead(self) -> tuple[int, int]:
+        card, scheduler = self.card, self._scheduler
+        if (
+            not scheduler.live  # a seed draws numbers for each slice, and the host has a turn
+            or scheduler.host_should_look
+            or scheduler.budget_used >= _SLICE
+            or self.state != "running"
+            or card.memory.waiters
+            or len(card.linked) > 1
+        ):
+            return 0, 0
+        until = min(scheduler.next_time(), self._timer.alarm, card.watchdog.next_check) - _MARGIN
+        if until <= scheduler.now:
+            return 0, 0
+        ahead = min((until - self._time) / card.instruction_time, _LONGEST_RUN)
+        return _SLICE, self._retired + int(ahead)
+
+    def began_slice(self, retired: int) -> None:
+        self._time += (retired - self._retired) * self.card.instruction_time
+        self._scheduler.spend(retired - self._retired)
+        self._scheduler.reach(self._time)
+        self._retired, self._yields = retired, False
 
     # Scheduling.
 

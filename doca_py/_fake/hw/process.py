@@ -19,6 +19,7 @@ from doca_py._fake.hw.resource import Part, Refused, Resource
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
 from doca_py._finding import Finding
+from doca_py._program.building.forking import NO_FORK
 from doca_py._program.rv64.image import Image
 
 _MOST_LINES = 100
@@ -81,8 +82,7 @@ class Process:
         observers = [observer for check in checks for observer in check.observers(self)]
         self.space = AddressSpace(observers, self.heap_base)
         self.heap = Heap(self)
-        processor_type = card.debugger.processor_type(self) if card.debugger else Processor
-        self.cpu = processor_type(
+        self.cpu = self._processor_type(is_observed=bool(observers))(
             code_of(image),
             self.space,
             stack_size=card.profile.stack_size,
@@ -92,6 +92,16 @@ class Process:
         for check in checks:
             check.prepare(self)
         card.processes.append(self)
+
+    def _processor_type(self, *, is_observed: bool) -> Callable[..., Processor]:
+        card = self.card
+        if card.debugger:
+            return card.debugger.processor_type(self)
+        if card.options.jit and not is_observed and card.coverage is None:
+            with NO_FORK:
+                from doca_py._fake.cpu.jit.processor import JitProcessor
+            return JitProcessor
+        return Processor
 
     def export(self, target: Resource) -> int:
         """The handle by which kernels know a resource, until it is retired."""

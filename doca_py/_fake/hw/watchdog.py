@@ -15,11 +15,11 @@ class Watchdog:
         self.stated_limit = min(stated_limit, kill_time)
         self.kill_time = kill_time
         self._timers: dict[RunTimer, None] = {}
-        self._next_check = math.inf
+        self.next_check = math.inf
 
     def add(self, timer: RunTimer) -> None:
         self._timers[timer] = None
-        self._next_check = min(self._next_check, timer.alarm)
+        self.next_check = min(self.next_check, timer.alarm)
 
     def discard(self, timer: RunTimer) -> None:
         self._timers.pop(timer, None)
@@ -29,11 +29,11 @@ class Watchdog:
         return min((timer.deadline for timer in self._timers), default=math.inf)
 
     def check(self, now: float) -> None:
-        if now >= self._next_check - 1e-9:
+        if now >= self.next_check - 1e-9:
             for timer in list(self._timers):
                 if timer in self._timers:
                     timer.check(now)
-            self._next_check = min((timer.alarm for timer in self._timers), default=math.inf)
+            self.next_check = min((timer.alarm for timer in self._timers), default=math.inf)
 
 
 class RunTimer:

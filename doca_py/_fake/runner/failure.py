@@ -50,4 +50,17 @@ def _progress(cards: list[Card]) -> str:
         f"{run.hart.retired:,} instructions and {seconds:.3g} s of device time."
         "\n  The fake computes far more slowly than a card. If the kernel is meant to run this "
         "long, raise timeout= in this call or in dp.open(), or give it less work."
+        f"{_about_jit(run)}"
     )
+
+
+def _about_jit(run: Activation) -> str:
+    if not run.card.options.jit:
+        return " dp.open(jit=True) or DOCA_PY_JIT=1 makes most computing far faster."
+    from doca_py._fake.cpu.jit.processor import JitProcessor
+
+    if isinstance(cpu := run.process.cpu, JitProcessor):
+        problem = cpu.functions.problem
+    else:
+        problem = "it does not work with gdb, coverage, or the checks of races and unwritten memory"
+    return f"\n  jit=True had no effect: {problem}" if problem else ""

@@ -4,6 +4,7 @@ import struct
 
 from doca_py._fake.cpu import platform as hooks
 from doca_py._fake.cpu.hart import UNLIMITED
+from doca_py._fake.cpu.jit.processor import JitProcessor
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.processor import Processor
@@ -56,8 +57,8 @@ def code_of_words(words):
     return Code(Image(Contents(data, None, segments, {}, (), {})), stored=False)
 
 
-def new_hart(code, device=None, *, observers=(), hoist=True, **options):
-    processor = Processor(code, AddressSpace(observers), **options)
+def new_hart(code, device=None, *, observers=(), hoist=True, jit=False, **options):
+    processor = (JitProcessor if jit else Processor)(code, AddressSpace(observers), **options)
     processor.mode = processor.mode._replace(hoist=hoist)
     hart = processor.hart(device or hooks.Platform())
     hart.platform.hart = hart

@@ -25,9 +25,16 @@ def host(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("level", "options"),
-    [("-O2", {}), ("-O2", {"seed": 1, "checks": "all"}), ("-O0", {}), ("-Os", {"coverage": True})],
+    [
+        ("-O2", {}),
+        ("-O2", {"seed": 1, "checks": "all"}),
+        ("-O0", {}),
+        ("-Os", {"coverage": True}),
+        ("-O2", {"jit": True}),
+        ("-O0", {"jit": True, "seed": 1}),
+    ],
 )
-def test_results_and_memory_match_the_host(host, level, options):
+def test_results_and_memory_match_the_host(host, level, options, compiled):
     random = np.random.default_rng(7)
     with dp.open("fake", **options) as device:
         ctx = device.context(dp.Program(SOURCE, cflags=[level]))
@@ -42,3 +49,4 @@ def test_results_and_memory_match_the_host(host, level, options):
             assert ctx.rpc(kernel, buffer, data.size, key) == expected, kernel
             assert buffer.read() == data.tobytes(), kernel
         assert device.findings == []
+    assert compiled.instructions > 100_000 or "jit" not in options

@@ -9,7 +9,7 @@ from unicorn import riscv_const
 
 from doca_py._fake.cpu import platform as hooks
 from doca_py._fake.cpu.coverage import Coverage
-from doca_py._fake.cpu.hart import EXIT
+from doca_py._fake.cpu.hart import EXIT, Hart
 from doca_py._fake.cpu.idle import stepper
 from doca_py._fake.cpu.translate import sweep
 from tests.fake.cpu import bit_manipulation, programs
@@ -75,7 +75,7 @@ def in_slices(hart, seed, run):
     while True:
         budget, accesses = (random.choice((1, 3, 50, 400, 5000)) for _ in range(2))
         stop = run(hart, budget, accesses)
-        stops.append((hart.next_pc, hart.retired))
+        stops.append((hart.next_pc, hart.pc, hart.retired, hart.accesses))
         if stop is not hooks.PREEMPTED:
             assert stop is hooks.RETURNED, hart.trap
             return stops
@@ -105,6 +105,23 @@ def test_each_mode_ends_as_unicorn_does(make, scale):
         for (start, end), count in hart.processor.hits.items():
             counted.update(dict.fromkeys(range(start, end, 4), count))
         assert counted == runs, seed
+
+
+@pytest.mark.parametrize("make", [programs.arithmetic, programs.mixed, programs.counted])
+def test_compiled_code_ends_as_unicorn_does_and_stops_where_python_does(make, compiled, scale):
+    for seed in range(scale(8, 300)):
+        words = make(Random(seed))
+        code, fine = code_of_words(words), bool(seed % 2)
+        expected, runs = oracle(words, *prepare(code, seed))
+        for run in (run_unwatched, Hart.run):
+            hart, regions = prepare(code, seed, fine=fine, jit=True)
+            if run is run_unwatched:  # or Python would step through all of a straight program
+                hart.processor.machine.allow(regions[0].base)
+            stops = in_slices(hart, seed, run)
+            assert state(hart, regions) == expected, seed
+            assert hart.retired == runs.total()
+            assert stops == in_slices(prepare(code, seed, fine=fine)[0], seed, run), seed
+    assert compiled.instructions > 300
 
 
 @pytest.mark.parametrize("fine", [False, True])

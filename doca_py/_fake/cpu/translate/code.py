@@ -46,7 +46,7 @@ class Code:
         return unit
 
     def _load_or_translate(self, pc: int, mode: Mode) -> Unit:
-        key = self._key and build_cache.key_of(_translator_version(), self._key, pc, mode)
+        key = self._key and build_cache.key_of(translator_version(), self._key, pc, mode)
         if key and (stored := build_cache.get(key)):
             return Unit(*marshal.loads(stored))
         from doca_py._fake.cpu.translate.unit import translate  # a warm cache never needs it
@@ -63,6 +63,6 @@ def code_of(image: Image) -> Code:
 
 
 @cache
-def _translator_version() -> str:
+def translator_version() -> str:
     files = python_files(os.path.dirname(os.path.dirname(__file__)))
     return build_cache.key_of("translation", sys.version, [file_identity(file) for file in files])

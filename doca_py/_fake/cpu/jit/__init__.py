@@ -1,0 +1,1 @@
+"""`jit=True`: hot code as C, compiled for the host. The Python translation stays the definition."""
