@@ -53,6 +53,8 @@ class FakeRuntime(Runtime):
         self._waiting: list[int] = []
         """The threads that are in `wait`."""
         self._faults: object = None
+        self._long_runs: set[Activation] = set()
+        """Those that have outlasted `let_finish` once, and are not waited for again."""
         self.blockers: dict[int, Callable[[Callable[[], object], object], None]] = {}
         """By thread, what waits in place of `block`. A C program's waits have no time limit."""
         self.on_close: list[Callable[[], None]] = []
@@ -235,17 +237,17 @@ class FakeRuntime(Runtime):
         self.card.output.deliver()
         self.sinks.pop(path, None)
 
-    def _is_computing(self) -> bool:
+    def _computing(self) -> set[Activation]:
         """A thread that has just signalled the host is usually a few instructions from its end."""
         with LOCK:
             runs = self.card.units.holders.values()
-            return any(isinstance(run, Activation) and run.state == "running" for run in runs)
+            return {run for run in runs if isinstance(run, Activation) and run.state == "running"}
 
     def let_finish(self, idle: Callable[[], bool]) -> None:
         """Short work ends before a card could tear anything down, so it does here too."""
         card = self.card
         for _ in range(_GRACE_SLICES):
-            if idle() and not self._is_computing():
+            if idle() and self._computing() <= self._long_runs:
                 return
             before = total_changes(card)
             recheck_memory(card)
@@ -254,6 +256,7 @@ class FakeRuntime(Runtime):
             run_slice(card, limit)
             if total_changes(card) == before:
                 return
+        self._long_runs = self._computing()
 
 
 def _make_runner(card: Card, timeout: float) -> Runner:

@@ -52,7 +52,7 @@ def unlocked(method: MethodT) -> MethodT:
 
 
 def stops_kernels(method: MethodT) -> MethodT:
-    """Marks a host call that ends kernels. It is slow on a card, so short work finishes first."""
+    """Marks a host call that ends kernels or their queues. Short work finishes first."""
     method.__dict__["stops_kernels"] = True
     return method
 

@@ -529,8 +529,12 @@ def test_no_seed_hides_a_burst_of_posts_past_the_size_of_a_queue(seed):
 def test_a_thread_that_has_just_signalled_ends_before_the_driver_stops_it():
     for seed in range(10):
         with context(MISTAKES, seed=seed, checks="all") as ctx:
-            rig = job(ctx, "signal_and_end")
-            rig.thread.notify()
+            rig = job(ctx, None)
+            thread = ctx.thread("signal_and_end", rig.args)
+            notification = ctx.notification(thread)
+            thread.run()
+            thread.notify()
             rig.done.wait(1)
-            ctx.device.driver.doca_dpa_thread_stop(rig.thread.raw)
+            ctx.device.driver.doca_dpa_notification_completion_stop(notification.raw)
+            ctx.device.driver.doca_dpa_thread_stop(thread.raw)
         assert ctx.device.findings == []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
-from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
 from doca_py._fake.abi.status import StatusError, require_range
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.dpa.completion import Completion, queue_size
@@ -71,10 +71,12 @@ class AsyncOpsCalls(HostCalls):
         if not AsyncOps.of(async_ops).started:
             async_ops.start()
 
+    @stops_kernels
     def doca_dpa_async_ops_stop(self, async_ops: Handle) -> None:
         if AsyncOps.of(async_ops).started:
             async_ops.stop()
 
+    @stops_kernels
     def doca_dpa_async_ops_destroy(self, async_ops: Handle) -> None:
         AsyncOps.of(async_ops).destroy()
 

@@ -16,7 +16,7 @@ from doca_py._fake.abi.device_calls import (
     uint32,
     uint64,
 )
-from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
 from doca_py._fake.abi.status import require, require_range
 from doca_py._fake.checks.race_objects import QueueReaders
 from doca_py._fake.doca.core.dpa import Context, Member
@@ -99,6 +99,7 @@ class CompletionCalls(HostCalls):
         if not Completion.of(dpa_comp).started:
             dpa_comp.start()
 
+    @stops_kernels
     def doca_dpa_completion_stop(self, dpa_comp: Handle) -> None:
         completion = Completion.of(dpa_comp)
         for user in completion.dependents:
@@ -106,6 +107,7 @@ class CompletionCalls(HostCalls):
         if completion.started:
             completion.stop()
 
+    @stops_kernels
     def doca_dpa_completion_destroy(self, dpa_comp: Handle) -> None:
         Completion.of(dpa_comp).destroy()
 
@@ -137,9 +139,11 @@ class CompletionCalls(HostCalls):
         check_attachment(notification, thread)
         notification.start()
 
+    @stops_kernels
     def doca_dpa_notification_completion_stop(self, notify_comp: Handle) -> None:
         Notification.of(notify_comp).stop()
 
+    @stops_kernels
     def doca_dpa_notification_completion_destroy(self, notify_comp: Handle) -> None:
         Notification.of(notify_comp).destroy()
 
