@@ -363,7 +363,10 @@ class Activation(Caller, Platform):
         return self.card.policy.stall(hart, has_posted=self.has_posted, host_busy=host_busy)
 
     def _fail(self, fault: Fault) -> None:
-        self.process.fail(fault, self.backtrace())
+        site = self.backtrace()
+        if self.has_hart:
+            site = site.with_variables(self.hart.x, self.process.space.peek)
+        self.process.fail(fault, site)
 
     def _park(self, hart: Hart) -> None:
         assert hart.poll is not None
