@@ -56,7 +56,9 @@ class WatchedDevice:
         """The command that runs this device's tests again, since each may affect the next."""
         flags = [f"--dpa-backend={self.target.backend}"]
         options = self.options | {"rdma_device": self._rdma_device}
-        for name in ("device", "rdma_device", *FAKE_OPTIONS, "timeout"):
+        if self.target.backend == "native":
+            options["wire"] = self._scope.config.getoption("dpa_wire")
+        for name in ("device", "rdma_device", "wire", *FAKE_OPTIONS, "timeout"):
             # A marker's options apply again by themselves.
             if options.get(name) is not None and name not in fake_options(self._scope):
                 flags.append(f"--dpa-{name.replace('_', '-')}={options[name]}")
