@@ -8,14 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from doca_py._fake.cpu.isa.abi import RA, SP
+from doca_py._fake.cpu.isa.abi import SP
 from doca_py._fake.cpu.isa.decode import Instruction
 from doca_py._fake.cpu.jit import runtime
 from doca_py._fake.cpu.jit.expressions import condition, number, register, result
-from doca_py._fake.cpu.translate.flow import liveness
 from doca_py._fake.cpu.translate.writer import registers_in
 
-_FOR_BACKTRACES = 1 << RA | 1 << SP | 1 << 8  # the last is the frame pointer
 _ENTRY_SPACING = 128  # instructions at most, since Python steps from a refusal to the next entry
 
 
@@ -41,7 +39,6 @@ class _Translator:
     ) -> None:
         self._instructions = instructions
         self._fine = fine
-        self._live = liveness(instructions)
         self._sites = self._read = self._written = 0
         self._entries: set[int] = set()
         self._starts: set[int] = set()
@@ -87,7 +84,7 @@ class _Translator:
         while (end := block[-1].pc + 4) in self._instructions and end not in self._starts:
             block.append(self._instructions[end])
         yield f"at{start:x}:"
-        refusal = self._stop(start, "REFUSED")
+        refusal = _stop(start, "REFUSED")
         if frame := [each.imm + each.size for each in block if _is_in_frame(each)]:
             yield f"if (RARELY(state->stack_end - x2 < {max(frame)})) {refusal}"
         if shared := self._shared(block):
@@ -148,19 +145,17 @@ class _Translator:
         back = target <= source.pc
         if not source.successors or target not in self._instructions:
             return f"{{ pc = {number(target)}; {_leave(source, timed=back)} }}"
-        pause = f"if (RARELY(budget <= 0)) {self._stop(target, 'PAUSED')}" if back else ""
+        pause = f"if (RARELY(budget <= 0)) {_stop(target, 'PAUSED')}" if back else ""
         return f"{{ {pause} goto at{target:x}; }}"
 
     def _refuse(self, rest: list[Instruction], why: str) -> str:
         """Stop ahead of the rest of a block, which has been counted already."""
         undo = f"budget += {len(rest)}; quantum += {self._shared(rest)};"
-        return f"{{ {undo} {self._stop(rest[0].pc, why)} }}"
+        return f"{{ {undo} {_stop(rest[0].pc, why)} }}"
 
-    def _stop(self, pc: int, why: str) -> str:
-        # Clearing the dead registers spares the host from keeping them all along.
-        dead = self._written & ~self._live[pc] & ~_FOR_BACKTRACES
-        clear = "".join(f"x{index} = " for index in registers_in(dead))
-        return f"{{ {clear}from = 0; pc = {number(pc)}; why = {why}; goto out; }}"
+
+def _stop(pc: int, why: str) -> str:
+    return f"{{ from = 0; pc = {number(pc)}; why = {why}; goto out; }}"
 
 
 def _leave(source: Instruction, *, timed: bool) -> str:
