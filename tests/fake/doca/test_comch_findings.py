@@ -190,6 +190,15 @@ def copy_from_a_closed_export(ctx, broken):
     talk(Echo(ctx), 1)
 
 
+@case("pci-export-closed", "async", "has closed it")
+def async_copy_from_a_closed_export(ctx, broken):
+    local, done = ctx.mmap(dp.host_array(64)), ctx.completion(4)
+    imported = import_then_close(ctx, broken)
+    ends = local, local.address, imported, imported.address
+    ctx.rpc("async_copy", ctx.async_ops(4, completion=done), *ends, 64)
+    ctx.device.wait_until(lambda: ctx.rpc("reports", done), timeout=0.1)
+
+
 @case("window-bad-key", "double", "which has been closed")
 def pointer_into_a_closed_export(ctx, broken):
     imported = import_then_close(ctx, broken)
@@ -246,6 +255,13 @@ def test_the_limits_of_a_copy_are_the_profiles(open_fake):
     device = open_fake(profile=dp.DeviceProfile(comch_max_copy=16384, comch_copy_block=1))
     copy(device.context(PROGRAM), 16383)
     assert device.findings == []
+
+
+def test_doca_2_10_has_completions_of_1024_messages_at_most(open_fake):
+    ctx = open_fake(release="2.10").context(PROGRAM)
+    with pytest.raises(dp.DocaError, match="from 1 to 1024"):
+        Echo(ctx, slots=1025)
+    talk(Echo(ctx, slots=1024), 1)
 
 
 def test_a_seeded_receive_keeps_to_its_timeout(ctx):
