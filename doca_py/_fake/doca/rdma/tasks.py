@@ -200,12 +200,21 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
         return task
 
     def getter(field: str) -> Callable[..., Any]:
-        return lambda self, task: getattr(kind.of(task), field)
+        def get(self: HostCalls, task: Handle) -> Any:
+            return getattr(kind.of(task), field)
+
+        return get
 
     def setter(field: str) -> Callable[..., Any]:
-        return lambda self, task, value: setattr(kind.of(task), field, value)
+        def put(self: HostCalls, task: Handle, *value: Any, **keywords: Any) -> None:
+            setattr(kind.of(task), field, *value, *keywords.values())
 
-    calls: dict[str, Callable[..., Any]] = {"as_task": lambda self, task: kind.of(task)}
+        return put
+
+    def as_task(self: HostCalls, task: Handle) -> Handle:
+        return kind.of(task)
+
+    calls: dict[str, Callable[..., Any]] = {"as_task": as_task}
     calls |= {"set_conf": set_conf, "allocate_init": allocate_init}
     for field in ("src_buf", "dst_buf", "immediate_data"):
         calls |= {f"get_{field}": getter(field), f"set_{field}": setter(field)}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable, Container
 from typing import Any, ClassVar
@@ -126,7 +125,6 @@ def _accessors(kind: type[Settings]) -> dict[str, Callable[..., Any]]:
     """A method for each setter and getter that is declared for this kind."""
 
     def method(verb: str, field: str, declared: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(declared)
         def call(*args: Any, **keywords: Any) -> Any:
             if keywords:
                 args = inspect.signature(declared).bind(*args, **keywords).args
