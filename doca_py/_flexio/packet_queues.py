@@ -17,6 +17,7 @@ from doca_py._flexio.event_handler import EventHandler
 from doca_py._flexio.identified import Identified
 from doca_py._flexio.steering import SteeringRule
 from doca_py._flexio.window import Window
+from doca_py._values import DeviceValue
 
 if TYPE_CHECKING:
     from doca_py._driver.interface import Attributes, Handle
@@ -47,6 +48,37 @@ class HeapKey(Child):
             }
             raw = driver.flexio_device_mkey_create(process._raw, attributes)
             self.lkey = driver.flexio_mkey_get_id(self._own(raw, "flexio_device_mkey_destroy"))
+
+
+class HostBuffers(Child, DeviceValue):
+    """A queue's buffers in host memory. As an argument it stands for their host address."""
+
+    _stage = Stage.MAPPING
+    _c_type = DeviceBuffer._c_type
+
+    def __init__(self, process: dp.Process, window: Window) -> None:
+        super().__init__(process)
+        with self._creating(process, window):
+            self._window = window
+
+    @property
+    def window(self) -> dp.Window:
+        """The window through which a kernel reaches them."""
+        self._check_open()
+        return self._window
+
+    @property
+    def address(self) -> int:
+        """The host address, which is what WQEs hold. It is no pointer on the DPA."""
+        return self.window.address
+
+    @property
+    def nbytes(self) -> int:
+        """The size in bytes."""
+        return self._window.nbytes
+
+    def _device_value(self) -> int:
+        return self.address
 
 
 class Ring(Identified):
@@ -161,7 +193,7 @@ class PacketQueue(Ring):
         return self._cq
 
     @property
-    def buffers(self) -> dp.DeviceBuffer | dp.Window:
+    def buffers(self) -> dp.DeviceBuffer | dp.HostBuffers:
         """The memory for frames. Buffer `i` starts `i * buffer_size` bytes after its `address`."""
         self._check_open()
         return self._buffers
@@ -210,11 +242,13 @@ class PacketQueue(Ring):
         self._check_open()
         return SteeringRule(self, self._tir, priority, fields)
 
-    def _prepare(self, handler: Any, buffers: Any, least_bytes: int) -> list[Resource]:
-        """Make the CQ, the buffers and the key. Returns what it needs and does not own."""
+    def _prepare(self, handler: Any, buffers: Any, least_bytes: int) -> None:
+        """Make the CQ, the buffers and the key."""
         process = self._process
         if handler is not None:
             self._sibling(handler, EventHandler, "handler")
+        if isinstance(buffers, HostBuffers):
+            buffers = buffers.window
         if buffers is None:
             buffers = self._keep(process.alloc(self._depth * self._buffer_size))
         elif not isinstance(buffers, (DeviceBuffer, Window)):
@@ -222,16 +256,18 @@ class PacketQueue(Ring):
                 f"buffers must be a DeviceBuffer or a Window, not {type(buffers).__name__}; "
                 "process.window(array) makes one for host memory"
             )
-        self._buffers: DeviceBuffer | Window = self._sibling(buffers, type(buffers), "buffers")
+        self._sibling(buffers, type(buffers), "buffers")
         if buffers.nbytes < least_bytes:
             raise ArgumentValueError(
                 f"{self._depth} buffers of {self._buffer_size} bytes take {least_bytes:,}, "
                 f"and buffers has {buffers.nbytes:,}"
             )
-        key = buffers if isinstance(buffers, Window) else self._keep(HeapKey(process, buffers))
-        self._lkey = key.lkey
+        self._buffers: DeviceBuffer | HostBuffers
+        if isinstance(buffers, Window):
+            self._buffers, self._lkey = self._keep(HostBuffers(process, buffers)), buffers.lkey
+        else:
+            self._buffers, self._lkey = buffers, self._keep(HeapKey(process, buffers)).lkey
         self._cq = self._keep(CompletionQueue(process, self._depth, handler))
-        return [buffers] if isinstance(buffers, Window) else []
 
     def _attributes(self) -> dict[str, Any]:
         return {
@@ -256,12 +292,12 @@ class ReceiveQueue(PacketQueue):
         super().__init__(process, depth, buffer_size)
         driver, size = self._driver, self._buffer_size
         with self._building():
-            others = self._prepare(handler, buffers, self._depth * size)
+            self._prepare(handler, buffers, self._depth * size)
             start = self._buffers.address
             wqes = (_RECEIVE_WQE.pack(size, self._lkey, start + i * size) for i in range(depth))
             self._ring = self._keep(process.to_device(b"".join(wqes)))
             self._record = self._keep(process.to_device(bytes(_RECORD)))
-            with self._creating(process, *self._parts, *others):
+            with self._creating(process, *self._parts):
                 attributes = self._attributes()
                 attributes["wq_dbr_qmem"] = self._in_heap(self._record)
                 attributes["rq"] = {"vlan_strip_disable": int(not strip_vlan)}
@@ -296,9 +332,9 @@ class SendQueue(PacketQueue):
         super().__init__(process, depth, buffer_size)
         driver = self._driver
         with self._building():
-            others = self._prepare(handler, buffers, 0)
+            self._prepare(handler, buffers, 0)
             self._ring = self._keep(process.alloc(self._depth * _ENTRY))
-            with self._creating(process, *self._parts, *others):
+            with self._creating(process, *self._parts):
                 attributes = self._attributes() | {"uar_id": self._uar_id()}
                 raw = driver.flexio_sq_create(process._raw, None, self._cq.number, attributes)
                 self._raw = self._own(raw, "flexio_sq_destroy")

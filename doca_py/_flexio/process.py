@@ -131,7 +131,7 @@ class Process(Owner):
         buffer_size: int = 2048,
         *,
         handler: EventHandler | None = None,
-        buffers: dp.DeviceBuffer | Window | None = None,
+        buffers: dp.DeviceBuffer | dp.HostBuffers | Window | None = None,
         strip_vlan: bool = True,
     ) -> dp.ReceiveQueue:
         """Make a queue for incoming frames, whose CQ wakes `handler` or else is polled.
@@ -149,7 +149,7 @@ class Process(Owner):
         buffer_size: int = 2048,
         *,
         handler: EventHandler | None = None,
-        buffers: dp.DeviceBuffer | Window | None = None,
+        buffers: dp.DeviceBuffer | dp.HostBuffers | Window | None = None,
     ) -> dp.SendQueue:
         """Make a queue for outgoing frames. With `buffers=rx.buffers` it sends without a copy."""
         from doca_py._flexio.packet_queues import SendQueue

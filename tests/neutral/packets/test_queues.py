@@ -58,6 +58,16 @@ def test_a_new_receive_queue_has_every_buffer_posted(process):
     assert (rx.cq.record.read(), rx.log_depth, rx.cq.log_depth) == (bytes(8), 2, 2)
 
 
+def test_buffers_behind_a_window_stand_for_their_host_address(process):
+    array = dp.host_array(4 * 256)
+    rx = process.receive_queue(4, 256, buffers=(window := process.window(array)))
+    tx = process.send_queue(buffers=rx.buffers)
+    assert process.struct("state")(buffers=tx.buffers).buffers == array.ctypes.data
+    assert (rx.lkey, tx.lkey, tx.buffers.window) == (window.lkey, window.lkey, window)
+    window.close()
+    assert (rx.closed, tx.closed) == (True, True)
+
+
 def test_a_frame_that_is_too_large_gives_an_error_and_the_queue_goes_on(process, dpa_wire):
     rig = reflector(process, size=128)
     for size in (129, 128):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 from collections import Counter, deque
 from dataclasses import dataclass
 
@@ -57,6 +56,8 @@ def span(first: int, last: int) -> str:
 
 def summary(frame: bytes) -> str:
     """Its length, and the fields that a rule can match."""
+    import ipaddress
+
     headers = parse(frame)
     words = [f"{len(frame)} bytes", f"{frame[6:12].hex(':')} > {frame[:6].hex(':')}"]
     if headers.network > 14:
