@@ -15,7 +15,7 @@ from doca_py._fake.abi.device_calls import (
     uint32,
     uint64,
 )
-from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import given, require, require_range
 from doca_py._fake.cpu.platform import Stop
@@ -96,6 +96,7 @@ class HandlerCalls(HostCalls):
         function = entry_point(owner, attributes.get("host_stub_func"), "global")
         return EventHandler(owner, function, attributes)
 
+    @stops_kernels
     def flexio_event_handler_destroy(self, event_handler: Handle) -> None:
         EventHandler.of(event_handler).destroy()
 

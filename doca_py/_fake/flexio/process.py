@@ -11,7 +11,7 @@ from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle
 from doca_py._fake.abi.app import App, kernel_of
 from doca_py._fake.abi.device_calls import device_call, device_call_as, pointer, uint8, uint64
-from doca_py._fake.abi.host_calls import HostCalls, unlocked
+from doca_py._fake.abi.host_calls import HostCalls, stops_kernels, unlocked
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import StatusError, require, require_alive
 from doca_py._fake.checks.registry import enabled_checks
@@ -136,6 +136,7 @@ class ProcessCalls(HostCalls):
         pd = attributes.get("pd")
         return FlexioProcess(verbs, App.of(app), None if pd is None else Domain.of(pd))
 
+    @stops_kernels
     def flexio_process_destroy(self, process: Handle) -> None:
         if process is not None:
             FlexioProcess.of(process).destroy()
