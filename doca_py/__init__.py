@@ -40,7 +40,7 @@ _EXPORTS = {
     "_flexio.process": "Process",
     "_flexio.window": "Window",
     "_open": "devices open",
-    "_flexio.packet_queues": "CompletionQueue ReceiveQueue SendQueue",
+    "_flexio.packet_queues": "CompletionQueue HostBuffers ReceiveQueue SendQueue",
     "_packets.reading": "read_capture",
     "_flexio.steering": "SteeringRule",
     "_packets.wire": "Wire",
@@ -106,6 +106,7 @@ if TYPE_CHECKING:
     from doca_py._flexio.event_handler import EventHandler as EventHandler
     from doca_py._flexio.message_stream import MessageStream as MessageStream
     from doca_py._flexio.packet_queues import CompletionQueue as CompletionQueue
+    from doca_py._flexio.packet_queues import HostBuffers as HostBuffers
     from doca_py._flexio.packet_queues import ReceiveQueue as ReceiveQueue
     from doca_py._flexio.packet_queues import SendQueue as SendQueue
     from doca_py._flexio.process import Process as Process

@@ -18,7 +18,8 @@ SECTIONS = {
     "Streams": "Stream Event",
     "FlexIO": "Process Window CommandQueue MessageStream EventHandler",
     "Packets": (
-        "ReceiveQueue SendQueue CompletionQueue SteeringRule Wire read_capture write_capture"
+        "ReceiveQueue SendQueue CompletionQueue HostBuffers SteeringRule Wire "
+        "read_capture write_capture"
     ),
     "The fake": "explore Finding Faults DeviceProfile Debug StackUse Hotspots Hotspot",
     "Errors": (

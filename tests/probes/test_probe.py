@@ -65,6 +65,10 @@ DOCUMENTED = {
     "pci-export-closed": {"the copy": "no answer", "elements": []},
     "verbs-creation": {"with a domain": "ok", "with none": "DOCA_ERROR_INVALID_VALUE"},
     "verbs-errors": {"no receive": ["SEND_ERR 0, syndrome 0x16", "SEND_ERR 1, syndrome 0x5"]},
+    "cq-arm-with-unread": {"after arming behind it": 2, "after arming past it": 2},
+    "oversized-frame": {"entries": ["WQE 0: syndrome 1", "WQE 1: opcode 2"], "lengths": [0, 60]},
+    "sq-errors": {"mode 1": ["WQE 0: syndrome 4"]},
+    "transmit-rule": {"on the wire with one": 1, "received by its own port": 0},
     "notify-attributes": {"with it off": False, "with no blob": True},
     "trace-buffer": {"one, unflushed": False, "at a flush": True, "1500, unflushed": True},
     "floating-point": {"4 times 1.5": "does not build"},
@@ -144,6 +148,12 @@ def test_rdma_probes_use_the_second_function_that_is_named(card, path):
     )
     result = card("probe", "rdma-atomic-add", DOCA_PY_RDMA_DEVICE="mlx5_77")
     assert re.search("on the card: failed: .*mlx5_77", result.stdout)
+
+
+def test_a_probe_sends_frames_only_on_an_interface_that_is_named(card, path):
+    for options, verdict in [([], "fake-only"), (["--wire", "test-sdk-port"], "same")]:
+        card("probe", "--json", path, *options, "receive-cqe", DOCA_PY_WIRE=None)
+        assert read(path)[1]["receive-cqe"]["verdict"] == verdict
 
 
 def test_the_manual_names_every_probe_under_its_risk():
