@@ -80,7 +80,7 @@ class Machine:
             bisect_left(self._starts, span.start),
             bisect_right(self._starts, span.end - 1),
         )
-        row = array("Q", (span.start, span.end, offset + span.start & MASK, region.writable))
+        row = array("Q", (span.start, span.end, offset, region.writable))
         self._spans[first * SPAN_WORDS : stop * SPAN_WORDS] = row
         self._starts[first:stop], self._buffers[first:stop] = [span.start], [buffer]
 

@@ -31,10 +31,10 @@ typedef long long s64;
 #define RARELY(test) __builtin_expect(!!(test), 0)
 #define EXPORTED __attribute__((visibility("default")))
 
-/* Device memory that may be used directly, and where `start` is in the host's. */
-struct span { u64 start, end, host, writable; };
+/* Device memory that may be used directly, and what makes its addresses the host's. */
+struct span { u64 start, end, offset, writable; };
 /* The span that one load or store used last, as `count` aligned elements. */
-struct site { u64 start, count, host; };
+struct site { u64 start, count, offset; };
 
 struct state;
 struct function {
@@ -46,7 +46,7 @@ struct state {
     u64 x[32], pc, from;
     s64 budget, quantum, deadline;
     s64 slice, horizon;
-    u64 stack_base, stack_end, stack_host;
+    u64 stack_base, stack_end, stack_offset;
     const struct span *spans; /* in order of address */
     u64 span_count;
     const struct text { u64 start, count; struct function *at[]; } *text;
@@ -54,7 +54,7 @@ struct state {
 
 /* Huge if the address is below the site's span, or is not aligned. */
 #define INDEX(site, address, shift) __builtin_rotateright64((address) - (site).start, shift)
-#define ELEMENT(type, host) ((type __attribute__((may_alias)) *)(host))
+#define ELEMENT(type, host) (*(type __attribute__((may_alias)) *)(host))
 
 static __attribute__((cold, noinline, preserve_most, unused)) void
 look_up(const struct state *state, struct site *site, u64 address, u64 size, u64 is_store)
@@ -72,7 +72,7 @@ look_up(const struct state *state, struct site *site, u64 address, u64 size, u64
             if (start <= span->end && (span->writable || !is_store)) {
                 site->start = start;
                 site->count = (span->end - start) >> __builtin_ctzll(size);
-                site->host = span->host + (start - span->start);
+                site->offset = span->offset;
             }
             return;
         }

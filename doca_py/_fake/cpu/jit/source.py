@@ -63,7 +63,7 @@ class _Translator:
         yield "EXPORTED int function(struct state *restrict state, struct site *restrict sites) {"
         for index in registers_in(self._read | self._written):
             yield f"u64 x{index} = state->x[{index}];"
-        yield "u64 pc = state->pc, from = state->from, address, index;"
+        yield "u64 pc = state->pc, from = state->from, address;"
         yield "s64 budget = state->budget, quantum = state->quantum;"
         yield "int why;"
         yield "switch (pc) {"
@@ -127,15 +127,15 @@ class _Translator:
         size, shift = access.size, access.size.bit_length() - 1
         type_name = f"{'s' if access.op == 'signed' else 'u'}{8 * size}"
         if _is_in_frame(access):
-            element = f"ELEMENT({type_name}, state->stack_host + x2)[{access.imm >> shift}]"
+            element = f"ELEMENT({type_name}, state->stack_offset + x2 + {access.imm})"
         else:
             site, is_store = f"sites[{self._sites}]", int(access.kind == "store")
             self._sites += 1
-            misses = f"RARELY((index = INDEX({site}, address, {shift})) >= {site}.count)"
+            misses = f"RARELY(INDEX({site}, address, {shift}) >= {site}.count)"
             yield f"address = {register(access.rs1)} + {number(access.imm)};"
             yield f"if ({misses}) {{ look_up(state, &{site}, address, {size}, {is_store});"
             yield f"if ({misses}) {self._refuse(rest, 'MISSED')} }}"
-            element = f"ELEMENT({type_name}, {site}.host)[index]"
+            element = f"ELEMENT({type_name}, {site}.offset + address)"
         if access.kind == "store":
             yield f"{element} = {register(access.rs2)};"
         elif access.rd:
