@@ -46,6 +46,11 @@ __dpa_global__ void empty(void)
 {
 }
 
+__dpa_global__ void count(uint64_t *total)
+{
+	__atomic_fetch_add(total, 1, __ATOMIC_ACQ_REL);
+}
+
 __dpa_rpc__ uint64_t three(uint64_t a, uint32_t b, uint64_t c)
 {
 	return a + b + c;

@@ -1,5 +1,6 @@
 """The measurements of doca_py."""
 
+import gc
 import os
 import resource
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -132,27 +134,59 @@ def copies(ctx, count):
 
 
 def launches(ctx, count):
-    """All are in flight before the first can start."""
+    """All are in flight before the first can start. Each makes an atomic addition."""
+    gate, total = ctx.sync_event(publisher="cpu", subscriber="dpa"), ctx.to_device(bytes(8))
+    futures = [ctx.launch("count", total, wait=(gate, 1)) for _ in range(count)]
+    gate.set(1)
+    for future in futures:
+        future.result()
+    assert total.read(np.uint64)[0] == count
+
+
+def held(ctx, count):
+    """Launches that are waited for one by one, while as many others wait for an event."""
     gate = ctx.sync_event(publisher="cpu", subscriber="dpa")
     futures = [ctx.launch("empty", wait=(gate, 1)) for _ in range(count)]
+    for _ in range(count):
+        ctx.launch("empty").result()
     gate.set(1)
     for future in futures:
         future.result()
 
 
-def tenfold(what, count, how):
-    """The times for `count` and for ten times as many, from opening the device to closing it."""
-    counts, options = (int(count), 10 * int(count)), OPTIONS[how]
-    if what == "elements":
-        return medians(*(prepare_loop("chain", count, **options)[0] for count in counts), rounds=5)
-    work = {each.__name__: each for each in (threads, allocations, copies, launches)}[what]
+def whole_life(what, how):
+    """A function of a count, which opens a device, does that much work, and closes it."""
+    work = {each.__name__: each for each in (threads, allocations, copies, launches, held)}[what]
     program = dp.Program(KERNELS)
 
-    def whole_life(count):
-        with dp.open("fake", **options) as device:
+    def run(count):
+        with dp.open("fake", **OPTIONS[how]) as device:
             work(device.context(program), count)
 
-    return medians(*(partial(whole_life, count) for count in counts), rounds=5)
+    return run
+
+
+def tenfold(what, count, how):
+    """The times for `count` and for ten times as many."""
+    counts = int(count), 10 * int(count)
+    if what == "elements":
+        works = [prepare_loop("chain", count, **OPTIONS[how])[0] for count in counts]
+    else:
+        works = [partial(whole_life(what, how), count) for count in counts]
+    return medians(*works, rounds=3)
+
+
+def tenfold_memory(what, count, how):
+    """The most that Python has allocated at once, for `count` and for ten times as many."""
+    run, peaks = whole_life(what, how), []
+    run(1)
+    for each in (int(count), 10 * int(count)):
+        gc.collect()
+        tracemalloc.start()
+        run(each)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    return peaks
 
 
 def share_of_a_core(state):
@@ -194,6 +228,6 @@ def os_threads_of_a_launch():
 
 if __name__ == "__main__":
     serve(
-        *(loop, empty_launch, big_copy, native_rpc, start_up, tenfold),
+        *(loop, empty_launch, big_copy, native_rpc, start_up, tenfold, tenfold_memory),
         *(share_of_a_core, untouched_heap, os_threads_of_a_launch),
     )
