@@ -122,16 +122,19 @@ RULES = (
     Rule(
         "data-race",
         "warning",
-        "Two threads, or a thread and a copy in flight, touch the same bytes with nothing to "
-        "order them.",
-        "use an atomic or a lock, fence around the flag, or wait for the event or completion",
+        "Two of the threads, the transfers and the host touch the same bytes of the heap or of "
+        "host memory, with nothing to order them. So do threads that set one sync event to "
+        "different values, or that read one completion queue.",
+        "use a lock or an atomic, fence around the flag, or wait for the launch, the event or "
+        "the completion",
         "reported: DPA memory is coherent but weakly ordered",
         default=False,
     ),
     Rule(
         "heap-no-writeback",
         "warning",
-        "The host reads heap bytes that a kernel, still running, has stored and not fenced.",
+        "The host polls heap bytes that a kernel has stored and not written back, or reads them "
+        "without having waited for that kernel.",
         "call `__dpa_thread_memory_writeback()` after the stores, or wait for the kernel",
         "reported: a host that polled the heap saw old values until the fence was added",
         default=False,
