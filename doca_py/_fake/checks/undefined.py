@@ -9,6 +9,7 @@ from doca_py._fake.cpu.memory.observer import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
 from doca_py._program.program import Program
+from doca_py._program.rv64 import unset_locals
 from doca_py._program.rv64.clang import build_image
 from doca_py._program.rv64.image import Image
 
@@ -17,7 +18,7 @@ _FLAGS = {
     "division-by-zero": ("-fsanitize=integer-divide-by-zero",),
     "invalid-shift": ("-fsanitize=shift-exponent",),
     # Variables that share a slot in a frame would seem to have written each other.
-    "uninitialised-read": ("-mllvm", "-no-stack-coloring"),
+    "uninitialised-read": ("-mllvm", "-no-stack-coloring", unset_locals.FLAG),
 }
 
 
@@ -55,6 +56,9 @@ class UndefinedC(CheckHooks):
 
         check, limit = self._check, process.card.profile.stack_size & -16
         del self._check
+        for name, address, size, _ in process.image.symbols:
+            if name == unset_locals.SYMBOL and (region := process.space.find(address)):
+                check.shadow_of(region).fill(address, size, 0xFF)
 
         def new_tracker(hart: Hart) -> Tracker:
             flow = UndefinedFlow(check, hart, StackUse(hart, process.image, limit).grow)

@@ -212,7 +212,11 @@ class UndefinedFlow:
         is_computed |= source.chain > 0 and instruction.rs2 != IMMEDIATE
         # An `or` packs members into one word, which may then be copied like any struct.
         chain = 0 if instruction.op == "or" else source.chain + is_computed
-        return _Value(bits, source.read, chain)
+        read = source.read
+        is_sum = instruction.op in ("add", "addw") and instruction.rs2 != IMMEDIATE
+        if read.is_unset_local and read.bits and (is_computed or is_sum):
+            read = read._replace(pc=instruction.pc, bits=0)  # its first use is the line to name
+        return _Value(bits, read, chain)
 
     def _branch(self, branch: Instruction, source: _Value) -> None:
         if meeting := look_ahead.rejoin(self._hart, branch):
@@ -234,7 +238,11 @@ class UndefinedFlow:
             return
         region = self._hart.space.find(address)
         if region is self._hart.stack:
-            self._spilled.update(dict.fromkeys(range(address, address + store.size), value))
+            for byte in range(address, address + store.size):
+                if read.is_unset_local and read.bits:
+                    self._spilled.pop(byte, None)  # the load from the stack will have a line
+                else:
+                    self._spilled[byte] = value
         elif value.chain:
             # A compiler may work out a member that the source left unset, and store it too.
             if address == read.address or not look_ahead.stores_a_member(self._code, store):

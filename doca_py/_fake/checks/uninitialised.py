@@ -43,6 +43,11 @@ class Read(NamedTuple):
     length: int
     bits: int = 0
 
+    @property
+    def is_unset_local(self) -> bool:
+        """Whether it loads the constant of `unset_locals`. Such a load has no line of its own."""
+        return not self.shadow.region.writable
+
 
 class _SparseBits:
     """For the heap, whose buffers can be huge."""
@@ -220,18 +225,22 @@ class UninitialisedCheck:
     def report(self, hart: Hart, read: Read, use: str = "") -> None:
         """`use` completes "the value ...", and says what the hart does with it now."""
         caller, region = hart.platform, read.shadow.region
+        if read.is_unset_local and read.bits:
+            read = read._replace(pc=hart.pc, bits=0)
         if not isinstance(caller, Activation) or self._is_settled(caller, read.pc):
             return
         what = "1 byte that was" if read.length == 1 else f"{read.length} bytes that were"
         where = "at" if region.kind == "heap" else "in"
         message = f"read of {what} never written, {where} "
         message += name_bytes(self.process, region, read.first)
+        if read.is_unset_local:
+            message = "use of a local variable that was never written"
         if read.pc == hart.pc and not read.bits and region.kind != "heap":
             site = caller.backtrace()
         else:
             site = caller.site(read.pc)
         details = [f"the value {use} at {caller.site()}"] if use else []
-        hint = _STACK_HINT if region.kind == "stack" else None
+        hint = _STACK_HINT if region.kind == "stack" or read.is_unset_local else None
         self.process.card.reporter.warn(CODE, message, site, details, hint)
 
     def _is_settled(self, caller: Activation, pc: int) -> bool:

@@ -10,7 +10,8 @@ from pathlib import Path
 from doca_py._program.building import cache
 from doca_py._program.building.diagnostics import compile_error, warnings_in
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
-from doca_py._program.building.tools import run, work_directory
+from doca_py._program.building.tools import Outcome, run, work_directory
+from doca_py._program.rv64 import unset_locals
 from doca_py._program.rv64.compiler import Compiler, find_compiler, include_dirs
 from doca_py._program.rv64.headers import hints_for
 from doca_py._program.rv64.macros import Macros
@@ -36,7 +37,11 @@ def compile_objects(
         target, rule = work / "unit.o", work / "unit.d"
         for source in sources:
             outputs = ["-MD", "-MT", "unit", "-MF", str(rule), "-o", str(target)]
-            outcome = run([*compiler.command(flags), *outputs, "-c", source], directory)
+            command = [*compiler.command(flags), *outputs]
+            outcome = None
+            if unset_locals.FLAG in flags and source.endswith(".c"):
+                outcome = _compile_marked(command, source, target, directory)
+            outcome = outcome or run([*command, "-c", source], directory)
             if outcome.status or not target.exists():
                 hints = hints_for(compiler, outcome.output)
                 raise compile_error(outcome, source, directory, header_hints=hints)
@@ -46,6 +51,21 @@ def compile_objects(
             read.update(_prerequisites(rule, directory))
     watched |= _dependencies(compiler, read, flags, directory)
     return objects
+
+
+def _compile_marked(
+    command: list[str], source: str, target: Path, directory: str
+) -> Outcome | None:
+    """Compile by way of LLVM's text, with `unset_locals`. None if that fails, for any reason."""
+    unoptimised = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]
+    first = run([*command, *unoptimised, source], directory)
+    if first.status or not target.exists():
+        return None
+    module = target.replace(target.with_suffix(".ll"))
+    text = unset_locals.mark_unset_locals(module.read_text("latin-1"))
+    module.write_text(text, "latin-1")
+    second = run([*command, "-c", "-x", "ir", str(module)], directory)
+    return None if second.status else first._replace(output=first.output + second.output)
 
 
 def read_macros(

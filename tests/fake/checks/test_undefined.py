@@ -28,6 +28,8 @@ MISTAKES = {
     "backwards": ("invalid-shift", "shifted by -1, outside 0 to 63"),
     "overlap": ("overlapping-copy", "4-byte memcpy share 3 bytes"),
     "missed": UNWRITTEN,
+    "one_path": ("uninitialised-read", "never written"),
+    "never_zeroed": ("uninitialised-read", "never written"),
     "stored": UNWRITTEN,
     "one_more": UNWRITTEN,
     "earlier_call": UNWRITTEN,
@@ -84,6 +86,16 @@ def test_one_check_can_be_chosen_alone():
         for kernel in ("member", "missed", "divide"):
             call(ctx, kernel, mended=0)
         assert [finding.code for finding in device.findings] == ["division-by-zero"]
+
+
+def test_an_instrumented_build_sees_a_changed_header(tmp_path):
+    (tmp_path / "k.c").write_text(
+        '#include "n.h"\n__dpa_rpc__ unsigned long get(void) { return N; }'
+    )
+    for number in (1, 22):
+        (tmp_path / "n.h").write_text(f"#define N {number}")
+        with dp.open("fake", checks="all") as device:
+            assert device.context(dp.Program(tmp_path / "k.c")).rpc("get") == number
 
 
 def test_a_long_loop_with_checked_indices_gives_its_sum(ctx):
@@ -189,12 +201,10 @@ __dpa_global__ void hand_over(struct mailbox *box, uint64_t slot)
 }
 __dpa_global__ void signal_only(struct mailbox *box, uint64_t slot)
 {
-    if (doca_dpa_dev_thread_rank()) {
-        __atomic_thread_fence(__ATOMIC_RELEASE);
-        box->ready[slot] = 1;
-    } else {
-        while (!box->ready[slot]) {}
-    }
+    if (doca_dpa_dev_thread_rank())
+        box->ready[slot] = 4;
+    else
+        while (!(box->ready[slot] >> slot)) {}
 }
 __dpa_global__ void on_element(struct mailbox *box, uint64_t slot) { while (!box->ready[slot]) {} }
 __dpa_global__ void on_bit(struct status *status, uint64_t unused)

@@ -98,6 +98,24 @@ KERNEL(missed)
     return value > 10 ? 1 : 2; /* missed */
 }
 
+KERNEL(one_path)
+{
+    uint64_t value;
+    if (n > 9 || mended)
+        value = n;
+    return value; /* one_path */
+}
+
+KERNEL(never_zeroed)
+{
+    uint32_t total, *items = p;
+    if (mended)
+        total = 0;
+    for (uint64_t i = 0; i < n; i++)
+        total += items[i]; /* never_zeroed */
+    return total;
+}
+
 KERNEL(stored)
 {
     uint64_t value;
