@@ -67,6 +67,11 @@ class Parking:
             self._wall = start + until - now
             self._sleep = self._scheduler.sleep(until, self._wall, partial(self._wake, until))
 
+    def disturb(self) -> None:
+        """Resume the thread soon, though nothing that it polls has changed."""
+        if self._poll is not None:
+            self._before_access(by_kernel=True)
+
     def leave(self) -> None:
         if self._poll is not None:
             self._poll.unwatch()
