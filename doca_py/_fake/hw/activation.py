@@ -245,6 +245,11 @@ class Activation(Caller, Platform):
             self.state = "starting"
             self.submit()
 
+    def unpark(self) -> None:
+        """For a debugger that wants to see its waiting loop run."""
+        if self._parking is not None:
+            self._parking.disturb()
+
     def halt(self) -> None:
         if self.outcome is None:
             cancel(self._event)
