@@ -1,6 +1,7 @@
 """The package as a user gets it: built from a source archive, and used from another folder."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -44,3 +45,14 @@ def test_the_example_project_passes(run_installed, tmp_path):
     output = run_installed("-m", "pytest", "--dpa-cov", cwd=project)
     assert "30 passed, 1 skipped" in output
     assert "100%" in output.partition("kernels/histogram.c")[2].splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    "build", ["meson setup build && ninja -C build", "cmake -B build -G Ninja && ninja -C build"]
+)
+def test_the_example_c_host_builds_and_runs(run_installed, tmp_path, build):
+    project = shutil.copytree(ROOT / "examples/c_host", tmp_path / "c_host")
+    tools = f"PATH=$PATH:{shlex.quote(os.path.dirname(sys.executable))}"
+    script = f"{tools}; {build} && build/squares --count 10"
+    output = run_installed("-m", "doca_py", "run", "--checks=all", "sh", "-c", script, cwd=project)
+    assert output.endswith(f"add up to {sum(n * n for n in range(11))}\n")
