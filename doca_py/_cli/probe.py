@@ -35,6 +35,12 @@ _INDENT = " " * 11
     help="A second function for the RDMA probes, as the card's Arm cores need.",
 )
 @click.option(
+    "--wire",
+    envvar="DOCA_PY_WIRE",
+    show_envvar=True,
+    help="The network interface that is cabled to the card's port, for probes that send frames.",
+)
+@click.option(
     "--risk",
     type=click.Choice(RISKS),
     default=SAFE,
@@ -54,6 +60,7 @@ def command(
     backend: Backend | None,
     device: str | None,
     rdma_device: str | None,
+    wire: str | None,
     risk: str,
     timeout: float,
     path: Path | None,
@@ -67,7 +74,7 @@ def command(
         for probe in select(names, RISKS[-1]):
             console().print(f"{probe.name:32}{probe.risk:15}{probe.question}")
         return
-    runner = Runner(select(names, risk), device, rdma_device, timeout)
+    runner = Runner(select(names, risk), device, rdma_device, timeout, wire)
     runner.find_card(backend)
     with environment.lock_card(runner.card):
         runner.prepare()

@@ -42,7 +42,7 @@ def run(tmp_path):
     # The lock lives in the temporary folder, and must not be shared with this run's other tests.
     variables = {"TMPDIR": tmp_path, "PYTHONPATH": Path(__file__).parents[2]}
     variables |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "DOCA_PY_BACKEND": None}
-    variables |= {"DOCA_PY_SEED": None, "PYTEST_ADDOPTS": None}
+    variables |= {"DOCA_PY_SEED": None, "PYTEST_ADDOPTS": None, "DOCA_PY_WIRE": None}
 
     def run_pytest(text, *options):
         (tmp_path / "pytest.ini").touch()
@@ -185,6 +185,19 @@ def test_only_the_card_is_given_the_name_of_its_second_function(run):
     assert result.tests["test_it[fake]"] == "passed"
     assert result.tests["test_it[native]"].startswith("failure: AssertionError: mlx5_2")
     assert "--dpa-backend=native --dpa-rdma-device=mlx5_2" in result.stdout
+
+
+def test_a_card_has_a_wire_only_if_one_is_named(run):
+    text = """
+    def test_it(dpa_device, dpa_wire):
+        assert dpa_device.backend == "fake", dpa_wire
+    """
+    result = run(text, "--dpa-backend=both", "-rs")
+    assert "1 passed, 1 skipped" in result.stdout
+    assert "needs --dpa-wire=NAME" in result.stdout
+    result = run(text, "--dpa-backend=native", "--dpa-wire=test-sdk-port")
+    assert "<Wire on test-sdk-port>" in result.stdout
+    assert "--dpa-backend=native --dpa-wire=test-sdk-port" in result.stdout
 
 
 def test_a_card_that_is_not_there_stops_the_run(run):
