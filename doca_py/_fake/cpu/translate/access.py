@@ -57,9 +57,13 @@ class AccessSite:
     def load(self, hart: Hart, address: int, narrow: int = 0) -> int:
         address &= MASK
         size = self._size
-        if address % size and self._allows_misaligned(hart, address):
+        hart.pc, span = self._pc, self._span
+        if not address % size and span.start <= address <= span.end - size:
+            region = self._watched  # under the checks, every load of the heap comes this way
+        elif address % size and self._allows_misaligned(hart, address):
             return int.from_bytes(hart.read(address, size), "little", signed=self._signed)
-        region = self._resolve(hart, address, "load")
+        else:
+            region = self._resolve(hart, address, "load")
         if region is None:
             data = hart.read_outside(address, size)
             return int.from_bytes(data, "little", signed=self._signed)
