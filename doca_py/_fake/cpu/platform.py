@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable
 from typing import Final, NamedTuple, Protocol
 
@@ -48,6 +49,21 @@ class Counter(NamedTuple):
     start: int
     rate: int
     divisor: int
+
+
+class Loan(NamedTuple):
+    """Part of a 4 KiB page of cached host memory, from the address `start`.
+
+    Compiled code may fetch its 64-byte lines, and dirty them unless `stored` is empty.
+    """
+
+    start: int
+    data: bytearray
+    host: memoryview
+    stored: bytearray  # 1 for each byte that awaits a write-back
+    before: bytearray  # what the host had in a line when it became dirty
+    lines: array[int]  # for 64 lines, who fetched each, then who dirtied each: 0, 1 or a new pc
+    settle: Callable[[int], None]  # ends the loan, given the address of the last store or 0
 
 
 class Poll(Protocol):
@@ -111,6 +127,10 @@ class Platform:
 
     def region_outside(self, address: int) -> Region | None:
         """Memory in no region that a counted loop may sweep, shown as a region."""
+        return None
+
+    def lend(self, address: int) -> Loan | None:
+        """The cached page around an address in no region, if using it needs no warning."""
         return None
 
     def changed_atomically(self, address: int, op: str, old: int) -> None:

@@ -14,8 +14,11 @@ from doca_py._fake.cpu.jit.library import Library, ffi
 from doca_py._fake.cpu.jit.runtime import CHANGED, SITE_WORDS, SPAN_WORDS, STATE
 from doca_py._fake.cpu.memory.region import UNSIGNED_FORMATS, Span
 from doca_py._fake.cpu.memory.space import AddressSpace
+from doca_py._fake.cpu.platform import Loan
 
 _TEXT_HEADER = 2  # words
+_PAGE = 4096
+_MOST_LOANS = 16
 
 
 class Machine:
@@ -36,7 +39,10 @@ class Machine:
         self._spans = array("Q")
         self._starts: list[int] = []
         self._buffers: list[Any] = []
+        self._outside: dict[Hart, list[int]] = {}
         self.entries: set[int] = set()
+        self.loans = 0
+        """How many pages the last run borrowed."""
 
     def link(self, function: Function, library: Library) -> None:
         """Let compiled code go to this function without Python."""
@@ -54,18 +60,36 @@ class Machine:
         A spent budget is renewed to `length` while fewer than `horizon` instructions have retired.
         """
         stack = (self._stacks.get(hart) or self._add_stack(hart))[1]
-        spans = self._spans.buffer_info()[0], len(self._starts), self._text_address
-        rest = pc, 0, hart.budget, hart.quantum, hart.deadline, length, horizon, *stack, *spans
+        loans = self._borrow(hart) if self._outside.get(hart) else {}
+        table = array("Q")
+        for loan in loans.values():
+            table.extend(self._describe(loan))
+        counts = hart.budget, hart.quantum, hart.deadline, 0, 0, length, horizon
+        memory = self._spans.buffer_info()[0], len(self._starts), table.buffer_info()[0], len(loans)
+        rest = pc, 0, *counts, *stack, *memory, self._text_address
         try:
             STATE.pack_into(self._state, 0, *hart.x, *rest)
         except struct.error:  # Python does not wrap a register whose value is dead
             STATE.pack_into(self._state, 0, *(value & MASK for value in hart.x), *rest)
         why = self._run(self._state_pointer)
-        *x, pc, source, hart.budget, hart.quantum, hart.deadline = CHANGED.unpack_from(self._state)
-        hart.x[:] = x
+        *hart.x[:], pc, source, budget, quantum, deadline, used, last_store = CHANGED.unpack_from(
+            self._state
+        )
+        hart.budget, hart.quantum, hart.deadline = budget, quantum, deadline
         if source:
             hart.pc = source
+        for index, (address, loan) in enumerate(loans.items()):
+            if used >> index & 1:
+                loan.settle(last_store)
+                self._outside[hart].append(address)
+        self.loans = len(loans)
         return why, pc
+
+    def missed(self, hart: Hart, address: int) -> None:
+        """Prepare for the hart's next accesses near an address that compiled code could not use."""
+        if self._space.find(address) is None:
+            self._outside.setdefault(hart, []).append(address)
+        self.allow(address)
 
     def allow(self, address: int) -> None:
         """Let compiled code use the memory around an address, unless a check must see that."""
@@ -83,6 +107,21 @@ class Machine:
         row = array("Q", (span.start, span.end, offset, region.writable))
         self._spans[first * SPAN_WORDS : stop * SPAN_WORDS] = row
         self._starts[first:stop], self._buffers[first:stop] = [span.start], [buffer]
+
+    def _borrow(self, hart: Hart) -> dict[int, Loan]:
+        """The pages of a window that the hart has just used or asked for, by an address in each."""
+        loans: dict[int, Loan] = {}
+        for address in {a // _PAGE: a for a in self._outside[hart][-_MOST_LOANS:]}.values():
+            if loan := hart.platform.lend(address):
+                loans[address] = loan
+        self._outside[hart].clear()
+        return loans
+
+    def _describe(self, loan: Loan) -> tuple[int, ...]:
+        """As `struct loan`."""
+        buffers = loan.data, loan.host, loan.stored, loan.before, loan.lines
+        pointers = (self._address(self._ffi.from_buffer(each)) if each else 0 for each in buffers)
+        return loan.start, len(loan.data), *pointers
 
     def _forget_spans(self) -> None:
         if self._starts:

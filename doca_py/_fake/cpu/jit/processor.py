@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # Costs, as the number of instructions that translated Python runs in the same time.
 _SWITCH_COST = 60  # into compiled code and back
 _STEP_COST = 40
+_LOAN_COST = 100
 _MOST_CREDIT = 50_000.0
 _RETRY_SHARE = 32  # Python runs this many times a loss before compiled code is tried again
 
@@ -104,14 +105,14 @@ class _Choice:
                 hart.deadline, hart.budget = hart.retired + length, length
                 why, pc = machine.run(hart, pc, length, horizon)
                 hart.platform.began_slice(hart.deadline - length)
-        saved = hart.deadline - hart.budget - began - _SWITCH_COST
+        saved = hart.deadline - hart.budget - began - _SWITCH_COST - machine.loans * _LOAN_COST
         self._credit = min(self._credit + saved, _MOST_CREDIT)
         if why == PAUSED:
             return pause(hart, pc)
         if why == LEFT:
             return pc
         if why == MISSED and (access := self._processor.code.fetch(pc)):
-            machine.allow(hart.x[access.rs1] + access.imm & MASK)
+            machine.missed(hart, hart.x[access.rs1] + access.imm & MASK)
         return self._step_to_entry(hart, pc)
 
     def _step_to_entry(self, hart: Hart, pc: int) -> int:

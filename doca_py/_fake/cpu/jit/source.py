@@ -131,11 +131,13 @@ class _Translator:
         else:
             site, is_store = f"sites[{self._sites}]", int(access.kind == "store")
             self._sites += 1
-            misses = f"RARELY(INDEX({site}, address, {shift}) >= {site}.count)"
+            arguments = f"state, &{site}, address, {size}, {is_store}, {number(access.pc)}"
             yield f"address = {register(access.rs1)} + {number(access.imm)};"
-            yield f"if ({misses}) {{ look_up(state, &{site}, address, {size}, {is_store});"
-            yield f"if ({misses}) {self._refuse(rest, 'MISSED')} }}"
-            element = f"ELEMENT({type_name}, {site}.offset + address)"
+            yield f"if (RARELY(INDEX({site}, address, {shift}) >= {site}.count)) {{"
+            yield f"look_up({arguments}); address = state->found;"
+            yield f"if (!address) {self._refuse(rest, 'MISSED')}"
+            yield f"}} else address += {site}.offset;"
+            element = f"ELEMENT({type_name}, address)"
         if access.kind == "store":
             yield f"{element} = {register(access.rs2)};"
         elif access.rd:
