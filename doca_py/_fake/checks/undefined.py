@@ -22,6 +22,11 @@ _FLAGS = {
 }
 
 
+def flags_for_all() -> list[str]:
+    """For a build that is made before anyone has chosen the checks."""
+    return [flag for flags in _FLAGS.values() for flag in flags]
+
+
 def build_for(card: Card, program: Program) -> Image:
     """The program, instrumented for the checks that are on."""
     flags = [flag for code in _FLAGS if card.reporter.enabled(code) for flag in _FLAGS[code]]
