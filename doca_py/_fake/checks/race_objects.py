@@ -1,4 +1,4 @@
-"""Races on the objects of the library: sync events and completion queues."""
+"""Races on the objects of the library: sync events and queues."""
 
 from __future__ import annotations
 
@@ -82,6 +82,10 @@ class EventUpdates:
 class QueueReaders:
     """Reading a completion moves the queue's one consumer index."""
 
+    verb = "reads an element of"
+    again = "reads one"
+    hint = _ONE_READER
+
     def __init__(self, queue: Resource) -> None:
         self._queue = queue
         self._last: _Use | None = None
@@ -92,11 +96,19 @@ class QueueReaders:
             return
         if self._last is not None and not actor.knows(self._last.slot, self._last.epoch):
             message = (
-                f"{caller} reads an element of {self._queue.with_origin()}, and {self._last}, "
+                f"{caller} {self.verb} {self._queue.with_origin()}, and {self._last}, "
                 "with nothing to order the two"
             )
-            caller.warn("data-race", message, hint=_ONE_READER)
-        self._last = _Use(caller.site(), *actor.stamp(), "reads one")
+            caller.warn("data-race", message, hint=self.hint)
+        self._last = _Use(caller.site(), *actor.stamp(), self.again)
+
+
+class QueuePosters(QueueReaders):
+    """Posting moves the queue's one producer index."""
+
+    verb = "posts to"
+    again = "posts to it"
+    hint = "give each thread its own queue, or post and commit under one lock"
 
 
 def _is_straight(caller: Caller, start: int) -> bool:

@@ -424,6 +424,16 @@ def test_only_a_fence_waits_for_what_a_read_fetches(device, ctx, mended):
     expect(device, "data-race", "the read posted at", unless=mended)
 
 
+@twins
+def test_two_threads_post_to_one_queue_under_a_lock(device, ctx, mended):
+    a, b = pair(ctx)
+    ctx.launch(
+        "post_from_each_rank", side(a, b), ctx.to_device(bytes(8)), mended, threads=2
+    ).result()
+    assert a.outcomes(2) == [(SENT, 0)] * 2
+    expect(device, "data-race", "posts to queue pair", "POST", unless=mended, source=KERNELS)
+
+
 @pytest.mark.parametrize("checks", ["default", "all"])
 def test_a_message_leaves_nothing_behind(open_fake, scale, checks):
     device, count = open_fake(checks=checks), scale(300, 50_000)

@@ -121,6 +121,16 @@ __dpa_global__ void consume(struct side side, uint64_t count)
 	__dpa_thread_memory_writeback();
 }
 
+__dpa_global__ void post_from_each_rank(struct side side, uint64_t lock, uint32_t locks)
+{
+	while (locks && __atomic_exchange_n((uint64_t *)lock, 1, __ATOMIC_ACQUIRE))
+		;
+	post(&side, OPCODE(WRITE), 0);
+	doca_dpa_dev_verbs_qp_commit_send(side.qp);
+	if (locks)
+		__atomic_store_n((uint64_t *)lock, 0, __ATOMIC_RELEASE);
+}
+
 __dpa_rpc__ uint64_t raw_entry(struct side side)
 {
 	uint64_t entry[8] = {0};

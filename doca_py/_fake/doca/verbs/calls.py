@@ -91,8 +91,8 @@ def doca_dpa_dev_verbs_qp_post_send_wr(
     signalled = request["send_flags"] & _SIGNALED or qp.signals_all
     request.report_unset()
     follow_flags(caller.actor)
+    qp.note_post(caller, "send")
     qp.pair.sends.post(caller, work, flush=False, deferred=not signalled)
-    qp.last_post["send"] = caller, caller.write_backs
     return work.index
 
 
@@ -113,7 +113,8 @@ def _post_receive(caller: Activation, queue: VerbsQueue, address: int, hint: str
     except _Malformed as problem:
         caller.warn("verbs-bad-request", f"this receive request is malformed: {problem}")
     request.report_unset()
-    queue.last_post["recv"] = caller, caller.write_backs
+    follow_flags(caller.actor)
+    queue.note_post(caller, "recv")
     return queue.receives.post(segments, caller.site(), hint)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require, require_range
+from doca_py._fake.checks.race_objects import QueuePosters
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.verbs.attributes import MAX_REQUESTS, MAX_SGES, Settings
 from doca_py._fake.doca.verbs.domains import VerbsContext, domain_of
@@ -49,6 +50,12 @@ class VerbsQueue(Member):
         self.receive_sges: int = settings["receive_max_sges"]
         self.last_post: dict[str, tuple[Activation, int]] = {}
         """For each direction with uncommitted work: who posted last, after how many fences."""
+        self._posters = {"send": QueuePosters(self), "recv": QueuePosters(self)}
+
+    def note_post(self, caller: Activation, direction: str) -> None:
+        """Call it before the post, which orders what the caller has done before the work."""
+        self._posters[direction].read(caller)
+        self.last_post[direction] = caller, caller.write_backs
 
     def handle_in(self, context: Context) -> int:
         related = context.base is self.context.base
