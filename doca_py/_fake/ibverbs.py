@@ -83,7 +83,11 @@ class VerbsCalls(HostCalls):
         return VerbsContext(VerbsDevice.of(device))
 
     def ibv_close_device(self, context: Handle) -> None:
-        VerbsContext.of(context).destroy()
+        """As its manual says, what was made with it only leaks. Published hosts rely on that."""
+        verbs = VerbsContext.of(context)
+        for user in list(verbs.dependents):
+            user.stop_depending_on(verbs)
+        verbs.destroy()
 
     def ibv_alloc_pd(self, context: Handle) -> Handle:
         return Domain(VerbsContext.of(context))
