@@ -1,12 +1,13 @@
 """A processor that shows a debugger each instruction, and schedules as the plain one does.
 
-Code in which the debugger has no interest runs translated. The rest is stepped, and must be
-preempted at the same instructions, or a seed would take another path.
+The instructions that the debugger wants to see are stepped, and the rest run translated. Stepped
+code must be preempted where translated code is, or a seed would take another path.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from copy import copy
 from typing import Any, Protocol
 
 from doca_py._fake.cpu.hart import EXIT, NO_PLATFORM, Entry, Hart
@@ -14,11 +15,16 @@ from doca_py._fake.cpu.idle.detector import Detector
 from doca_py._fake.cpu.idle.polling import SkippedLoop
 from doca_py._fake.cpu.idle.stepper import Step, plain_step, step
 from doca_py._fake.cpu.isa.abi import MASK
+from doca_py._fake.cpu.isa.decode import Instruction
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.cpu.platform import PREEMPTED, Platform, Stop
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.cpu.translate.access import pause
+from doca_py._fake.cpu.translate.code import Code
 from doca_py._fake.debug.symbols import IDLE
+from doca_py._runtime import wall_clock
+
+_PROBE_GAP = 10_000  # instructions
 
 
 class Observer(Protocol):
@@ -28,8 +34,11 @@ class Observer(Protocol):
     def edits(self) -> int:
         """Counts its changes to registers and memory."""
 
-    def follows(self, hart: Hart, code: Collection[int]) -> bool:
-        """Whether it wants to see the hart run the instructions at these addresses."""
+    def follows(self, hart: Hart, code: frozenset[int]) -> frozenset[int]:
+        """Those of these instructions that it wants to see the hart run."""
+
+    def stops_in(self, hart: Hart, code: frozenset[int]) -> bool:
+        """Whether it steps the hart, or has a breakpoint in this code."""
 
     def before(self, hart: Hart) -> None: ...
 
@@ -40,6 +49,7 @@ class ObservedProcessor(Processor):
     def __init__(self, observer: Observer, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._observer = observer
+        self._parts: dict[tuple[frozenset[int], int], Entry] = {}
         self.entries[EXIT] = self._observed_call(self.entries[EXIT])
 
     def hart(self, platform: Platform = NO_PLATFORM) -> Hart:
@@ -58,40 +68,54 @@ class ObservedProcessor(Processor):
 
     def _link(self, pc: int) -> tuple[Entry, tuple[int, ...]]:
         translated, labels = super()._link(pc)
-        unit = self.code.unit(pc, self.mode).block_ends.keys()
+        unit = frozenset(self.code.unit(pc, self.mode).block_ends)
 
         def entry(hart: Hart, label: int) -> int:
             hart.next_pc = label
-            is_followed = self._observer.follows(hart, unit)
-            if hart.next_pc != label:
-                return hart.next_pc
-            return self._step_through(hart, unit) if is_followed else translated(hart, label)
+            wanted = self._observer.follows(hart, unit)
+            if not wanted and hart.next_pc == label:
+                return translated(hart, label)
+            while (pc := hart.next_pc) in unit:
+                if pc in wanted:
+                    with wall_clock.stopped():  # or stepping would use up the host's timeouts
+                        pc = self._step_through(hart, wanted)
+                else:
+                    pc = self._part(unit - wanted, pc)(hart, pc)
+                last = self.code.fetch(hart.pc)
+                if pc not in unit or not (last and last.successors):
+                    break
+                hart.next_pc = pc
+                wanted = self._observer.follows(hart, unit)
+            return pc
 
         return entry, labels
 
-    def _step_through(self, hart: Hart, unit: Collection[int]) -> int:
-        """Do what a translated unit does, and leave it where that would."""
+    def _part(self, addresses: frozenset[int], pc: int) -> Entry:
+        """A translation that leaves where these instructions end, such as at a breakpoint."""
+        if (addresses, pc) not in self._parts:
+            restricted = copy(self)
+            restricted.code = _PartOfCode(self.code, addresses)
+            self._parts[addresses, pc] = Processor._link(restricted, pc)[0]
+        return self._parts[addresses, pc]
+
+    def _step_through(self, hart: Hart, addresses: frozenset[int]) -> int:
+        """Do what a translation of these instructions does, and pause where it would."""
         hart.x[:] = [value & MASK for value in hart.x]
-        # A unit stores its budget only as it leaves or reads a counter, and the device's clock
-        # lags accordingly.
-        budget = shown = hart.budget
-        try:
-            while hart.next_pc in unit and (instruction := self.code.fetch(hart.next_pc)):
-                if self.fine and instruction.is_shared_access:
-                    if hart.quantum <= 0:
-                        return pause(hart, instruction.pc)
-                    hart.quantum -= 1
-                hart.budget = shown = budget if instruction.kind == "csr" else shown
-                if isinstance(step(hart), Stop):
-                    return -1
-                budget -= 1
-                if budget <= 0 and (instruction.kind == "jalr" or hart.next_pc <= instruction.pc):
-                    return pause(hart, hart.next_pc)
-                if not instruction.successors:
-                    break
-            return hart.next_pc
-        finally:
-            hart.budget = budget
+        while (pc := hart.next_pc) in addresses and (instruction := self.code.fetch(pc)):
+            if self.fine and instruction.is_shared_access:
+                if hart.quantum <= 0:
+                    return pause(hart, pc)
+                hart.quantum -= 1
+            is_write_back = self.fine and instruction.is_window_write_back
+            if is_write_back and hart.platform.begin_write_back(pc):
+                return pause(hart, pc)
+            if isinstance(step(hart), Stop):
+                return -1
+            if hart.budget <= 0 and (instruction.kind == "jalr" or hart.next_pc <= pc):
+                return pause(hart, hart.next_pc)
+            if not instruction.successors:
+                break
+        return hart.next_pc
 
     def _step(self, hart: Hart) -> Step | Stop:
         if self.code.fetch(hart.next_pc) is None:
@@ -128,6 +152,19 @@ class ObservedProcessor(Processor):
         return hart.next_pc
 
 
+def code_of_loop(loop: SkippedLoop) -> frozenset[int]:
+    return frozenset(each.instruction.pc for each in loop.proof.steps)
+
+
+class _PartOfCode(Code):
+    def __init__(self, whole: Code, addresses: frozenset[int]) -> None:
+        super().__init__(whole.image, stored=False)
+        self._addresses = addresses
+
+    def fetch(self, pc: int) -> Instruction | None:
+        return super().fetch(pc) if pc in self._addresses else None
+
+
 class _ObservedDetector(Detector):
     """Skips the same iterations, and then runs them again if the observer wants to see them."""
 
@@ -137,12 +174,16 @@ class _ObservedDetector(Detector):
         self._edits = observer.edits
 
     def _skip(self, loop: SkippedLoop) -> Stop | None:
-        hart, proof = self._hart, loop.proof
-        is_followed = self._observer.follows(hart, {each.instruction.pc for each in proof.steps})
+        hart, proof, code = self._hart, loop.proof, code_of_loop(loop)
+        is_followed = self._observer.follows(hart, code)
         if self._is_outdated():
             return PREEMPTED
         if not is_followed:
             return super()._skip(loop)
+        if not hart.processor.fine and self._observer.stops_in(hart, code):
+            # With no seed there is no path to keep, so even a loop that waits is run in full.
+            hart.probe, hart.probe_at = None, hart.retired + _PROBE_GAP
+            return PREEMPTED
         cells = {cell: hart.space.peek(*cell) for cell in proof.cells}
         start, before = hart.retired, (hart.x[:], hart.next_pc, hart.deadline, hart.budget)
         stop = super()._skip(loop)
@@ -152,8 +193,9 @@ class _ObservedDetector(Detector):
             for cell, value in cells.items():
                 if value is not None and value != hart.space.peek(*cell):
                     hart.space.poke(*cell, value)
-            if not self._replay(skipped):
-                return PREEMPTED
+            with wall_clock.stopped():
+                if not self._replay(skipped):
+                    return PREEMPTED
             hart.deadline, hart.budget = after
         return stop
 

@@ -10,7 +10,7 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -77,11 +77,15 @@ class Server:
     def edits(self) -> int:
         return self._session.target.edits if self._session else 0
 
-    def follows(self, hart: Hart, code: Collection[int]) -> bool:
+    def follows(self, hart: Hart, code: frozenset[int]) -> frozenset[int]:
         if self._first is not None:
             self._wait_for_gdb(self._first, _run_of(hart).process)
         session = self._attached()
-        return session is not None and session.follows(_run_of(hart), code)
+        return session.follows(_run_of(hart), code) if session else frozenset()
+
+    def stops_in(self, hart: Hart, code: frozenset[int]) -> bool:
+        session = self._attached()
+        return session is not None and session.stops_in(_run_of(hart), code)
 
     def before(self, hart: Hart) -> None:
         if session := self._attached():

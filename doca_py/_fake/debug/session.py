@@ -9,13 +9,15 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from doca_py._fake.cpu.hart import Hart
+from doca_py._fake.cpu.idle.polling import SkippedLoop
 from doca_py._fake.debug.commands import Commands, Stopped, Target
 from doca_py._fake.debug.connection import Connection
 from doca_py._fake.debug.inferior import IDLE_THREAD, Inferior, ThreadId
+from doca_py._fake.debug.processor import code_of_loop
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import Process
@@ -110,13 +112,15 @@ class Session:
 
     # What the processor calls.
 
-    def follows(self, run: Activation, code: Collection[int]) -> bool:
-        inferior, stepping = self._notice(run), self._stepping
-        if inferior.watches or self.target.stops_on_warnings:
-            return True
-        if stepping and stepping.thread == inferior.id_of(run):
-            return True
-        return any(address in code for address in inferior.breakpoints)
+    def follows(self, run: Activation, code: frozenset[int]) -> frozenset[int]:
+        inferior = self._notice(run)
+        if inferior.watches or self.target.stops_on_warnings or self._is_stepping(run):
+            return code
+        return code & inferior.breakpoints
+
+    def stops_in(self, run: Activation, code: frozenset[int]) -> bool:
+        inferior = self._by_image[run.process.image.key]
+        return self._is_stepping(run) or not code.isdisjoint(inferior.breakpoints)
 
     def before(self, run: Activation, hart: Hart) -> None:
         inferior, stepping, pc = self._notice(run), self._stepping, hart.next_pc
@@ -264,4 +268,9 @@ class Session:
                     return False
                 within = range(int(match[3] or "0", 16), int(match[4] or "0", 16))
                 self._stepping = _Stepping(thread, within, alone=len(actions) == 1)
+        for _, _, _, run, _ in commands.threads.values():
+            if run and run.state == "polling" and run.card.scheduler.live:
+                loop = run.hart.poll
+                if isinstance(loop, SkippedLoop) and self.stops_in(run, code_of_loop(loop)):
+                    run.unpark()
         return True
