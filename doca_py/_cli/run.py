@@ -25,7 +25,7 @@ _TIMED_OUT, _CANNOT_RUN, _NOT_FOUND = 124, 126, 127
 
 _FORWARDED = {getattr(signal, f"SIG{n}") for n in ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2")}
 _CRASHES = {getattr(signal, f"SIG{n}") for n in ("SEGV", "BUS", "ABRT", "FPE", "ILL", "KILL")}
-_SET_CHILD_SUBREAPER = 36
+_SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -42,6 +42,7 @@ _SET_CHILD_SUBREAPER = 36
     default=math.inf,
     help="Stop the command after this many seconds, and show the device's state.",
 )
+@click.option("--jit", is_flag=True, default=None, help="Compile hot kernel code for the host.")
 @click.option("--leaks", is_flag=True, help="List the objects that each program leaves at exit.")
 def command(words: tuple[str, ...], timeout: float, leaks: bool, **options: Any) -> None:
     """Run a build or a C host with the stand-in SDK on its paths, and one fake behind it.
@@ -50,15 +51,18 @@ def command(words: tuple[str, ...], timeout: float, leaks: bool, **options: Any)
     """
     warnings.simplefilter("ignore", DpaWarning)
     # A process whose parent ends becomes our child, so that it cannot outlive the command.
-    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    prctl = ctypes.CDLL(None).prctl
+    prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with closing(open_fake(math.inf, **options)) as runtime:
         printer = _Printer(runtime, leaks)
         # Every thread must block the signals that we wait for, and the command must not.
         usual = signal.pthread_sigmask(signal.SIG_BLOCK, {*_FORWARDED, signal.SIGCHLD})
-        starting = {
-            "close_fds": False,
-            "preexec_fn": lambda: signal.pthread_sigmask(signal.SIG_SETMASK, usual),
-        }
+
+        def prepare_child() -> None:
+            prctl(_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+            signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+        starting = {"close_fds": False, "preexec_fn": prepare_child}
         try:
             running = Command(runtime, words, starting, printer.findings, printer.exited)
         except OSError as error:

@@ -120,15 +120,21 @@ class Command:
         )
         return Stuck(summary + "".join(waits), error.findings, error.state)
 
+    def kill(self) -> None:
+        spared = set()  # another user's, as under sudo
+        while family := {each.pid for each in self._family()} - spared:
+            for pid in family:
+                try:
+                    os.kill(pid, signal.SIGKILL)
+                except OSError:
+                    spared.add(pid)
+
     def close(self) -> None:
         """Kill what is still running, and wait until the fake has taken back what it held."""
         with self._closing:
             if self._is_closed:
                 return
-            while family := self._family():
-                for each in family:
-                    with suppress(ProcessLookupError):
-                        os.kill(each.pid, signal.SIGKILL)
+            self.kill()
             self.process.wait()
             self._server.close()
             self._runtime.on_close.remove(self.close)

@@ -35,9 +35,10 @@ def run(
                 with suppress(subprocess.TimeoutExpired):
                     output = process.communicate(timeout=TICK)
                 command.tick()
-                if process.poll() is not None:
-                    command.close()  # what it left running would keep the pipes open
-                elif (is_late := wall_clock.now() > deadline) or command.is_deadlocked():
+                is_late = wall_clock.now() > deadline
+                if process.poll() is not None and (output is not None or not is_late):
+                    command.kill()  # what it left running would keep the pipes open
+                elif is_late or command.is_deadlocked():
                     raise WaitTimeout(*command.stuck(timeout if is_late else None))
         finally:
             command.close()

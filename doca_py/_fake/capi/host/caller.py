@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,22 +16,29 @@ from doca_py._fake.capi.host.memory import RegisteredMemory
 
 _FAILED = 2**64 - 1
 _LONGEST_PRINT = 4096
+_READER_TIMEOUT_MS = 1000
 
 
 class File:
     """A copy of a stream's descriptor, so that the device can print at any time."""
 
-    def __init__(self, descriptor: int | None) -> None:
-        self._descriptor = descriptor
+    def __init__(self, descriptor: int | None, has_ended: threading.Event) -> None:
+        self.descriptor, self._has_ended = descriptor, has_ended
 
     def write(self, text: str) -> None:
+        """It waits for a slow reader, as the program would, until the program has ended."""
         data = text.encode(errors="replace")
         with suppress(OSError):
-            while data and self._descriptor is not None:
-                data = data[os.write(self._descriptor, data) :]
+            while data and (descriptor := self.descriptor) is not None:
+                room = select.poll()
+                room.register(descriptor, select.POLLOUT)
+                if room.poll(_READER_TIMEOUT_MS):
+                    data = data[os.write(descriptor, data[: select.PIPE_BUF]) :]
+                elif self._has_ended.is_set():
+                    self.close()
 
     def close(self) -> None:
-        descriptor, self._descriptor = self._descriptor, None
+        descriptor, self.descriptor = self.descriptor, None
         if descriptor is not None:
             os.close(descriptor)
 
@@ -41,7 +49,8 @@ class ProcessCaller(Caller):
     def __init__(self, pid: int, memory_file: int, serve: Callable[[Message], None]) -> None:
         self._serve = serve
         self._thread = threading.local()
-        self._files: list[File] = []
+        self._files: dict[tuple[int, int], File] = {}
+        self.has_ended = threading.Event()
         self.memory = RegisteredMemory(pid, memory_file, self.connection)
 
     def attach(self, connection: Connection) -> None:
@@ -83,10 +92,19 @@ class ProcessCaller(Caller):
     def file(self, address: int) -> File:
         """Given 0, the standard output."""
         connection = self.connection()
-        is_open = connection.ask(Kind.TAKE_FILE, address).a
-        if address and not is_open:
-            raise Misuse("the stream has no file descriptor, and the fake can print only to one")
-        self._files.append(file := File(connection.receive_descriptor() if is_open else None))
+        if not connection.ask(Kind.TAKE_FILE, address).a:
+            if address:
+                raise Misuse("the stream has no descriptor, and the fake can print only to one")
+            return File(None, self.has_ended)
+        descriptor = connection.receive_descriptor()
+        status = os.fstat(descriptor)
+        # One for each file, however many contexts the program makes.
+        file = self._files.setdefault(
+            (status.st_dev, status.st_ino), File(descriptor, self.has_ended)
+        )
+        if file.descriptor is not None and file.descriptor != descriptor:
+            os.dup2(descriptor, file.descriptor, inheritable=False)
+            os.close(descriptor)
         return file
 
     def give_descriptor(self, descriptor: int) -> int:
@@ -104,7 +122,7 @@ class ProcessCaller(Caller):
 
     def close(self) -> None:
         self.memory.close()
-        for file in self._files:
+        for file in self._files.values():
             file.close()
 
     def _call_back(self, function: int, words: Sequence[int]) -> None:

@@ -61,7 +61,7 @@ class HostProgram(Bridge):
         apps = LinkedApps(caller, hello.b)
         super().__init__(Abi(interface.aliases(), offsets, CONSTANTS), caller, apps)
         self.pid, self.name = pid, name_of(pid)
-        self.is_gone = False
+        self.has_ended = caller.has_ended
         self.calls = 0
         self.waits: dict[int, str] = {}
         """What each thread that is waiting inside the library waits for."""
@@ -104,7 +104,7 @@ class HostProgram(Bridge):
 
     def close(self) -> None:
         """Take back what it held, as the driver does when a process ends."""
-        card, left = self._runtime.card, self.left_behind()
+        card, left = self._runtime.card, dict.fromkeys(self.left_behind())
         with LOCK:
             processes = [p for p in card.processes if p.owner in left and isinstance(p, Process)]
             for process in processes:
@@ -182,10 +182,10 @@ class HostProgram(Bridge):
         thread = threading.get_ident()
         self.waits[thread] = f"{what}, at {self._here()}"
         try:
-            self._runtime.block_for(lambda: self.is_gone or done(), what, math.inf)
+            self._runtime.block_for(lambda: self.has_ended.is_set() or done(), what, math.inf)
         finally:
             del self.waits[thread]
-        if self.is_gone:
+        if self.has_ended.is_set():
             raise Gone
 
     def _fork(self) -> None:

@@ -95,7 +95,7 @@ class Server:
         hello = connection.receive()
         number = hello.a or self._admit(connection, pid, hello)
         self._sockets.setdefault(number, []).append(connection.socket)
-        if (program := self.programs.get(number)) and not program.is_gone:
+        if (program := self.programs.get(number)) and not program.has_ended.is_set():
             program.serve(connection)
 
     def _admit(self, connection: Connection, pid: int, hello: Message) -> int:
@@ -118,7 +118,7 @@ class Server:
         program = self.programs[number]
         with suppress(OSError):
             lifeline.recv(1)
-        program.is_gone = True
+        program.has_ended.set()
         self._disconnect(self._sockets.pop(number, []))
         self._on_exit(program)
         program.close()
