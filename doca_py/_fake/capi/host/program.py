@@ -111,7 +111,7 @@ class HostProgram(Bridge):
                 process.fail(None)
         card.output.deliver()
         for pointer in reversed(self.handles.live()):
-            if pointer.target in left and (destroy := interface.destructors().get(pointer.kind)):
+            if (destroy := interface.destructors().get(pointer.kind)) and pointer.target in left:
                 with suppress(Error, Gone):
                     getattr(self._runtime.driver, destroy)(pointer.target)
         with LOCK:
