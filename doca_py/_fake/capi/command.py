@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import os
 import re
@@ -123,9 +124,10 @@ class Command:
     def kill(self) -> None:
         spared = set()  # another user's, as under sudo
         while family := {each.pid for each in self._family()} - spared:
-            for pid in family:
+            # All stop first, or a shell would go on to its next command.
+            for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), family):
                 try:
-                    os.kill(pid, signal.SIGKILL)
+                    os.kill(pid, number)
                 except OSError:
                     spared.add(pid)
 

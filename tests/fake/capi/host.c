@@ -22,7 +22,7 @@
 #define OK(call) assert((call) == 0)
 
 extern struct doca_dpa_app *test_app;
-extern doca_dpa_func_t mix, answer, load, draw, greet;
+extern doca_dpa_func_t mix, answer, load, share, draw, greet;
 
 static const char *option;
 static struct doca_dev *dev;
@@ -169,6 +169,11 @@ static void overrun(void)
     OK(doca_dpa_mem_alloc(dpa, 16, &words)); /* the buffer */
     OK(doca_dpa_memset(dpa, words, 0, 16));
     puts(doca_error_get_name(doca_dpa_rpc(dpa, load, &result, words, option ? 2 : 1)));
+}
+
+static void divide(void)
+{
+    doca_dpa_rpc(dpa, share, &(uint64_t){0}, 6UL, option ? 0UL : 2UL);
 }
 
 static void order(void)
@@ -329,7 +334,7 @@ int main(int argc, char **argv)
     struct { const char *name; void (*run)(void); } hosts[] = {
         HOST(memory), HOST(neighbour), HOST(forks), HOST(arguments), HOST(overrun), HOST(order),
         HOST(stale), HOST(late), HOST(unmodelled), HOST(hang), HOST(sleeps), HOST(crash),
-        HOST(offer), HOST(copy), HOST(flexio),
+        HOST(offer), HOST(copy), HOST(flexio), HOST(divide),
     };
 
     option = argc > 2 ? argv[2] : NULL;

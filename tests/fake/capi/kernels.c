@@ -27,6 +27,11 @@ __dpa_rpc__ uint64_t load(uint64_t *words, uint32_t index)
     return words[index]; /* the load */
 }
 
+__dpa_rpc__ uint64_t share(uint64_t total, uint64_t parts)
+{
+    return total / parts;
+}
+
 __dpa_global__ void draw(uint64_t *order)
 {
     order[1 + __atomic_fetch_add(order, 1, __ATOMIC_SEQ_CST)] = doca_dpa_dev_thread_rank();

@@ -56,6 +56,15 @@ def test_a_hosts_own_findings(device, host, name, code, words):
     assert [finding.code for finding in device.findings] == [code]
 
 
+@pytest.mark.filterwarnings("ignore::doca_py.DpaWarning")
+def test_the_checks_that_need_their_own_build_apply(host):
+    with dp.open("fake", checks="all") as device:
+        device.run([host, "divide"])
+        assert device.findings == []
+        device.run([host, "divide", "wrongly"])
+        assert [finding.code for finding in device.findings] == ["division-by-zero"]
+
+
 def test_a_call_out_of_order_names_the_rule(device, host):
     note = device.run([host, "late"]).stderr
     assert f"{line_of('the late call')}: note: doca_dpa_set_app failed" in note

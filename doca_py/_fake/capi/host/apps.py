@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import struct
 import threading
+from functools import partial
 
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.app import App
@@ -14,15 +15,18 @@ from doca_py._fake.hw.function import Function
 from doca_py._program.rv64.image import Image
 
 # As in sdk/include/doca_py/app.h.
-_APP = struct.Struct("7Q")
+_APP = struct.Struct("8Q")
 _KERNEL = struct.Struct("4Q")
 
 
 class LinkedApps:
-    """`first` is the address of the head of the program's list."""
+    """`first` is the address of the head of the program's list.
 
-    def __init__(self, caller: Caller, first: int) -> None:
-        self._caller, self._first = caller, first
+    With `checked`, they run the build that the checks for undefined C need.
+    """
+
+    def __init__(self, caller: Caller, first: int, checked: bool) -> None:
+        self._caller, self._first, self._checked = caller, first, checked
         self._apps: dict[int, App] = {}
         self._functions: dict[int, Function] = {}
         self._lock = threading.Lock()
@@ -34,7 +38,7 @@ class LinkedApps:
             while address:
                 following, *members = _APP.unpack(self._caller.read(address, _APP.size))
                 if address not in self._apps:
-                    self._apps[address] = self._load(*members)
+                    self._apps[address] = self._load(members)
                 found.append(self._apps[address])
                 address = following
         return found
@@ -62,11 +66,16 @@ class LinkedApps:
             arguments.append(data if ctype.is_aggregate else number)
         return arguments
 
-    def _load(
-        self, name: int, attributes: int, elf: int, end: int, kernels: int, count: int
-    ) -> App:
+    def _load(self, members: list[int]) -> App:
+        name, attributes, plain, checked, end, kernels, count = members
         read, text = self._caller.read, self._caller.read_string
-        image = Image.from_elf(read(elf, end - elf), json.loads(text(attributes)))
+        features = json.loads(text(attributes))
+        build_plain = partial(Image.from_elf, read(plain, checked - plain), features)
+        if self._checked:
+            image = Image.from_elf(read(checked, end - checked), features)
+            image.build_plain = build_plain
+        else:
+            image = build_plain()
         app = App(image, text(name).decode())
         for stub, kernel, _, _ in _KERNEL.iter_unpack(read(kernels, count * _KERNEL.size)):
             self._functions[stub] = app.function(text(kernel).decode())

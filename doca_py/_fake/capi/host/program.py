@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import signal
 import struct
 import threading
@@ -27,6 +28,7 @@ from doca_py._fake.capi.host.library import Library
 from doca_py._fake.capi.host.lines import Lines
 from doca_py._fake.capi.host.processes import name_of
 from doca_py._fake.capi.sdk import interface
+from doca_py._fake.checks.undefined import UndefinedC
 from doca_py._fake.driver import FakeDriver
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Resource
@@ -58,7 +60,9 @@ class HostProgram(Bridge):
         for (tag, member), (offset,) in zip(interface.members(), words, strict=True):
             offsets.setdefault(tag, {})[member] = offset
         caller = ProcessCaller(pid, memory_file, self._serve_call)
-        apps = LinkedApps(caller, hello.b)
+        apps = LinkedApps(
+            caller, hello.b, any(map(runtime.card.reporter.enabled, UndefinedC.codes))
+        )
         super().__init__(Abi(interface.aliases(), offsets, CONSTANTS), caller, apps)
         self.pid, self.name = pid, name_of(pid)
         self.has_ended = caller.has_ended
@@ -198,7 +202,10 @@ class HostProgram(Bridge):
 
     def _report_crash(self, number: int, frames: Sequence[int]) -> None:
         places = [self._lines.locate(self.pid, address - 1) for address in frames]
-        lines = [f"  from {file}:{line}" for file, line in places if line]
+        # The C library's own frames have relative paths.
+        lines = [
+            f"  from {file}:{line}" for file, line in places if line and os.path.isabs(file or "")
+        ]
         head = f"doca-py: {self.name} crashed with {signal.Signals(number).name}"
         self.caller.print("\n".join([head, *(lines or ["  build it with -g to see where"])]))
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from doca_py._errors import BuildError, Error
 from doca_py._fake.capi.sdk import stubs
 from doca_py._fake.capi.sdk.install import FIRST_WITH_ATTRIBUTES
+from doca_py._fake.checks.undefined import flags_for_all
 from doca_py._program.building.attributes import DEFAULT_ATTRIBUTES, check_attributes
 from doca_py._program.building.inputs import Attributes, is_identifier
 from doca_py._program.building.tools import run, work_directory
@@ -88,7 +89,7 @@ def _dpacc(release: Release) -> None:
         raise BuildError("name the host's compiler, as in -hostcc=gcc")
     if unknown := [target for target in options.mcpu if target not in _TARGETS]:
         raise BuildError(f"unknown target {unknown[0]}; the targets are {', '.join(_TARGETS)}")
-    objects = _objects(options, release, warnings)
+    objects = _objects(options, release, [], warnings)
     if options.compile:
         if options.output and len(objects) > 1:
             raise BuildError("-o names one object, and -c was given several sources")
@@ -99,16 +100,18 @@ def _dpacc(release: Release) -> None:
         _archive(f"{name}_device.a", {f"{i}.o": data for i, data in enumerate(objects.values())})
         _archive(f"{name}_host.a", {})
     else:
-        objects |= _library_objects(options.device_libs)
-        elf = link(find_compiler(release), objects, warnings)
+        compiler, libraries = find_compiler(release), dict(_library_objects(options.device_libs))
+        elf = link(compiler, objects | libraries, warnings)
         image = Image.from_elf(elf, _attributes(getattr(options, "dpa_proc_attr", None)))
         warnings += check_image(image)
-        _archive(options.output or "a.a", {"hostStubs.o": _host_object(options, image)})
+        instrumented = _objects(options, release, [*flags_for_all(), "-w"], [])
+        checked = link(compiler, instrumented | libraries, [])
+        _archive(options.output or "a.a", {"hostStubs.o": _host_object(options, image, checked)})
     sys.stderr.writelines(f"{text}\n" for text in warnings)
 
 
 def _objects(
-    options: argparse.Namespace, release: Release, warnings: list[str]
+    options: argparse.Namespace, release: Release, own_flags: list[str], warnings: list[str]
 ) -> dict[str, bytes]:
     flags = _device_flags([*options.devicecc_options, *(f"-I{each}" for each in options.includes)])
     compiler, objects = find_compiler(release), {}
@@ -120,7 +123,9 @@ def _objects(
         elif path.endswith(".a"):
             objects |= _members(Path(path))
         else:
-            objects |= compile_objects(compiler, [path], flags, os.getcwd(), set(), warnings)
+            objects |= compile_objects(
+                compiler, [path], own_flags + flags, os.getcwd(), set(), warnings
+            )
     return objects
 
 
@@ -165,12 +170,13 @@ def _attributes(path: str | None) -> Attributes:
     return features
 
 
-def _host_object(options: argparse.Namespace, image: Image) -> bytes:
+def _host_object(options: argparse.Namespace, image: Image, checked: bytes) -> bytes:
     name = options.app_name or "__dpa_a_out"
     if not is_identifier(name):
         raise BuildError(f"the app's name must be a C identifier, and {name!r} is not")
     with work_directory() as work:
-        (work / stubs.ELF_FILE).write_bytes(image.elf)
+        (work / "plain.elf").write_bytes(image.elf)
+        (work / "checked.elf").write_bytes(checked)
         source = stubs.source(name, image.interface.kernels.values(), image.attributes)
         (work / "hostStubs.c").write_text(source)
         # The stubs hold none of the user's code, so the user's warnings do not apply.

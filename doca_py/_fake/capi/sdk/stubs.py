@@ -12,9 +12,6 @@ from doca_py._program.dpacc.trampolines import host_declaration
 from doca_py._program.types.ctype import CType
 from doca_py._program.types.signature import Signature
 
-ELF_FILE = "device.elf"
-"""The assembler reads the executable from this file, in its working folder."""
-
 _KERNEL = """
 __attribute__((weak)) void doca_py_stub{index}(void) __asm__("{name}");
 void doca_py_stub{index}(void) {{ __builtin_trap(); }}
@@ -33,16 +30,18 @@ _ARGUMENT = """\
 """
 
 _APP = r"""
-__attribute__((visibility("hidden"))) extern const char doca_py_elf[], doca_py_elf_end[];
+__attribute__((visibility("hidden")))
+extern const char doca_py_elf[], doca_py_checked[], doca_py_end[];
 __asm__(".pushsection .rodata\n"
-        ".hidden doca_py_elf, doca_py_elf_end\n"
-        "doca_py_elf: .incbin \"{file}\"\n"
-        "doca_py_elf_end:\n"
+        ".hidden doca_py_elf, doca_py_checked, doca_py_end\n"
+        "doca_py_elf: .incbin \"plain.elf\"\n"
+        "doca_py_checked: .incbin \"checked.elf\"\n"
+        "doca_py_end:\n"
         ".popsection");
 
 static const struct doca_py_kernel doca_py_kernels[] = {{{rows}{{0}}}};
 static struct doca_py_app doca_py_app = {{
-    0, "{name}", {attributes}, doca_py_elf, doca_py_elf_end, doca_py_kernels, {count}
+    0, "{name}", {attributes}, doca_py_elf, doca_py_checked, doca_py_end, doca_py_kernels, {count}
 }};
 struct doca_py_app *doca_py_pointer __asm__("{name}") = &doca_py_app;
 
@@ -54,6 +53,7 @@ __attribute__((destructor(101))) static void doca_py_remove(void)
 
 
 def source(app_name: str, kernels: Iterable[Signature], attributes: Attributes) -> str:
+    """The assembler reads plain.elf and checked.elf from its working folder."""
     header = interface.FOLDER / "include" / "doca_py" / "app.h"
     parts, rows = ["#include <stdint.h>", header.read_text("utf-8")], []
     for index, signature in enumerate(kernels):
@@ -69,9 +69,7 @@ def source(app_name: str, kernels: Iterable[Signature], attributes: Attributes) 
         parts.append(_KERNEL.format(index=index, name=signature.name, packing=packing))
         rows.append(f'{{doca_py_stub{index}, "{signature.name}", {size}, doca_py_pack{index}}},\n')
     text = json.dumps(json.dumps(dict(attributes)))
-    app = _APP.format(
-        file=ELF_FILE, name=app_name, attributes=text, rows="".join(rows), count=len(rows)
-    )
+    app = _APP.format(name=app_name, attributes=text, rows="".join(rows), count=len(rows))
     return "\n".join([*parts, app])
 
 

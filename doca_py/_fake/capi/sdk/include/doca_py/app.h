@@ -14,7 +14,8 @@ struct doca_py_app {
     const char *name;
     const char *attributes;
     const char *elf;
-    const char *elf_end;
+    const char *checked_elf; /* built for the checks for undefined C; it follows the other */
+    const char *checked_elf_end;
     const struct doca_py_kernel *kernels;
     unsigned long kernel_count;
 };
