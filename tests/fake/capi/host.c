@@ -326,6 +326,7 @@ static void flexio(void)
     OK(flexio_msg_stream_create(process, &stream_attr, stdout, &printer, &stream));
     OK(flexio_process_call(process, greet, &result, 5UL));
     printf("returned %" PRIu64 "\n", result);
+    OK(ibv_close_device(context)); /* with all of that still open */
 }
 
 int main(int argc, char **argv)
