@@ -1,92 +1,23 @@
-"""The fake's driver, put together from its parts. Importing them also declares the device calls."""
+"""The fake's driver, which takes its methods from the parts that `abi/parts.py` lists."""
 
 from __future__ import annotations
 
 from types import MethodType
+from typing import Any
 
+from doca_py._driver.intercept import function_names
 from doca_py._driver.interface import SINCE, Driver
 from doca_py._errors import BackendError
-from doca_py._fake.abi.host_calls import HostRuntime
-from doca_py._fake.doca.comch.completion import ConsumerCompletionCalls
-from doca_py._fake.doca.comch.consumer import ConsumerCalls
-from doca_py._fake.doca.comch.msgq import MessageQueueCalls
-from doca_py._fake.doca.comch.producer import ProducerCalls
-from doca_py._fake.doca.core.buf import BufCalls
-from doca_py._fake.doca.core.buf_array import BufferArrayCalls
-from doca_py._fake.doca.core.ctx import CtxCalls
-from doca_py._fake.doca.core.devices import DeviceCalls
-from doca_py._fake.doca.core.mmap import MmapCalls
-from doca_py._fake.doca.core.pci import PciCalls
-from doca_py._fake.doca.core.pe import ProgressEngineCalls
-from doca_py._fake.doca.core.sync_event import EventCalls
-from doca_py._fake.doca.dma import DmaCalls
-from doca_py._fake.doca.dpa import copy, external_ptr, sync_event  # noqa: F401
-from doca_py._fake.doca.dpa.affinity import AffinityCalls
-from doca_py._fake.doca.dpa.async_ops import AsyncOpsCalls
-from doca_py._fake.doca.dpa.completion import CompletionCalls
-from doca_py._fake.doca.dpa.context import ContextCalls
-from doca_py._fake.doca.dpa.hash_table import HashTableCalls
-from doca_py._fake.doca.dpa.launch import LaunchCalls
-from doca_py._fake.doca.dpa.log import LogCalls
-from doca_py._fake.doca.dpa.thread import ThreadCalls
-from doca_py._fake.doca.rdma import calls  # noqa: F401
-from doca_py._fake.doca.rdma.endpoint import EndpointCalls
-from doca_py._fake.doca.rdma.remote import RemoteCalls
-from doca_py._fake.doca.rdma.tasks import RdmaTaskCalls
-from doca_py._fake.doca.verbs.host import DocaVerbsCalls
-from doca_py._fake.flexio.apps import AppCalls
-from doca_py._fake.flexio.command_queue import QueueCalls
-from doca_py._fake.flexio.event_handler import HandlerCalls
-from doca_py._fake.flexio.memory import MemoryCalls
-from doca_py._fake.flexio.msg_stream import MessageCalls
-from doca_py._fake.flexio.packets import PacketCalls
-from doca_py._fake.flexio.process import ProcessCalls
-from doca_py._fake.flexio.window import WindowCalls
-from doca_py._fake.hw.activation import LIBRARY
+from doca_py._fake.abi.device_calls import DECLARED, handler_of
+from doca_py._fake.abi.host_calls import HOST_CALLS, HostCalls, HostRuntime
 from doca_py._fake.hw.card import Card
-from doca_py._fake.ibverbs import VerbsCalls
-from doca_py._fake.libc import compiler_rt, diagnostics, stdio, strings  # noqa: F401
 
 
-class FakeDriver(
-    AffinityCalls,
-    AppCalls,
-    AsyncOpsCalls,
-    BufCalls,
-    BufferArrayCalls,
-    CompletionCalls,
-    ConsumerCalls,
-    ConsumerCompletionCalls,
-    ContextCalls,
-    CtxCalls,
-    DeviceCalls,
-    DmaCalls,
-    DocaVerbsCalls,
-    EndpointCalls,
-    EventCalls,
-    HandlerCalls,
-    HashTableCalls,
-    LaunchCalls,
-    LogCalls,
-    MemoryCalls,
-    MessageCalls,
-    MessageQueueCalls,
-    MmapCalls,
-    PciCalls,
-    PacketCalls,
-    ProcessCalls,
-    ProducerCalls,
-    ProgressEngineCalls,
-    QueueCalls,
-    RdmaTaskCalls,
-    RemoteCalls,
-    ThreadCalls,
-    VerbsCalls,
-    WindowCalls,
-):
+class FakeDriver(HostCalls):
     def __init__(self, card: Card, runtime: HostRuntime) -> None:
         self._card = card
         self._runtime = runtime
+        card.library = handler_of
         for name, since in SINCE.items():
             if card.release < since:
                 setattr(self, name, MethodType(getattr(Driver, name), self))
@@ -97,6 +28,26 @@ class FakeDriver(
         return BackendError(f"{name} is not available: the fake does not model it")
 
 
+class _Placeholder:
+    """Stands for a method until its first use, which mixes its whole part into the driver."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, driver: FakeDriver | None, owner: type) -> Any:
+        part = HOST_CALLS.get(self._name)
+        members = vars(part) if part else {self._name: getattr(Driver, self._name)}
+        # In this order helpers come first, since another thread may call a method at once.
+        for name in sorted(members):
+            if not name.startswith("__"):
+                setattr(FakeDriver, name, members[name])
+        return getattr(driver or owner, self._name)
+
+
+for _name in function_names(Driver):
+    setattr(FakeDriver, _name, _Placeholder(_name))
+
+
 def is_modelled(name: str) -> bool:
     """Whether device code can call this function on the fake."""
-    return name in LIBRARY
+    return name in DECLARED

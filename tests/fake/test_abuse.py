@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import doca_py as dp
 from doca_py._cli import build, timeline
-from doca_py._fake.driver import LIBRARY
+from doca_py._fake.abi.device_calls import DECLARED
 from tests.fake.support import MODES, codes, context
 
 ABUSE = dp.Program(Path(__file__).with_name("abuse.c"))
@@ -81,7 +81,7 @@ def test_wild_pointers_give_a_finding(kernel, scale):
 def every_function():
     """Each function that the fake models, and a program that calls one by its number."""
     exits = {"flexio_dev_finish", "flexio_dev_process_finish"}  # they end it, and are no mistake
-    names = sorted(LIBRARY.keys() - exits)
+    names = sorted(DECLARED.keys() - exits)
     source = "#include <stdint.h>\ntypedef uint64_t word, function(word, ...);\n"
     source += "".join(f'function f{n} __asm__("{name}");\n' for n, name in enumerate(names))
     source += f"function *const table[] = {{{', '.join(f'f{n}' for n in range(len(names)))}}};\n"

@@ -11,12 +11,15 @@ A call may raise Fault, and may return a Stop that it got from its caller.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
+from doca_py._fake.abi.parts import Registry
 from doca_py._fake.cpu.isa import abi
 from doca_py._fake.cpu.isa.abi import Varargs
 from doca_py._fake.cpu.platform import Stop
-from doca_py._fake.hw.activation import LIBRARY, Activation
+from doca_py._fake.hw.activation import Activation
+from doca_py._fake.report.rule import Fault
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
@@ -44,7 +47,7 @@ class Prototype(NamedTuple):
     variadic: bool
 
 
-DECLARED: dict[str, Callable[..., Any]] = {}
+DECLARED: Registry[Callable[..., Any]] = Registry()
 """Each modelled function, by its C name."""
 
 
@@ -57,13 +60,8 @@ def device_call_as(*names: str) -> Callable[[FunctionT], FunctionT]:
     """Model the C functions of these names."""
 
     def register(function: FunctionT) -> FunctionT:
-        def first_call(caller: Activation) -> int | Stop | None:
-            # Annotations are read only now, since most programs make few of the calls.
-            LIBRARY.update(dict.fromkeys(names, _handler(function)))
-            return LIBRARY[names[0]](caller)
-
-        DECLARED.update(dict.fromkeys(names, function))
-        LIBRARY.update(dict.fromkeys(names, first_call))
+        for name in names:
+            DECLARED.add(name, function)
         return function
 
     return register
@@ -92,7 +90,12 @@ def _word(hint: Any) -> Word:
     return Word(hint.handle_bits, decode=hint.from_device)
 
 
-def _handler(function: Callable[..., Any]) -> Callable[[Activation], int | Stop | None]:
+@cache
+def handler_of(name: str) -> Callable[[Activation], int | Stop | None]:
+    """What makes a call, with the arguments that are in the caller's registers."""
+    if name not in DECLARED:
+        raise Fault("not-modelled", f"{name} is not in the program, and the fake does not model it")
+    function = DECLARED[name]
     result, parameters, variadic = prototype(function)
     count = len(parameters)
     registers, on_stack = slice(abi.A0, abi.A0 + min(count, 8)), range(8, count)

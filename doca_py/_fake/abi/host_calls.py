@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 from doca_py._driver.interface import Driver
 from doca_py._driver.interrupts import uninterrupted
 from doca_py._fake.abi.app import App
+from doca_py._fake.abi.parts import Registry
 from doca_py._fake.abi.status import StatusError, require, require_alive
 from doca_py._fake.cpu.memory.order import SyncPoint
 from doca_py._fake.hw.activation import Activation
@@ -21,6 +22,9 @@ from doca_py._fake.hw.resource import Refused
 from doca_py._fake.sim.lock import LOCK, atomically
 
 MethodT = TypeVar("MethodT", bound=Callable[..., Any])
+
+HOST_CALLS: Registry[type[HostCalls]] = Registry()
+"""The part that has each modelled function."""
 
 
 class HostRuntime(Protocol):
@@ -89,6 +93,7 @@ class HostCalls(Driver):
         for name, method in list(vars(cls).items()):
             if not name.startswith("_"):
                 setattr(cls, name, _host_call(name, method))
+                HOST_CALLS.add(name, cls)
 
     def _set_flexio_version(self, version: int) -> None:
         """FlexIO takes one version for the whole host process, from DOCA or from anyone else."""

@@ -40,9 +40,6 @@ from doca_py._runtime import wall_clock
 
 State = Literal["starting", "queued", "running", "polling", "blocked", "suspended", "ended"]
 
-LIBRARY: dict[str, Callable[[Activation], int | Stop | None]] = {}
-"""The functions that device code can call, by their C names. `@device_call` adds to it."""
-
 _SLICE = 20_000  # instructions: about a millisecond of simulation
 _LONGEST_RUN = 200 * _SLICE  # of compiled code, which takes about as long
 _MARGIN = 1e-8  # seconds: more than any rounding of times
@@ -167,10 +164,7 @@ class Activation(Caller, Platform):
     # What the hart asks of its platform.
 
     def call(self, name: str) -> int | Stop | None:
-        if name not in LIBRARY:
-            message = f"{name} is not in the program, and the fake does not model it"
-            raise Fault("not-modelled", message)
-        return LIBRARY[name](self)
+        return self.card.library(name)(self)
 
     def read_outside(self, address: int, size: int) -> bytes | None:
         return self.open_window().read(address, size) if in_window(address) else None

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakKeyDictionary
 
 from doca_py._fake.cpu.memory.order import Ordering
 from doca_py._fake.cpu.memory.space import AddressSpace
+from doca_py._fake.cpu.platform import Stop
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.hw.eu import ExecutionUnits
 from doca_py._fake.hw.handles import Handles
@@ -82,6 +83,9 @@ class InjectedFaults:
 
 
 class Card:
+    library: Callable[[str], Callable[[Any], int | Stop | None]]
+    """Gives the function that device code calls by this C name. The driver supplies it."""
+
     def __init__(self, options: Options) -> None:
         self.options = options
         self.profile = profile = options.profile

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from doca_py._fake import driver  # noqa: F401 (it declares the calls)
 from doca_py._fake.abi.device_calls import DECLARED, prototype
 from doca_py._program.building.paths import INCLUDE_DIR
 from doca_py._program.rv64.compiler import find_compiler
