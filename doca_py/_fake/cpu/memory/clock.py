@@ -32,6 +32,13 @@ class Clock:
     def __bool__(self) -> bool:
         return self.root is not _EMPTY
 
+    def __len__(self) -> int:
+        """How many slots it knows of."""
+        nodes = [self.root]
+        for _ in range(_HEIGHT):
+            nodes = [child for node in nodes for child in node.values()]
+        return sum(map(len, nodes))
+
     def __getitem__(self, slot: int) -> int:
         node = self.root.get(slot >> 12, _EMPTY).get(slot >> 8, _EMPTY)
         epoch: int = node.get(slot >> 4, _EMPTY).get(slot, 0)
