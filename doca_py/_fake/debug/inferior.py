@@ -87,7 +87,6 @@ class Watch:
 
     def take_change(self, run: Activation) -> bool:
         """Whether there is a change for this run to report."""
-        self.look(run.process, run)
         changer = self._changer
         if changer is None or not (changer is run or changer.has_ended()):
             return False

@@ -114,6 +114,8 @@ class Session:
 
     def follows(self, run: Activation, code: frozenset[int]) -> frozenset[int]:
         inferior = self._notice(run)
+        for watch in inferior.watches.values():  # others may have run since its last instruction
+            watch.look(run.process, run)
         if inferior.watches or self.target.stops_on_warnings or self._is_stepping(run):
             return code
         return code & inferior.breakpoints

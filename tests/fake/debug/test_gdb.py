@@ -125,6 +125,9 @@ def test_a_window_shows_as_its_thread_sees_it_and_warnings_stop(tmp_path):
         break {at("has read once")}
         continue
         print host[8]
+        watch shared->go if shared->go == 2
+        continue
+        delete
         break {at("reads again")}
         continue
         print host[0]
@@ -138,6 +141,7 @@ def test_a_window_shows_as_its_thread_sees_it_and_warnings_stop(tmp_path):
     assert_in_order(
         output,
         "$1 = 1\n",
+        "New value = 2\n",
         "$2 = 1\n$3 = 2\n",
         "[window-stale-read]",
         '"reader" received signal SIGUSR1',
