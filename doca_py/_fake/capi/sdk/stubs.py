@@ -46,7 +46,7 @@ static struct doca_py_app doca_py_app = {{
 struct doca_py_app *doca_py_pointer __asm__("{name}") = &doca_py_app;
 
 __attribute__((constructor(101))) static void doca_py_add(void)
-{{ doca_py_add_app(&doca_py_app); }}
+{{ doca_py_add_app(&doca_py_app, DOCA_PY_APP_FORMAT); }}
 __attribute__((destructor(101))) static void doca_py_remove(void)
 {{ doca_py_remove_app(&doca_py_app); }}
 """

@@ -3,8 +3,10 @@
 
 struct doca_py_app *registered_apps;
 
-void doca_py_add_app(struct doca_py_app *app)
+void doca_py_add_app(struct doca_py_app *app, int format)
 {
+    if (format != DOCA_PY_APP_FORMAT)
+        give_up("its kernels were built by another version of doca_py. Build it again");
     app->next = registered_apps;
     registered_apps = app;
 }

@@ -33,7 +33,7 @@ static pthread_key_t idle_socket; /* one more than the descriptor, or NULL */
 static uint64_t program_number;
 static int memory_file = -1, lifeline = -1, has_shared;
 
-static void __attribute__((noreturn)) give_up(const char *problem)
+void give_up(const char *problem)
 {
     dprintf(2, "%s: %s\n", program_invocation_short_name, problem);
     _exit(CANNOT_RUN);

@@ -17,6 +17,9 @@ extern const size_t struct_offsets_size;
 
 extern struct doca_py_app *registered_apps;
 
+/* End the program with a message. */
+void give_up(const char *problem) __attribute__((noreturn));
+
 /* Have the fake carry out a call that was made from `site`. Each argument is one word. */
 uint64_t forward(const char *function, const void *site, const uint64_t *words, size_t count);
 

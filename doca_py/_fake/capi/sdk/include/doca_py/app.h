@@ -2,6 +2,9 @@
 #ifndef DOCA_PY_APP_H
 #define DOCA_PY_APP_H
 
+/* Raise it when the structs or the packing of arguments change. */
+#define DOCA_PY_APP_FORMAT 2
+
 struct doca_py_kernel {
     void (*stub)(void);
     const char *name;
@@ -20,7 +23,7 @@ struct doca_py_app {
     unsigned long kernel_count;
 };
 
-void doca_py_add_app(struct doca_py_app *app);
+void doca_py_add_app(struct doca_py_app *app, int format);
 void doca_py_remove_app(struct doca_py_app *app);
 
 #endif
