@@ -17,6 +17,7 @@ from doca_py._fake.cpu.platform import POLLING, PREEMPTED, Stop
 _INSTRUCTIONS_PER_STEP = 500
 _LEAST_STEPS, _SHORT_RECORDING, _MOST_STEPS = 80, 200, 2000
 _LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between recordings, until it has run long
+_LONG_WORK = 2 * _MOST_GAP
 _MOST_PASSES = 32  # over an address at which recordings have found nothing
 _MOST_PERIODS = 64  # earlier visits to an address that are tried as the start of an iteration
 _MOST_ADDRESSES, _MOST_STORED_TO = 64, 8
@@ -60,6 +61,8 @@ class Detector:
 
     def _has_missed_here(self) -> bool:
         """Many harts often work in the same loop, and they need not all examine it."""
+        if self._hart.retired - self._skipped_at > _LONG_WORK:
+            return False  # its recordings are rare as it is
         passes, passed = self._misses.get(self._hart.next_pc, (0, 0))
         if passed < passes:
             self._misses[self._hart.next_pc] = passes, passed + 1
@@ -81,7 +84,7 @@ class Detector:
         self._recording = None
         gap = _LEAST_GAP
         if recording.skipped < _PROOF_COST * max(recording.inner_loops, 1):
-            # Each recording costs as much as ten million instructions of compiled code.
+            # A recording costs as much as millions of instructions of compiled code.
             most = max(_MOST_GAP, (hart.retired - self._skipped_at) // 2)
             gap = min(max(4 * recording.ran, _PROOF_COST * recording.inner_loops), most)
             passes, _ = self._misses.get(recording.start, (0, 0))
@@ -92,7 +95,7 @@ class Detector:
     def _earned_steps(self, ran: int) -> int:
         """A hart that has long been at work gets a long recording only now and then."""
         worked = self._hart.retired - self._skipped_at
-        if 2 * _MOST_GAP < worked < 4 * self._worked_at_long_recording:
+        if _LONG_WORK < worked < 4 * self._worked_at_long_recording:
             return min(ran // _INSTRUCTIONS_PER_STEP, _SHORT_RECORDING)
         self._worked_at_long_recording = worked
         return ran // _INSTRUCTIONS_PER_STEP
