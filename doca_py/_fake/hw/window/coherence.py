@@ -48,6 +48,10 @@ class Coherence:
         self._plain_fence_pc = 0
         self._suspects: dict[int, _Stale] = {}
 
+    @property
+    def has_suspects(self) -> bool:
+        return bool(self._suspects)
+
     def mark(self) -> Mark:
         actor = self._caller.actor
         epoch = actor.stamp()[1] if isinstance(actor, OrderedActor) else 0

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from doca_py._fake.cpu.memory.region import Region
-from doca_py._fake.cpu.platform import FENCE_I, FENCE_O
+from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, Loan
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.window.coherence import Coherence
 from doca_py._fake.hw.window.keys import ADDRESS_MASK, Selection
+from doca_py._fake.hw.window.loan import lend
 from doca_py._fake.hw.window.ordering import WindowOrder
 from doca_py._fake.hw.window.page import LINE, LINE_SHIFT, LINES, PAGE, PAGE_SHIFT, Page
 from doca_py._fake.hw.window.sweep import PageRegion
@@ -109,6 +110,19 @@ class Window:
             return None
         page, _, _ = next(self._pieces(key, address, 1))
         return PageRegion(self, self._caller.hart, key, page)
+
+    def lend(self, pointer: int) -> Loan | None:
+        """The page around a pointer, for compiled code, if no check must see its fetches."""
+        address, key = pointer & ADDRESS_MASK, self._usable_key()
+        if key is None or self._order or self._coherence.has_suspects or not key.covers(address, 1):
+            return None
+        page = self._pages.get((key.owner, address >> PAGE_SHIFT))
+        if page is None or page.key is not key or not isinstance(page.host, memoryview):
+            return None
+        return lend(page, self._coherence.mark(), self._stored_last)
+
+    def _stored_last(self, page: Page, line: int) -> None:
+        self._last_store = page, line
 
     def fetch(self, page: Page, offset: int, stop: int) -> None:
         """Prepare bytes of a page for a load."""
