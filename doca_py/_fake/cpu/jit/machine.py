@@ -65,17 +65,19 @@ class Machine:
         for loan in loans.values():
             table.extend(self._describe(loan))
         counts = hart.budget, hart.quantum, hart.deadline, 0, 0, length, horizon
-        memory = self._spans.buffer_info()[0], len(self._starts), table.buffer_info()[0], len(loans)
+        spans, buffers = self._spans, self._buffers
+        memory = spans.buffer_info()[0], len(buffers), table.buffer_info()[0], len(loans)
         rest = pc, 0, *counts, *stack, *memory, self._text_address
         try:
             STATE.pack_into(self._state, 0, *hart.x, *rest)
         except struct.error:  # Python does not wrap a register whose value is dead
             STATE.pack_into(self._state, 0, *(value & MASK for value in hart.x), *rest)
         why = self._run(self._state_pointer)
-        *hart.x[:], pc, source, budget, quantum, deadline, used, last_store = CHANGED.unpack_from(
-            self._state
-        )
-        hart.budget, hart.quantum, hart.deadline = budget, quantum, deadline
+        if spans is not self._spans:  # a signal handler has just freed memory
+            self._forget_sites()
+        changed = CHANGED.unpack_from(self._state)
+        hart.x[:] = changed[:32]
+        pc, source, hart.budget, hart.quantum, hart.deadline, used, last_store = changed[32:]
         if source:
             hart.pc = source
         for index, (address, loan) in enumerate(loans.items()):
@@ -125,9 +127,12 @@ class Machine:
 
     def _forget_spans(self) -> None:
         if self._starts:
-            for record in self._linked.values():
-                record[1:] = array("Q", bytes(8 * (len(record) - 1)))
-            del self._spans[:], self._starts[:], self._buffers[:]
+            self._spans, self._starts, self._buffers = array("Q"), [], []
+            self._forget_sites()
+
+    def _forget_sites(self) -> None:
+        for record in self._linked.values():
+            record[1:] = array("Q", bytes(8 * (len(record) - 1)))
 
     def _add_stack(self, hart: Hart) -> tuple[Any, tuple[int, int, int]]:
         buffer, offset = self._buffer(hart.stack_span)
