@@ -122,7 +122,7 @@ class Command:
         return Stuck(summary + "".join(waits), error.findings, error.state)
 
     def kill(self) -> None:
-        spared = set()  # another user's, as under sudo
+        spared: set[int] = set()  # another user's, as under sudo
         while family := {each.pid for each in self._family()} - spared:
             # All stop first, or a shell would go on to its next command.
             for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), family):
