@@ -12,15 +12,8 @@ from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource, Stage
 from doca_py._dpa.event_watcher import EventWatcher
 from doca_py._dpa.launch import Launcher
-from doca_py._dpa.messages import MessageCompletion, QueueFromDpa, QueueToDpa
 from doca_py._dpa.mmap import Access, Mmap
-from doca_py._dpa.queues import AsyncOps, Completion
-from doca_py._dpa.rdma import Rdma
-from doca_py._dpa.remote import RemoteMmap, RemoteSyncEvent
 from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent, Update
-from doca_py._dpa.tables import BufferArray, HashTable
-from doca_py._dpa.thread import Notification, Thread, ThreadGroup
-from doca_py._dpa.verbs import QueuePair, SharedQueueKind, SharedReceiveQueue
 from doca_py._driver.devices import listing
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
 from doca_py._runtime.interface import DEVICE_LOGGER, LoadedProgram
@@ -139,107 +132,111 @@ class Context(Owner, DeviceValue):
         *,
         local_storage: Any = None,
         eu: int | None = None,
-        group: ThreadGroup | None = None,
+        group: dp.ThreadGroup | None = None,
         rank: int | None = None,
-    ) -> Thread:
+    ) -> dp.Thread:
         """Make a thread for a `__dpa_global__` kernel of one 64-bit argument, or of none.
 
         `eu` pins it to an execution unit. In a `group` it takes `rank`, or the first free one.
         """
-        return Thread(self, name, arg, local_storage, eu, group, rank)
+        return dp.Thread(self, name, arg, local_storage, eu, group, rank)
 
-    def thread_group(self, size: int) -> ThreadGroup:
+    def thread_group(self, size: int) -> dp.ThreadGroup:
         """Make a group of `size` ranks, for `thread(..., group=)` to fill."""
-        return ThreadGroup(self, size)
+        return dp.ThreadGroup(self, size)
 
-    def notification(self, thread: Thread) -> Notification:
+    def notification(self, thread: dp.Thread) -> dp.Notification:
         """The thread's one notification completion, for kernels that wake it."""
         self._check_usable()
-        if arguments.instance(thread, Thread, "thread")._owner._base is not self._base:
+        if arguments.instance(thread, dp.Thread, "thread")._owner._base is not self._base:
             raise ArgumentValueError("thread belongs to another Context")
         return thread._attach_notification()
 
-    def completion(self, size: int, *, thread: Thread | None = None) -> Completion:
+    def completion(self, size: int, *, thread: dp.Thread | None = None) -> dp.Completion:
         """Make a completion queue of at least `size` elements, which wakes `thread`."""
-        return Completion(self, size, thread)
+        return dp.Completion(self, size, thread)
 
-    def async_ops(self, size: int, *, completion: Completion, user_data: int = 0) -> AsyncOps:
+    def async_ops(self, size: int, *, completion: dp.Completion, user_data: int = 0) -> dp.AsyncOps:
         """Make a queue of at least `size` operations. Its completions carry `user_data`."""
-        return AsyncOps(self, size, completion, user_data)
+        return dp.AsyncOps(self, size, completion, user_data)
 
-    def hash_table(self, entries: int) -> HashTable:
+    def hash_table(self, entries: int) -> dp.HashTable:
         """Make a hash table of at least that many entries."""
-        return HashTable(self, entries)
+        return dp.HashTable(self, entries)
 
     def buffer_array(
         self, mmap: Mmap, count: int, element_size: int, offset: int = 0
-    ) -> BufferArray:
+    ) -> dp.BufferArray:
         """Cut an mmap into `count` buffers of `element_size` bytes, from `offset` on."""
-        return BufferArray(self, mmap, count, element_size, offset)
+        return dp.BufferArray(self, mmap, count, element_size, offset)
 
     def rdma(
         self,
         *,
-        completion: Completion | None = None,
+        completion: dp.Completion | None = None,
         access: Access | None = None,
         max_connections: int = 1,
         receive_queue_size: int | None = None,
         gid_index: int | None = None,
-    ) -> Rdma:
+    ) -> dp.Rdma:
         """Make an RDMA endpoint that reports to `completion`. `access` limits what peers may do."""
-        return Rdma(self, completion, access, max_connections, receive_queue_size, gid_index)
+        return dp.Rdma(self, completion, access, max_connections, receive_queue_size, gid_index)
 
     def message_completion(
-        self, size: int, *, thread: Thread, max_message: int = 32
-    ) -> MessageCompletion:
+        self, size: int, *, thread: dp.Thread, max_message: int = 32
+    ) -> dp.MessageCompletion:
         """Make a completion that holds at least `size` messages for `thread`, and wakes it."""
-        return MessageCompletion(self, size, thread, max_message)
+        return dp.MessageCompletion(self, size, thread, max_message)
 
     def queue_to_dpa(
-        self, size: int, *, completion: MessageCompletion, max_message: int = 32
-    ) -> QueueToDpa:
+        self, size: int, *, completion: dp.MessageCompletion, max_message: int = 32
+    ) -> dp.QueueToDpa:
         """Make a queue of messages to the DPA. A kernel grants it up to `size` credits."""
-        return QueueToDpa(self, size, completion, max_message)
+        return dp.QueueToDpa(self, size, completion, max_message)
 
     def queue_from_dpa(
-        self, size: int, *, completion: Completion, max_message: int = 32
-    ) -> QueueFromDpa:
+        self, size: int, *, completion: dp.Completion, max_message: int = 32
+    ) -> dp.QueueFromDpa:
         """Make a queue that holds `size` messages from the DPA. Posts report to `completion`."""
-        return QueueFromDpa(self, size, completion, max_message)
+        return dp.QueueFromDpa(self, size, completion, max_message)
 
     def queue_pair(
         self,
         *,
-        completion: Completion,
-        receive_completion: Completion | None = None,
+        completion: dp.Completion,
+        receive_completion: dp.Completion | None = None,
         send_size: int,
         receive_size: int | None = None,
         max_sges: int = 1,
-        shared: SharedReceiveQueue | None = None,
+        shared: dp.SharedReceiveQueue | None = None,
         access: Access | None = None,
         gid_index: int = 0,
-    ) -> QueuePair:
+    ) -> dp.QueuePair:
         """Make a reliable verbs queue pair, which may post receives at once.
 
         It reports to `completion`, and its receives to `receive_completion` if that is given. With
         `shared` it has no receives of its own. `access` limits what its peer may do.
         """
         completions, sizes = (completion, receive_completion), (send_size, receive_size)
-        return QueuePair(self, *completions, *sizes, max_sges, shared, access, gid_index)
+        return dp.QueuePair(self, *completions, *sizes, max_sges, shared, access, gid_index)
 
     def shared_receive_queue(
-        self, size: int, *, max_sges: int = 1, kind: SharedQueueKind = "linked_list"
-    ) -> SharedReceiveQueue:
+        self,
+        size: int,
+        *,
+        max_sges: int = 1,
+        kind: Literal["linked_list", "contiguous"] = "linked_list",
+    ) -> dp.SharedReceiveQueue:
         """Make a verbs queue of at least `size` receives, for `queue_pair(shared=)`."""
-        return SharedReceiveQueue(self, size, max_sges, kind)
+        return dp.SharedReceiveQueue(self, size, max_sges, kind)
 
-    def import_mmap(self, exported: bytes) -> RemoteMmap:
+    def import_mmap(self, exported: bytes) -> dp.RemoteMmap:
         """Reach the memory that the `export()` of a peer's Mmap, or of a PciExport, describes."""
-        return RemoteMmap(self, exported)
+        return dp.RemoteMmap(self, exported)
 
-    def import_sync_event(self, exported: bytes) -> RemoteSyncEvent:
+    def import_sync_event(self, exported: bytes) -> dp.RemoteSyncEvent:
         """Reach the event that a peer's `event.export()` describes."""
-        return RemoteSyncEvent(self, exported)
+        return dp.RemoteSyncEvent(self, exported)
 
     def stream(
         self,

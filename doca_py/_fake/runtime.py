@@ -6,7 +6,7 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from doca_py._driver.interface import Handle
 from doca_py._errors import KernelFault, StateError
@@ -17,8 +17,6 @@ from doca_py._fake.checks import undefined
 from doca_py._fake.driver import FakeDriver
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.card import Card
-from doca_py._fake.hw.net.link import PortLink
-from doca_py._fake.hw.net.port import port_of
 from doca_py._fake.hw.output import Sink
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Part
@@ -31,6 +29,9 @@ from doca_py._finding import Finding
 from doca_py._program.program import Program
 from doca_py._program.rv64.image import Image
 from doca_py._runtime.interface import Runtime, T, Tracer
+
+if TYPE_CHECKING:
+    from doca_py._runtime.link import Link
 
 _GRACE_SLICES = 20
 _GRACE_TIME = 1e-3
@@ -104,8 +105,11 @@ class FakeRuntime(Runtime):
         sink = self.sinks[path] = Sink(path, self._close_sink)
         return sink
 
-    def open_link(self, ibdev_name: str, interface: str | None) -> PortLink:
+    def open_link(self, ibdev_name: str, interface: str | None) -> Link:
         """A card's interface name stands for the device's own port. The fake's choose a port."""
+        from doca_py._fake.hw.net.link import PortLink
+        from doca_py._fake.hw.net.port import port_of
+
         named = [each for each in FUNCTIONS if each.interface == interface]
         function, *_ = named or [each for each in FUNCTIONS if each.name == ibdev_name]
         with LOCK:

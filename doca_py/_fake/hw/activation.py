@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from doca_py._fake.cpu.hart import Hart
 from doca_py._fake.cpu.memory.order import SyncPoint
@@ -33,10 +33,12 @@ from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.traps import explain_trap
 from doca_py._fake.hw.watchdog import RunTimer
 from doca_py._fake.hw.window.keys import ADDRESS_MASK, in_window
-from doca_py._fake.hw.window.window import Window
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.scheduler import Event, cancel
 from doca_py._runtime import wall_clock
+
+if TYPE_CHECKING:
+    from doca_py._fake.hw.window.window import Window
 
 State = Literal["starting", "queued", "running", "polling", "blocked", "suspended", "ended"]
 
@@ -130,6 +132,8 @@ class Activation(Caller, Platform):
 
     def open_window(self) -> Window:
         if self.window is None:
+            from doca_py._fake.hw.window.window import Window  # slow, and many programs use none
+
             self.window = Window(self)
         return self.window
 
