@@ -34,7 +34,14 @@ class DeviceFuture(Future[T]):
         self._callbacks: deque[Callable[[Any], object]] = deque()
         self._listeners: list[Callable[[], object]] = []
         self._waiters = Waiters(weakref.ref(self))
-        self.set_running_or_notify_cancel()
+
+    def cancel(self) -> bool:
+        """Returns False, since the device has the work."""
+        return False
+
+    def running(self) -> bool:
+        """Whether the work has yet to end."""
+        return not self._settled
 
     def done(self) -> bool:
         """Whether the work has ended. On a seeded fake, asking lets the device advance."""
@@ -123,11 +130,11 @@ class DeviceFuture(Future[T]):
     def _wait(self, timeout: float | None) -> None:
         runtime = self._owner._runtime
         limit = arguments.seconds(timeout, runtime.timeout)
-        if not self._settled:
-            self._check_process()
         if not self._owner._forked:
             # Wait even if it has settled: the wait delivers the work's warnings.
             runtime.wait(lambda: self._settled, self._what, limit)
+        elif not self._settled:
+            raise self._owner._closed_error()
         if isinstance(self._exception, KernelFault):
             self._owner._base._fault_reported = True
         if self._callbacks:

@@ -29,6 +29,37 @@ class Stage:
     STREAM, QUEUE, COMPLETION, GROUP, THREAD, MAPPING, MEMORY, CONTEXT = range(8)
 
 
+class _DriverCalls:
+    """Guards driver calls that do not block.
+
+    One Python thread makes them at a time, and only while the object is usable. Ctrl-C is deferred
+    to the end of the block, so that `close` knows of all that the calls created.
+    """
+
+    __slots__ = ("_interrupts", "_resource")
+
+    def __init__(self, resource: Resource) -> None:
+        self._resource = resource
+        self._interrupts = InterruptsHeld()
+
+    def __enter__(self) -> None:
+        resource = self._resource
+        resource._check_usable()
+        # Ctrl-C may end the wait for the lock. Once it is deferred, the lock is safe to keep.
+        with resource._ready_lock():
+            resource._check_usable()
+            self._interrupts.__enter__()
+            resource._lock.acquire()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            if isinstance(error, DocaError):
+                self._resource._raise_explained(error)
+        finally:
+            self._resource._lock.release()
+            self._interrupts.__exit__()
+
+
 class Resource:
     """An object that lives until it, or something that it depends on, is closed."""
 
@@ -119,20 +150,8 @@ class Resource:
         """What to raise for a failed driver call."""
         return error
 
-    @contextmanager
-    def _calling(self) -> Iterator[None]:
-        """Guard driver calls that do not block.
-
-        One Python thread makes them at a time, and only while the object is usable. Ctrl-C is
-        deferred to the end of the block, so that `close` knows of all that the calls created.
-        """
-        self._check_usable()
-        with self._ready_lock(), InterruptsHeld():
-            self._check_usable()
-            try:
-                yield
-            except DocaError as error:
-                self._raise_explained(error)
+    def _calling(self) -> _DriverCalls:
+        return _DriverCalls(self)
 
     def _raise_explained(self, error: DocaError) -> NoReturn:
         explained = self._explain(error)

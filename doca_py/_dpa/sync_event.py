@@ -143,11 +143,13 @@ class SyncEvent(Handled):
     # Waiters.
 
     def _when_reached(self, threshold: int, waiter: Waiter) -> None:
-        """Call `waiter` when a later read or update finds the counter at `threshold` or above."""
-        with self._counter_lock:
-            heapq.heappush(self._waiters, (threshold, next(_arrivals), waiter))
-            if self._shared:
-                self._context._watcher.add(self)
+        """Call `waiter` when a later read or update finds the counter at `threshold` or above.
+
+        The caller holds `_counter_lock`.
+        """
+        heapq.heappush(self._waiters, (threshold, next(_arrivals), waiter))
+        if self._shared:
+            self._context._watcher.add(self)
 
     def _has_reached(self, threshold: int) -> bool:
         """Whether the counter is known to be that high, without an RPC."""

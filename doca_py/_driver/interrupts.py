@@ -27,10 +27,12 @@ class InterruptsHeld:
     def __enter__(self) -> None:
         self._handlers: dict[int, Callable[..., object]] = {}
         self._pending: dict[int, FrameType | None] = {}
+        if threading.get_ident() != _main_thread:
+            return
         try:
             for number in _SIGNALS:
                 handler = _signal.getsignal(number)
-                if callable(handler) and type(handler) is not InterruptsHeld and _on_main_thread():
+                if callable(handler) and type(handler) is not InterruptsHeld:
                     self._handlers[number] = handler
                     _signal.signal(number, self)
         except BaseException:
@@ -72,7 +74,8 @@ class SigtermAsInterrupt:
     received = False
 
     def __enter__(self) -> SigtermAsInterrupt:
-        if _on_main_thread() and _signal.getsignal(_signal.SIGTERM) == _signal.SIG_DFL:
+        on_main_thread = threading.get_ident() == _main_thread
+        if on_main_thread and _signal.getsignal(_signal.SIGTERM) == _signal.SIG_DFL:
             _signal.signal(_signal.SIGTERM, self)
         return self
 
@@ -84,10 +87,6 @@ class SigtermAsInterrupt:
     def __exit__(self, *exception: object) -> None:
         if _signal.getsignal(_signal.SIGTERM) is self:
             _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
-
-
-def _on_main_thread() -> bool:
-    return threading.get_ident() == _main_thread
 
 
 def _after_fork() -> None:

@@ -161,7 +161,7 @@ class Activation(Caller, Platform):
         if self.card.units.contended(self.unit):
             return YIELDED
         self._yields = True
-        self._timer.restart(self.clock(), self)
+        self._timer = RunTimer(self.card.watchdog, self, self.clock())
         self.no_effect(until=self.card.units.contention)
         return None
 
@@ -269,17 +269,16 @@ class Activation(Caller, Platform):
     def _begin(self) -> None:
         self._began = self._scheduler.now
         self._stall_until(self._began)
+        self._timer = RunTimer(self.card.watchdog, self, self._time)
         if not self.has_hart:
             self.hart, self.has_hart = self.process.cpu.hart(self), True
             self.actor = self.card.ordering.begin(self, (self._after,), self.kind)
-            self._timer = RunTimer(self.card.watchdog, self.warn, self._fail)
             function = self.function
             try:
                 self.hart.start(function.address, self.actor, self._arguments, function.types)
             except Trap as trap:
                 self.process.fail(explain_trap(trap, self.process), self.site())
                 return
-        self._timer.restart(self._time, self)
         self._run()
 
     def _stall_until(self, moment: float) -> None:
@@ -305,7 +304,7 @@ class Activation(Caller, Platform):
         scheduler, hart = self._scheduler, self.hart
         self.waits_for, self._yields = None, False
         stop = self._run_slice(hart)
-        if self.has_ended():
+        if self.state == "ended":
             return
         ran = hart.retired - self._retired
         self._time += ran * self.card.instruction_time
@@ -316,7 +315,7 @@ class Activation(Caller, Platform):
         if scheduler.host_should_look:
             scheduler.reach(self._time)
         self._timer.check(max(self._time, scheduler.now))
-        if self.has_ended():
+        if self.state == "ended":
             return
         if stop is POLLING:
             self._park(hart)
@@ -348,7 +347,7 @@ class Activation(Caller, Platform):
                 fault = Fault("thread-returned", f"{self} returned without reschedule or finish")
                 self.process.fail(fault, self.function.entry(self))
         except Fault as fault:
-            self._fail(fault)
+            self.fail(fault)
             return ENDED
         except BaseException as error:
             # Such as a signal handler's exception: the registers are lost, so it cannot go on.
@@ -365,7 +364,7 @@ class Activation(Caller, Platform):
         host_busy = min(max(ahead, 0.0), self.card.profile.rpc_latency)
         return self.card.policy.stall(hart, has_posted=self.has_posted, host_busy=host_busy)
 
-    def _fail(self, fault: Fault) -> None:
+    def fail(self, fault: Fault) -> None:
         site = self.backtrace()
         if self.has_hart:
             site = site.with_variables(self.hart.x, self.process.space.peek)

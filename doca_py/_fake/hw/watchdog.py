@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from typing import Protocol
 
 from doca_py._fake.report.rule import Fault
 
@@ -36,22 +36,20 @@ class Watchdog:
             self.next_check = min((timer.alarm for timer in self._timers), default=math.inf)
 
 
+class Timed(Protocol):
+    def warn(self, code: str, message: str) -> None: ...
+
+    def fail(self, fault: Fault) -> None: ...
+
+
 class RunTimer:
     """One activation's run time. It warns at the limit that the card states, and kills later."""
 
-    def __init__(
-        self, watchdog: Watchdog, warn: Callable[[str, str], None], kill: Callable[[Fault], None]
-    ) -> None:
+    def __init__(self, watchdog: Watchdog, who: Timed, now: float) -> None:
         self._watchdog = watchdog
-        self._warn = warn
-        self._kill = kill
-        self.alarm = self.deadline = math.inf
-        self._who: object = None
-
-    def restart(self, now: float, who: object) -> None:
         self._who = who
-        self.alarm = now + self._watchdog.stated_limit
-        self.deadline = now + self._watchdog.kill_time
+        self.alarm = now + watchdog.stated_limit
+        self.deadline = now + watchdog.kill_time
 
     def add(self, seconds: float) -> None:
         """Count run time that the device clock has not seen."""
@@ -63,7 +61,7 @@ class RunTimer:
         if self.alarm < self.deadline and now >= self.alarm:
             self.alarm = self.deadline
             limit = self._watchdog.stated_limit
-            self._warn("long-activation", f"{self._who} has run for more than {limit:g} s")
+            self._who.warn("long-activation", f"{self._who} has run for more than {limit:g} s")
         if now >= self.deadline:
             limit = self._watchdog.kill_time
-            self._kill(Fault("watchdog", f"{self._who} has run for {limit:g} s of device time"))
+            self._who.fail(Fault("watchdog", f"{self._who} has run for {limit:g} s of device time"))
