@@ -22,6 +22,7 @@ from doca_py._fake.cpu.platform import (
     TRAPPED,
     YIELDED,
     Counter,
+    Loan,
     Platform,
     Stop,
 )
@@ -181,6 +182,10 @@ class Activation(Caller, Platform):
     def region_outside(self, address: int) -> Region | None:
         window = self.window
         return window.region(address) if window is not None and in_window(address) else None
+
+    def lend(self, address: int) -> Loan | None:
+        window = self.window
+        return window.lend(address) if window is not None and in_window(address) else None
 
     def allows_misaligned(self, address: int, size: int) -> bool:
         """Published packet kernels make such accesses to frames, within one 64-byte line."""
