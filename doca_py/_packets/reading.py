@@ -27,6 +27,7 @@ _PCAP_FORMS = {PCAP_MAGIC: (1e-6, 16), 0xA1B23C4D: (1e-9, 16), 0xA1B2CD34: (1e-6
 """By magic number: the unit of time, and the size of a record's header."""
 _FLAGS, _RESOLUTION, _FCS_LENGTH, _TIME_OFFSET = 2, 9, 13, 14
 _LARGEST_BLOCK = 16 << 20
+_QUOTED = 24
 _LINK_TYPES = {
     0: "BSD loopback",
     101: "raw IP",
@@ -97,13 +98,17 @@ class _Reader:
         for order, byte_order in (("<", magic[::-1]), (">", magic)):
             if form := _PCAP_FORMS.get(int.from_bytes(byte_order, "big")):
                 self._order = order
-                return self._pcap(*form)
+                return self._pcap(magic, *form)
         for start, kind in _OTHER_FORMATS.items():
             if magic.startswith(start):
                 raise self._error(f"is compressed with {kind}; unpack it, or use gzip")
         if not magic:
             raise self._error("is empty")
-        raise self._error(f"is no pcap or pcapng file: it starts with {magic!r}")
+        start = magic + self._file.read(_QUOTED - len(magic))
+        cure = "`editcap -F pcap` converts other formats, and `tcpdump -w` writes this one"
+        if start.startswith(b"version https://git-lfs"):
+            cure = "`git lfs pull` fetches the file that it stands for"
+        raise self._error(f"is no pcap or pcapng file: it starts with {start!r}; {cure}")
 
     def damaged(self, problem: str) -> ArgumentValueError:
         place = f"after frame {self._count}" if self._count else "before its first frame"
@@ -115,13 +120,14 @@ class _Reader:
     def _read(self, size: int, *, may_end: bool = False) -> bytes:
         data = self._file.read(size)
         if len(data) < size and (data or not may_end):
-            raise self.damaged(f"the file is truncated, by {size - len(data)} bytes or more")
+            cure = "; `editcap IN OUT` saves the frames that are whole" if self._count else ""
+            raise self.damaged(f"the file is truncated, by {size - len(data)} bytes or more{cure}")
         return data
 
     def _unpack(self, form: str, data: bytes, offset: int = 0) -> tuple[int, ...]:
         return struct.unpack_from(self._order + form, data, offset)
 
-    def _pcap(self, tick: float, header_size: int) -> Iterator[tuple[float, bytes]]:
+    def _pcap(self, magic: bytes, tick: float, header_size: int) -> Iterator[tuple[float, bytes]]:
         major, minor, snap_length, link = self._unpack("HH8xII", self._read(20))
         if major != 2:
             raise self._error(f"has the pcap version {major}.{minor}, and only 2 is known")
@@ -130,7 +136,9 @@ class _Reader:
         self._check_link(interface, "has")
         while header := self._read(header_size, may_end=True):
             seconds, ticks, kept, length = self._unpack("IIII", header)
-            if kept > _LARGEST_BLOCK:
+            if header.startswith(magic) and not kept:
+                raise self.damaged("another pcap file starts there; join files with `mergecap -a`")
+            if not 0 < kept <= _LARGEST_BLOCK:
                 raise self.damaged(f"a record claims {kept} bytes")
             yield seconds + ticks * tick, self._frame(interface, self._read(kept), length)
 
@@ -227,8 +235,9 @@ class _Reader:
             )
         data = data[: max(len(data) - interface.fcs_length, 0)]
         if not SHORTEST_FRAME <= len(data) <= LONGEST_FRAME:
+            cure = "; capture again after `ethtool -K NAME gro off gso off tso off`"
             raise self._error(
                 f"has {len(data)} bytes in frame {self._count}, and an Ethernet frame has from "
-                f"{SHORTEST_FRAME} to {LONGEST_FRAME:,}"
+                f"{SHORTEST_FRAME} to {LONGEST_FRAME:,}{cure if len(data) > LONGEST_FRAME else ''}"
             )
         return data

@@ -93,14 +93,15 @@ class Wire(Resource):
             for _ in stream(name):
                 pass  # so that a bad file sends nothing
         count = room = 0
-        last_time, gaps = None, 0.0
+        latest, gaps = None, 0.0
         try:
             with closing(stream(name)) as frames:
                 for count, (time, frame) in enumerate(frames, 1):
                     gap = _GAP if pace == "buffers" else 0.0
                     if pace == "capture" and time is not None:
-                        gap = 0.0 if last_time is None else max(time - last_time, 0.0)
-                        last_time, gaps = time, gaps + gap
+                        # A stamp that is out of order does not lengthen the gap after it.
+                        gap = 0.0 if latest is None else max(time - latest, 0.0)
+                        latest, gaps = time if latest is None else latest + gap, gaps + gap
                     if not room:
                         what = f"room for frame {count} of {name!r}"
                         room = self._wait_for_room(pace == "buffers", what, limit + gaps)

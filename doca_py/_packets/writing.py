@@ -18,7 +18,7 @@ from doca_py._packets.reading import Path, file_name
 from doca_py._public import public
 from doca_py._runtime.link import LONGEST_FRAME, SHORTEST_FRAME
 
-Write = Callable[[float, bytes], object]
+Write = Callable[[float, bytes], None]
 """Takes a time in seconds, and a frame."""
 
 _SNAP_LENGTH = 1 << 18
@@ -52,9 +52,17 @@ def frame_bytes(value: Any) -> bytes:
 
 @contextmanager
 def capture_file(path: Path, *, keeps_partial: bool) -> Iterator[Write]:
-    name = file_name(path)
+    """After an error, `keeps_partial` saves the frames so far, if there are any."""
+    name, has_frames = file_name(path), False
+
+    def write(time: float, frame: bytes) -> None:
+        nonlocal has_frames
+        file.write(entry(round(time * 1e6), frame))
+        has_frames = True
+
     with ExitStack() as stack:
-        file: IO[bytes] | gzip.GzipFile = stack.enter_context(_replacing(name, keeps_partial))
+        opened = _replacing(name, lambda: keeps_partial and has_frames)
+        file: IO[bytes] | gzip.GzipFile = stack.enter_context(opened)
         if name.lower().endswith(".gz"):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         if name.lower().removesuffix(".gz").endswith(".pcapng"):
@@ -62,18 +70,20 @@ def capture_file(path: Path, *, keeps_partial: bool) -> Iterator[Write]:
         else:
             header, entry = _PCAP_HEADER, _record
         file.write(header)
-        yield lambda time, frame: file.write(entry(round(time * 1e6), frame))
+        yield write
 
 
 @contextmanager
-def _replacing(name: str, keeps_partial: bool) -> Iterator[IO[bytes]]:
+def _replacing(name: str, keeps_partial: Callable[[], bool]) -> Iterator[IO[bytes]]:
     """An earlier file stays whole until the end, since it may be the one that is being replayed."""
-    if not os.path.isfile(name):
+    exists = os.path.exists(name)
+    if exists and not os.path.isfile(name):  # a pipe, or a device
         with open(name, "wb") as file:
             yield file
         return
-    target = os.path.realpath(name)
-    partial = os.path.join(os.path.dirname(target), f".{uuid.uuid4().hex}.partial")
+    partial = target = os.path.realpath(name)
+    if exists:
+        partial = os.path.join(os.path.dirname(target), f".{uuid.uuid4().hex}.partial")
     is_whole = False
     with open(partial, "xb") as file:
         try:
@@ -82,7 +92,7 @@ def _replacing(name: str, keeps_partial: bool) -> Iterator[IO[bytes]]:
             is_whole = True
         finally:
             file.close()
-            if is_whole or keeps_partial:
+            if is_whole or keeps_partial():
                 os.replace(partial, target)
             else:
                 os.remove(partial)

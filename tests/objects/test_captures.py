@@ -88,6 +88,10 @@ BAD = {
     "names interface 1": section() + enhanced(interface=1),
     "too short for its kind": section() + block("<", 6, "I", 0),
     "5 bytes in frame 1": pcap(frames=[b"short"]),
+    "65549 bytes in frame 1.*gro off": pcap(snap=1 << 18, frames=[bytes(65549)]),
+    "after frame 4: another pcap file starts there": pcap() + pcap(),
+    "after frame 4: a record claims 0 bytes": pcap() + bytes(512),
+    "git lfs pull": b"version https://git-lfs.github.com/spec/v1\n",
 }
 
 
@@ -142,3 +146,9 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(TypeError, match="not str"):
         dp.write_capture(path, [plain(), "frame"])
     assert (dp.read_capture(path), list(tmp_path.iterdir())) == (FRAMES, [path])
+
+
+def test_a_failed_write_leaves_no_new_file(tmp_path):
+    with pytest.raises(TypeError, match="not str"):
+        dp.write_capture(tmp_path / "a.pcap", [plain(), "frame"])
+    assert not list(tmp_path.iterdir())

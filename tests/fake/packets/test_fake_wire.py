@@ -164,6 +164,25 @@ def test_a_recording_has_the_frames_of_its_block(start, tmp_path):
     assert os.listdir(tmp_path) == ["in.pcap"]
 
 
+def test_a_recording_that_fails_before_any_frame_keeps_the_old_file(start, tmp_path):
+    _, _, wire = start()
+    dp.write_capture(path := tmp_path / "out.pcap", FRAMES)
+    with pytest.raises(FileNotFoundError), wire.record(path):
+        wire.replay(tmp_path / "mistyped.pcap")
+    assert (dp.read_capture(path), os.listdir(tmp_path)) == (FRAMES, ["out.pcap"])
+
+
+def test_a_stamp_that_is_out_of_order_adds_no_time(start, tmp_path):
+    device, process, wire = start()
+    reflector(process)
+    dp.write_capture(path := tmp_path / "in.pcap", [])
+    records = (struct.pack("<4I", second, 0, 64, 64) + plain() for second in (100, 40, 101))
+    path.write_bytes(path.read_bytes() + b"".join(records))
+    before = device.clock()
+    wire.replay(path, pace="capture")
+    assert device.clock() - before == pytest.approx(1, abs=0.01)
+
+
 def test_a_replay_takes_constant_memory(start, tmp_path):
     # The switch turns each frame back, since a kernel is very slow under tracemalloc.
     _, process, wire = start(mode="dpu")
