@@ -5,22 +5,20 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.owner import Child
 from doca_py._core.resource import Resource, Stage
+from doca_py._driver.interface import Attributes, Handle
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._flexio.event_handler import EventHandler
 from doca_py._flexio.identified import Identified
 from doca_py._flexio.steering import SteeringRule
 from doca_py._flexio.window import Window
 from doca_py._values import DeviceValue
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Attributes, Handle
 
 R = TypeVar("R", bound=Resource)
 
@@ -240,6 +238,7 @@ class PacketQueue(Ring):
             "dst_port": dst_port,
         }
         self._check_open()
+        assert isinstance(self, (ReceiveQueue, SendQueue))
         return SteeringRule(self, self._tir, priority, fields)
 
     def _prepare(self, handler: Any, buffers: Any, least_bytes: int) -> None:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
+from doca_py._driver.interface import Handle
 from doca_py._driver.match import MATCH_SIZE, OUTER_HEADERS, WIRE_VPORT
 from doca_py._errors import ArgumentValueError, DocaError
 from doca_py._flexio.steering_fields import Match, matches
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Handle
-    from doca_py._flexio.packet_queues import PacketQueue
 
 _LOWEST_PRIORITY = 15
 _MOST_FIELDS = 9
@@ -28,7 +26,9 @@ class Entry(Child):
 
     _stage = Stage.QUEUE
 
-    def __init__(self, queue: PacketQueue, priority: int, match: Match, tir: Handle) -> None:
+    def __init__(
+        self, queue: dp.ReceiveQueue | dp.SendQueue, priority: int, match: Match, tir: Handle
+    ) -> None:
         process = queue._process
         super().__init__(process)
         self.match = match
@@ -96,7 +96,11 @@ class SteeringRule(Child):
     _stage = Stage.QUEUE
 
     def __init__(
-        self, queue: PacketQueue, tir: Handle, priority: int | None, fields: dict[str, Any]
+        self,
+        queue: dp.ReceiveQueue | dp.SendQueue,
+        tir: Handle,
+        priority: int | None,
+        fields: dict[str, Any],
     ) -> None:
         process = queue._process
         super().__init__(process)

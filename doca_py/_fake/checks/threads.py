@@ -7,6 +7,7 @@ from doca_py._fake.cpu.reachability import unreachable
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.heap import Allocation
 from doca_py._fake.hw.process import CheckHooks, Process
+from doca_py._fake.hw.queues.completion import CompletionQueue
 from doca_py._fake.hw.thread import Thread
 from doca_py._fake.hw.traps import name_bytes
 from doca_py._fake.report.location import SourceLocation
@@ -53,8 +54,8 @@ class Unwoken(CheckHooks):
                 )
             elif thread.kind == "handler" and not thread.runnable:
                 _warn(thread, "thread-not-run", "was never run", entry)
-            elif thread.awaits_frames:
-                continue
+            elif thread.awaits_input:
+                _explain_unread_input(thread)
             elif thread.is_asleep() and not thread.activations and thread.missed is None:
                 _warn(
                     thread,
@@ -66,14 +67,30 @@ class Unwoken(CheckHooks):
                 _explain_sleep(thread, thread.last_site)
 
 
+def _explain_unread_input(thread: Thread) -> None:
+    """A thread that waits for frames or messages may sleep, but must be able to take them."""
+    if (left_at := thread.last_site) is None:
+        return
+    if thread.is_asleep():
+        _report_dead_code(thread, left_at)
+    for queue in thread.process.parts if thread.finished else ():
+        if isinstance(queue, CompletionQueue) and queue.thread is thread and queue.unread():
+            state = f"finished here, and {queue} has {queue.unread()} pending"
+            _warn(thread, "thread-finished", state, left_at)
+
+
 def _explain_sleep(thread: Thread, left_at: SourceLocation) -> None:
-    if (dead := _dead_code(thread, left_at)) is not None:
-        state = f"left at {left_at} by a call that does not return, so this line never runs"
-        _warn(thread, "code-after-reschedule", state, left_at._replace(pc=dead))
-    elif change := _change_since_sleep(thread):
+    if not _report_dead_code(thread, left_at) and (change := _change_since_sleep(thread)):
         _warn(
             thread, "store-wakes-nothing", f"went to sleep here, and {change} after that", left_at
         )
+
+
+def _report_dead_code(thread: Thread, left_at: SourceLocation) -> bool:
+    if (dead := _dead_code(thread, left_at)) is not None:
+        state = f"left at {left_at} by a call that does not return, so this line never runs"
+        _warn(thread, "code-after-reschedule", state, left_at._replace(pc=dead))
+    return dead is not None
 
 
 def _dead_code(thread: Thread, left_at: SourceLocation) -> int | None:

@@ -85,7 +85,7 @@ class Cq(Queue):
         queue.armed = queue.stays_armed or not attributes.get("no_arm")
         queue.ignores_overrun = bool(attributes.get("overrun_ignore"))
         if thread is not None:
-            thread.awaits_frames = True
+            thread.awaits_input = True
         owner.process.parts[queue] = None
 
 

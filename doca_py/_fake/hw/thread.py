@@ -28,8 +28,8 @@ class Thread(Part):
     eu: int | None = None
     rank = 0
     group_size = 1
-    awaits_frames = False
-    """A packet queue wakes it, so it is no mistake if nothing ever does."""
+    awaits_input = False
+    """Frames or messages wake it, so it is no mistake if none ever comes."""
     on_end: Callable[[Activation], None] | None = None
 
     def __init__(self, process: Process, owner: Resource, kind: Kind, function: Function) -> None:

@@ -56,6 +56,7 @@ def test_the_reflector_has_no_finding(start, tmp_path, scale, mistake, memory):
     [
         ("OWNER_NOT_FLIPPED", "cq-read-ahead", None, "counts 9 entries read, of 8"),
         ("NOT_ARMED", "completion-not-armed", 1, "flexio_dev_cq_arm"),
+        ("FINISHES", "thread-finished", 1, "CQ 1 has 1 pending"),
         ("ARM_SWAPPED", "doorbell-bad-queue", 1, "swapped"),
         ("ARM_MASKED", "doorbell-bad-index", None, "index 0, and its record counts 8"),
         ("CQ_RECORD_MASKED", "cq-overrun", 8, "masked"),
@@ -123,6 +124,18 @@ def test_the_length_of_an_error_cqe_is_trusted(start):
     wire.send(plain(size=600))
     assert "too large for the 512-byte buffer" in failed_wait(wire)
     assert codes(device) == ["frame-bad-length"]
+
+
+def test_a_failed_wait_lists_a_wqe_with_no_doorbell(start):
+    _, process, wire = start()
+    tx = process.send_queue(1)
+    tx.steer(dst_mac=PEER)
+    tx.buffers.write(reflected(plain()))
+    tx.ring.write(wqe(tx, 0, pointer(tx, 0, 64), mode=0))
+    assert "WQE 0 is written, and no doorbell has posted it" in failed_wait(wire)
+    process.call("ring", 1, tx)
+    assert wire.receive() == reflected(plain())
+    assert "no doorbell" not in failed_wait(wire)
 
 
 def test_a_zeroed_cq_ring(start):

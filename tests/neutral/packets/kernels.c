@@ -10,6 +10,7 @@ enum mistake {
     NONE,
     OWNER_NOT_FLIPPED,
     NOT_ARMED,
+    FINISHES,
     ARM_SWAPPED,
     ARM_MASKED,
     CQ_RECORD_MASKED,
@@ -122,6 +123,8 @@ __dpa_global__ void reflect(uint64_t argument)
         flexio_dev_cq_arm(s->cq_number, s->received);
     else if (s->mistake != NOT_ARMED)
         flexio_dev_cq_arm(s->mistake == ARM_MASKED ? s->received & (s->depth - 1) : s->received, s->cq_number);
+    if (s->mistake == FINISHES)
+        flexio_dev_thread_finish();
     flexio_dev_thread_reschedule();
 }
 

@@ -73,7 +73,7 @@ class ConsumerCompletion(Member):
         self.context = self.thread.context
         self.queue = CompletionQueue(self.card, self, self.size, self.thread.thread)
         super().start(self.queue)
-        self.thread.thread.awaits_frames = True
+        self.thread.thread.awaits_input = True
 
     def stop(self) -> None:
         self.require_started()

@@ -156,7 +156,15 @@ class SendQueue(WorkQueue):
 
     def describe(self) -> list[str]:
         state = f"stopped by {self._stopped}; " if self._stopped else ""
-        return [f"{self}: {state}{self._blocks} blocks posted, {len(self.in_flight)} in flight"]
+        lines = [f"{self}: {state}{self._blocks} blocks posted, {len(self.in_flight)} in flight"]
+        # No finding, since a kernel may write its WQEs long before it sends them.
+        if not (self._stopped or self._region.freed) and self._is_next_written():
+            lines.append(f"  WQE {self._blocks} is written, and no doorbell has posted it")
+        return lines
+
+    def _is_next_written(self) -> bool:
+        index, opcode, word, _ = _CONTROL.unpack_from(self._block(self._blocks)[1])
+        return (index, opcode, word >> 8) == (self._blocks & _COUNTER, _SEND, self.number)
 
     def _start_next(self) -> None:
         """Sends overlap, unlike copies."""

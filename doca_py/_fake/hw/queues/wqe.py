@@ -37,8 +37,8 @@ def find_key(
     key = card.keys.get(owner) if owner is not None else None
     if key is None:
         if 0 < lkey <= 0xFFFF:
-            return f"{lkey:#x} is no memory key, and may be the id of a window"
-        return f"{lkey:#x} is no memory key that exists"
+            return f"is {lkey:#x}, which is no memory key, and may be the id of a window"
+        return f"is {lkey:#x}, which is no memory key"
     if key.domain is not domain:
         return f"is that of {key}, which is in another protection domain than the queue"
     if not key.covers(address, size):
