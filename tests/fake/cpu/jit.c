@@ -139,3 +139,32 @@ __dpa_global__ void signal(doca_dpa_dev_mmap_t mmap, uint64_t address, uint64_t 
 	*flag = x | 1;
 	__dpa_thread_window_writeback();
 }
+
+/* Scatters through a window, at addresses that depend on what it loads, with fences now and then. */
+__dpa_global__ void scatter(doca_dpa_dev_mmap_t mmap, uint64_t address, uint64_t size,
+			    uint64_t count, uint64_t period)
+{
+	uint8_t *bytes = (uint8_t *)doca_dpa_dev_mmap_get_external_ptr(mmap, address);
+	uint64_t x = doca_dpa_dev_thread_rank();
+
+	for (uint64_t i = 1; i <= count; i++) {
+		x = mix(x + bytes[(x >> 20) % size]);
+		x += ((uint64_t *)bytes)[(x >> 30) % (size / 8)];
+		if (x >> 60 == 3)
+			((uint16_t *)bytes)[(x >> 10) % (size / 2)] = x;
+		if (i % period == period / 2)
+			__dpa_thread_window_read_inv();
+		if (i % period == 0)
+			__dpa_thread_window_writeback();
+	}
+}
+
+__dpa_rpc__ uint64_t digest(doca_dpa_dev_mmap_t mmap, uint64_t address, uint64_t size)
+{
+	const uint8_t *bytes = (uint8_t *)doca_dpa_dev_mmap_get_external_ptr(mmap, address);
+	uint64_t x = 0;
+
+	for (uint64_t i = 0; i < size; i++)
+		x = mix(x + bytes[i]);
+	return x;
+}

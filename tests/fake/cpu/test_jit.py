@@ -117,6 +117,41 @@ def test_a_write_back_wakes_a_poller_at_the_same_time(seed, compiled):
     assert compiled.instructions > 50_000
 
 
+@pytest.mark.filterwarnings("ignore::doca_py.DpaWarning")
+@pytest.mark.parametrize(
+    ("seed", "threads", "start", "period"),
+    [(None, 1, 0, 10**6), (None, 2, 4088, 700), (1, 1, 4040, 500), (2, 2, 64, 900), (3, 2, 8, 99)],
+)
+def test_a_window_gives_the_same_bytes_and_findings(seed, threads, start, period, compiled):
+    memory = dp.host_array(5 * 4096)
+
+    def scatter(ctx):
+        memory[:] = np.random.default_rng(1).integers(256, size=memory.size)
+        first = start - memory.ctypes.data % 4096 + 4096
+        mmap = ctx.mmap(memory[first : first + 9000])
+        ctx.launch("scatter", mmap, mmap.address, 9000, 3000, period, threads=threads).result()
+        return memory.tobytes(), [str(finding) for finding in ctx.device.findings]
+
+    _, findings = in_both_modes(scatter, seed=seed)
+    assert findings
+    assert compiled.instructions > 50_000
+
+
+def test_a_scan_of_host_memory_is_compiled_and_stops_at_its_end(compiled):
+    memory = dp.host_array(1 << 15)
+    memory[:] = np.arange(memory.size) % 251
+
+    def scan(ctx):
+        mmap = ctx.mmap(memory)
+        result = ctx.rpc("digest", mmap, mmap.address, memory.size)
+        with pytest.raises(dp.KernelFault, match="window-bad-key") as caught:
+            ctx.rpc("digest", mmap, mmap.address + memory.size - 100, 101)
+        return result, str(caught.value)
+
+    in_both_modes(scan)
+    assert compiled.runs < 200 < compiled.instructions / 1000
+
+
 def test_a_kernel_that_runs_on_alone_still_gives_way_on_the_same_instruction(compiled, monkeypatch):
     monkeypatch.setattr(scheduler, "_OVERDUE", math.inf)  # or slow Python wakes the sleeper early
 
