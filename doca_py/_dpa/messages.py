@@ -19,7 +19,7 @@ from doca_py._dpa.queues import MAX_QUEUE_SIZE, Completion
 from doca_py._dpa.thread import Thread
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
-from doca_py._program.types.structs import Struct, from_bytes
+from doca_py._program.types.structs import Struct, from_bytes, sizeof
 
 if TYPE_CHECKING:
     from doca_py._driver.interface import Handle
@@ -37,6 +37,16 @@ def _checked_length(context: dp.Context, max_message: int) -> int:
         devinfo = driver.doca_dev_as_devinfo(context._dev)
         longest = driver.doca_comch_consumer_cap_get_max_imm_data_len(devinfo)
     return arguments.integer(max_message, "max_message", 1, longest)
+
+
+def _as_struct(kind: type[S], message: bytes) -> S:
+    value = from_bytes(kind, message)
+    if sizeof(value) < len(message):
+        raise ArgumentValueError(
+            f"the message has {len(message)} bytes, and {kind.__name__} takes only "
+            f"{sizeof(value)}; receive() gives it as bytes"
+        )
+    return value
 
 
 class MessageCompletion(Handled):
@@ -223,6 +233,12 @@ class QueueToDpa(_Queue):
         """That of the message in flight, once it has one."""
         driver = self._driver
         with self._creating(context, completion), context._device._lock:
+            # DOCA 2.10 takes no other value of max_num_consumers than its default of 1.
+            if len(completion._dependents) > 1:
+                raise ArgumentValueError(
+                    "this message completion serves another queue; make one for each queue, "
+                    "which may all wake the same thread"
+                )
             consumer, producer = self._create_ends()
             driver.doca_comch_consumer_set_completion(consumer, completion._raw, 0)
             driver.doca_comch_consumer_set_dev_max_num_recv(consumer, self._size)
@@ -376,7 +392,7 @@ class QueueFromDpa(_Queue):
                 self._arrived.popleft()
                 self._post(task)
                 raise message
-            value = message if kind is None else from_bytes(kind, message)
+            value = message if kind is None else _as_struct(kind, message)
             self._post(task)
             self._arrived.popleft()
             taken.append(value)

@@ -47,9 +47,12 @@ class Domain(Child):
         super().__init__(context)
         driver = self._driver
         with self._creating(context), context._device._lock:
-            ibv_pd = driver.doca_rdma_bridge_get_dev_pd(context._dev)
-            self.ibv: Handle = ibv_pd.context
-            self.verbs = driver.doca_verbs_bridge_verbs_context_import(self.ibv, 0)
+            try:
+                ibv_pd = driver.doca_rdma_bridge_get_dev_pd(context._dev)
+                self.ibv: Handle = ibv_pd.context
+                self.verbs = driver.doca_verbs_bridge_verbs_context_import(self.ibv, 0)
+            except BackendError as error:
+                raise BackendError(f"verbs need libdoca_verbs, of 3.1 or later: {error}") from None
             self._own(self.verbs, "doca_verbs_context_destroy")
             self.pd = driver.doca_verbs_bridge_verbs_pd_import(ibv_pd)
             self._own(self.pd, "doca_verbs_pd_destroy")

@@ -5,7 +5,7 @@
 #include <dpaintrin.h>
 #include <string.h>
 
-enum mistake { NONE, NO_CREDIT_BACK, NO_ACK, CREDIT_FIRST, NO_ARM, READ_LATE, ELEMENT_LATE };
+enum mistake { NONE, NO_CREDIT_BACK, NO_ACK, CREDIT_FIRST, NO_ARM, READ_LATE, ELEMENT_LATE, FINISH };
 
 struct echo {
     doca_dpa_dev_comch_consumer_completion_t arrived;
@@ -58,6 +58,8 @@ __dpa_global__ void echo(uint64_t arg)
     }
     if (e->mistake != NO_ARM)
         doca_dpa_dev_comch_consumer_completion_request_notification(e->arrived);
+    if (e->mistake == FINISH)
+        doca_dpa_dev_thread_finish(); /* finish */
     doca_dpa_dev_thread_reschedule(); /* asleep */
 }
 

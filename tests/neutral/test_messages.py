@@ -37,6 +37,23 @@ def test_structs_and_arrays_are_messages(ctx):
     assert echo.round_trip(np.array([1, 2], "<u2")) == b"\1\0\2\0"
 
 
+def test_a_message_that_is_too_long_for_the_struct_is_kept(ctx):
+    echo = Echo(ctx)
+    echo.to_dpa.send(bytes(range(17)))
+    with pytest.raises(dp.ArgumentValueError, match="17 bytes, and pair takes only 16"):
+        echo.from_dpa.receive(ctx.struct("pair"))
+    assert echo.from_dpa.receive() == bytes(range(17))
+
+
+def test_a_completion_serves_one_queue_at_a_time(ctx):
+    arrived = ctx.message_completion(4, thread=ctx.thread("echo", 0))
+    with ctx.queue_to_dpa(4, completion=arrived) as first:
+        with pytest.raises(dp.ArgumentValueError, match="serves another queue"):
+            ctx.queue_to_dpa(4, completion=arrived)
+        assert not first.closed
+    assert not ctx.queue_to_dpa(4, completion=arrived).closed
+
+
 def test_a_message_that_is_too_short_for_the_struct_is_kept(ctx):
     echo = Echo(ctx)
     echo.to_dpa.send(b"abc")

@@ -96,6 +96,20 @@ def not_armed_again(ctx, broken):
     echo.round_trip(b"2")
 
 
+@case("thread-finished", "finish", "consumer completion 1 has 1 pending")
+def finished_with_messages_to_come(ctx, broken):
+    echo = Echo(ctx, mistake="FINISH" if broken else "NONE")
+    echo.round_trip(b"1")
+    with contextlib.suppress(dp.WaitTimeout):
+        echo.from_dpa.receive(timeout=1)
+    echo.round_trip(b"2")
+
+
+def test_the_cure_for_a_sleeping_consumer_is_the_call_of_comch(ctx):
+    with pytest.raises(dp.WaitTimeout, match="cure: call `doca_dpa_dev_comch_consumer_completion_"):
+        not_armed_again(ctx, broken=True)
+
+
 @case("comch-no-receive", "post", "has no receive posted")
 def no_receive(ctx, broken):
     queue, _ = outlet(ctx, 4)

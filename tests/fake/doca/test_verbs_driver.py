@@ -112,7 +112,7 @@ def test_each_release_has_its_rule_on_domains(release, with_pd, without):
 def test_a_release_without_verbs_says_so():
     with dp.open("fake", release="3.0") as device:
         ctx = device.context()
-        with pytest.raises(dp.BackendError, match=r"DOCA 3\.0 lacks it"):
+        with pytest.raises(dp.BackendError, match=r"3\.1 or later.*DOCA 3\.0 lacks it"):
             ctx.queue_pair(completion=ctx.completion(2), send_size=2, receive_size=2)
         assert ctx.to_device(b"ok").read() == b"ok"
 

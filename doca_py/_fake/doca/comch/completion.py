@@ -72,6 +72,10 @@ class ConsumerCompletion(Member):
         check_attachment(self, self.thread)
         self.context = self.thread.context
         self.queue = CompletionQueue(self.card, self, self.size, self.thread.thread)
+        self.queue.arm_hint = (
+            "call `doca_dpa_dev_comch_consumer_completion_request_notification` before each "
+            "reschedule"
+        )
         super().start(self.queue)
         self.thread.thread.awaits_input = True
 

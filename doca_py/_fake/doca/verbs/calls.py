@@ -27,6 +27,10 @@ _FENCES_READS = (2, 3, 4)
 class _Malformed(Exception):
     """A work request that the card cannot carry out."""
 
+    def __init__(self, problem: str, hint: str | None = None) -> None:
+        super().__init__(problem)
+        self.hint = hint
+
 
 def _segments(caller: Activation, address: int, count: int) -> list[Segment]:
     """The entries of a list, up to a terminating one."""
@@ -42,7 +46,7 @@ def _segments(caller: Activation, address: int, count: int) -> list[Segment]:
 def _count(request: Request, queue: VerbsQueue, most: int) -> int:
     count = request["sg_num_sge"]
     if request.unset[-1:] == ["sg_num_sge"]:
-        raise _Malformed("its sg_num_sge was never set")
+        raise _Malformed("its sg_num_sge was never set", "set it, to 0 for no list")
     if count > most:
         raise _Malformed(f"its list has {count} entries, and {queue} takes {most} at most")
     return count
@@ -67,7 +71,8 @@ def _operation(caller: Activation, qp: VerbsPair, request: Request) -> rc.Operat
     elif opcode != rc.FETCH_ADD:
         raise _Malformed(f"{opcode} is no opcode of DOCA's, which are not those of libibverbs")
     elif size != 8:
-        raise _Malformed(f"an atomic needs 8 bytes for the old value, and its list has {size}")
+        problem = f"an atomic needs 8 bytes for the old value, and its list has {size}"
+        raise _Malformed(problem, "give it one entry of 8 bytes, in local memory")
     else:
         work = rc.FetchAdd(qp.pair, local, remote("atomic"))
         work.addend = request["atomic_compare_add"]
@@ -85,7 +90,7 @@ def doca_dpa_dev_verbs_qp_post_send_wr(
     try:
         work = _operation(caller, qp, request)
     except _Malformed as problem:
-        caller.warn("verbs-bad-request", f"this send request fails: {problem}")
+        caller.warn("verbs-bad-request", f"this send request fails: {problem}", hint=problem.hint)
         work = rc.Send(qp.pair)
         work.syndrome = Syndrome.BAD_REQUEST
     signalled = request["send_flags"] & _SIGNALED or qp.signals_all
@@ -111,7 +116,8 @@ def _post_receive(caller: Activation, queue: VerbsQueue, address: int, hint: str
                 "whose lkey is DOCA_DPA_DEV_VERBS_SGE_TERMINATING_LKEY"
             )
     except _Malformed as problem:
-        caller.warn("verbs-bad-request", f"this receive request is malformed: {problem}")
+        message = f"this receive request is malformed: {problem}"
+        caller.warn("verbs-bad-request", message, hint=problem.hint)
     request.report_unset()
     follow_flags(caller.actor)
     queue.note_post(caller, "recv")
@@ -138,7 +144,8 @@ def doca_dpa_dev_verbs_srq_post_recv_wr(
 ) -> uint32:
     if kind != srq.type:
         actual = "a linked list" if srq.type == LINKED_LIST else "contiguous"
-        caller.warn("verbs-bad-request", f"this post names another type, and {srq} is {actual}")
+        message = f"this post names another type, and {srq} is {actual}"
+        caller.warn("verbs-bad-request", message, hint="pass the type that the queue was made with")
     hint = "give it a larger size"
     if held := len(srq.receives.unacknowledged):
         hint = (

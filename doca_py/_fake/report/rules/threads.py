@@ -49,7 +49,7 @@ RULES = (
         "completion-over-acked",
         "warning",
         "More completion elements are acknowledged than were read.",
-        "acknowledge as many as `doca_dpa_dev_get_completion` returned",
+        "count the elements that you get from the completion, and acknowledge that many",
         "assumed",
     ),
     Rule(
@@ -150,7 +150,7 @@ RULES = (
     Rule(
         "thread-finished",
         "warning",
-        "A wait fails after a thread that had finished was notified.",
+        "A wait fails after a thread that had finished was notified, or got frames or messages.",
         "end with `doca_dpa_dev_thread_reschedule()` for as long as the thread has work to come",
         "documented: nothing wakes a finished thread",
     ),
