@@ -183,3 +183,11 @@ __dpa_global__ void greet_and_poll(doca_dpa_dev_mmap_t mmap, uint64_t address)
     __dpa_thread_window_writeback();
     while (!WORD(flag)) {}
 }
+
+__dpa_global__ void heartbeat(volatile uint64_t *words, uint64_t period)
+{
+    for (uint64_t beat = 1; !words[0]; beat++) {
+        words[1] = beat;
+        for (uint64_t start = __dpa_thread_time(); __dpa_thread_time() - start < period;);
+    }
+}

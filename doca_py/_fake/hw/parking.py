@@ -60,7 +60,10 @@ class Parking:
 
         wait = math.inf if poll.remaining is None else poll.remaining * card.instruction_time
         if poll.writes:  # a kernel that is parked on this memory makes no access, but must see it
-            wait = min(wait, max((now - self._since) / 8, _SHORTEST_UPDATE))
+            # Its own clock stands still until the whole of an inner wait has passed.
+            present = max(now, self._scheduler.now)
+            wait = min(wait - (present - now), max((present - self._since) / 8, _SHORTEST_UPDATE))
+            now = present
         if wait < math.inf:
             until, wall = min(now + wait, alarm), wall_clock.now()
             start = self._wall if wall - _CATCH_UP < self._wall < wall else wall
