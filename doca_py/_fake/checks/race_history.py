@@ -4,6 +4,9 @@ Programs make order with flags, so accesses to a flag are no race. A flag store 
 the first store after a fence and does not update what was just loaded. `flag_loads` picks out the
 flag loads. A store carries the clock of its writer's last fence to whoever loads it. For that
 reader, the clock takes effect at its own next fence.
+
+A test of a `volatile` may read a flag too. It races only with a store whose thread had tested the
+same bytes, or with data that a flag should have ordered.
 """
 
 from __future__ import annotations
@@ -49,6 +52,7 @@ class Access(NamedTuple):
     pc: int
     verb: str  # "reads", "writes" or "atomically updates"
     is_flag: bool
+    is_volatile_test: bool = False
 
     @classmethod
     def of(cls, actor: OrderedActor, pc: int, verb: str, is_flag: bool = False) -> Access:
@@ -94,10 +98,10 @@ class History:
     """A byte's last write, and the reads since. It is immutable, so that bytes can share it.
 
     `carried` is the order that the write hands to a reader. `watchers` are the slots that have
-    tested the byte as a flag.
+    tested the byte as a flag. `is_blind` says that the writer had not tested it first.
     """
 
-    __slots__ = ("carried", "reads", "watchers", "write")
+    __slots__ = ("carried", "is_blind", "reads", "watchers", "write")
 
     def __init__(
         self,
@@ -105,7 +109,9 @@ class History:
         carried: Clock | None = None,
         reads: tuple[Access, ...] = (),
         watchers: frozenset[int] = frozenset(),
+        is_blind: bool = False,
     ) -> None:
+        self.is_blind = is_blind
         self.write = write
         self.carried = carried
         self.reads = reads
@@ -115,7 +121,8 @@ class History:
         if self.reads and self.reads[-1] == access:
             return self
         others = [read for read in self.reads[-_MAX_READERS:] if not read.precedes(actor)]
-        return History(self.write, self.carried, (*others, access), self.watchers)
+        watchers = self.watchers | {access.slot} if access.is_volatile_test else self.watchers
+        return History(self.write, self.carried, (*others, access), watchers, self.is_blind)
 
 
 UNTOUCHED = History()
@@ -129,7 +136,7 @@ class Judge(Protocol):
 class Accessor:
     """One instruction of one actor in one epoch. Its effect on a history is worked out once."""
 
-    __slots__ = ("_access", "_actor", "_judge", "_load", "_outcomes", "_written")
+    __slots__ = ("_access", "_actor", "_judge", "_load", "_outcomes", "_updated", "_written")
 
     def __init__(
         self,
@@ -146,7 +153,8 @@ class Accessor:
         self._load = load
         # A transfer is whole when it lands, so any byte of it may serve as a flag.
         carried = actor.snapshot() if access.is_transfer else actor.published
-        self._written = History(access, carried if carries else None)
+        self._written = History(access, carried if carries else None, is_blind=True)
+        self._updated = History(access, self._written.carried)
         self._outcomes: dict[History, History] = {}
 
     def touch(self, old: History) -> History:
@@ -172,6 +180,8 @@ class Accessor:
             return not write.is_atomic
         if access.verb == "reads" and (access.is_flag or write.is_flag):
             return not access.is_flag and self._is_data(write)
+        if access.is_volatile_test and old.is_blind and not write.is_transfer:
+            return self._follows_flag(write)
         if access.is_flag and write.is_flag:
             return False
         # Whoever has seen a flag raised may read it again, and lower it.
@@ -184,6 +194,11 @@ class Accessor:
         who = self._access.who
         runs_again = isinstance(who, Activation) and who.kind in ("thread", "handler")
         return size <= (LINE if runs_again else WORD)
+
+    def _follows_flag(self, write: Access) -> bool:
+        """Whether this actor has loaded another flag, which the writer stored no earlier."""
+        flag = _flags(self._actor, _SEEN).get(write.slot, UNTOUCHED).write
+        return flag is not None and flag != write and flag.epoch >= write.epoch
 
     def _is_data(self, write: Access) -> bool:
         """Whether a store that follows a fence was itself followed by a flag, with no fence."""
@@ -199,7 +214,7 @@ class Accessor:
         if old.carried:
             # The host's call has returned before its next begins, so its flags need no acquire.
             join(actor.clock if write.is_host else actor.received, old.carried)
-        if self._access.is_flag and write.slot != actor.slot:
+        if (self._access.is_flag or self._access.is_volatile_test) and write.slot != actor.slot:
             _flags(actor, _SEEN)[write.slot] = old
             if self._load.waits:
                 _flags(actor, _AWAITED)[write.slot] = old
@@ -210,18 +225,22 @@ class Accessor:
             return old.with_read(access, self._actor)
         if access.slot in old.watchers or not self._load.may_be_tested:
             return old
-        return History(old.write, old.carried, old.reads, old.watchers | {access.slot})
+        watchers = old.watchers | {access.slot}
+        return History(old.write, old.carried, old.reads, watchers, old.is_blind)
 
     def _write(self, old: History) -> History:
         access, actor = self._access, self._actor
+        is_blind = not any(read.is_volatile_test and read.slot == access.slot for read in old.reads)
         if old.reads and not access.is_atomic:
             reads = [read for read in old.reads if read.reads_source or not access.is_flag]
+            if is_blind and not access.is_transfer:
+                reads = [read for read in reads if not read.is_volatile_test]
             # The judge may excuse the host's read, so that must not hide another.
             unordered = {read.is_host: read for read in reads if not read.precedes(actor)}
             for read in unordered.values():
                 self._judge.conflict(actor, access, read)
         if access.verb == "writes" or not old.carried:
-            return self._written
+            return self._written if is_blind else self._updated
         if old.write == access:
             return old
         # An AMO passes on what those before it have published.

@@ -102,7 +102,9 @@ class _RaceShadow:
 
     def _loader(self, actor: OrderedActor, pc: int, verb: str) -> Accessor:
         load = classify(self._process.cpu.code, pc)
-        accessor = Accessor(self, actor, Access.of(actor, pc, verb, load.is_flag), load)
+        access = Access.of(actor, pc, verb, load.is_flag)
+        access = access._replace(is_volatile_test=load.is_volatile_test)
+        accessor = Accessor(self, actor, access, load)
         actor.accesses[self, pc] = accessor
         return accessor
 

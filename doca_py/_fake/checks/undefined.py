@@ -9,7 +9,7 @@ from doca_py._fake.cpu.memory.observer import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
 from doca_py._program.program import Program
-from doca_py._program.rv64 import unset_locals
+from doca_py._program.rv64 import unset_locals, volatile_loads
 from doca_py._program.rv64.clang import build_image
 from doca_py._program.rv64.image import Image
 
@@ -19,6 +19,7 @@ _FLAGS = {
     "invalid-shift": ("-fsanitize=shift-exponent",),
     # Variables that share a slot in a frame would seem to have written each other.
     "uninitialised-read": ("-mllvm", "-no-stack-coloring", unset_locals.FLAG),
+    "data-race": (volatile_loads.FLAG,),
 }
 
 
@@ -47,7 +48,7 @@ def check_written(card: Card, address: int, size: int, item_size: int) -> None:
 
 
 class UndefinedC(CheckHooks):
-    codes = tuple(_FLAGS)
+    codes = tuple(code for code in _FLAGS if code != "data-race")
 
     def observers(self, process: Process) -> list[Observer]:
         from doca_py._fake.checks.uninitialised import UninitialisedCheck

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Load(NamedTuple):
     """It is a test in a loop that stores nothing, or the swap that takes a lock."""
     may_be_tested: bool
     """Its value reaches a branch, or goes where it cannot be followed."""
+    is_volatile_test: bool = False
+    """It is `volatile`, and its value reaches a branch. It may read a flag, or check data."""
 
     def may_poll(self, is_small: bool) -> bool:
         """Whether it may poll what the host writes. `is_small` says that the write fits a flag."""
@@ -50,7 +52,46 @@ def classify(code: Code, pc: int) -> Load:
     waits = use == "tested" and _spins(code, load)
     is_atomic = pc in code.image.atomics
     is_flag = is_atomic or is_acquired or (use == "tested" and _is_fenced_or_repeated(code, load))
-    return Load(is_flag, waits, is_atomic or use != "data")
+    is_volatile_test = pc in code.image.volatile_loads and _reaches_branch(code, load)
+    return Load(is_flag, waits, is_atomic or is_volatile_test or use != "data", is_volatile_test)
+
+
+def _reaches_branch(code: Code, load: Instruction) -> bool:
+    """Follows the value on every path, through local variables and out to the callers."""
+    waiting = [(load.pc + 4, load.writes, frozenset[int]())]
+    seen: set[tuple[int, int, frozenset[int]]] = set()
+    while waiting and len(seen) < _REACH:
+        pc, derived, spilled = state = waiting.pop(0)
+        instruction = fetch_plain(code, pc)
+        if instruction is None or state in seen or not (derived or spilled):
+            continue
+        seen.add(state)
+        kind, after = instruction.kind, instruction.successors
+        if kind == "branch" and instruction.reads & derived:
+            return True
+        if (kind == "alu" and instruction.reads & derived) or _is_reload(instruction, spilled):
+            derived |= instruction.writes
+        elif kind == "store" and _is_local(instruction):
+            slot = {instruction.imm}
+            spilled = spilled | slot if derived >> instruction.rs2 & 1 else spilled - slot
+        elif kind in ("jal", "jalr") and instruction.rd:
+            derived, after = derived & _SAVED, (pc + 4,)
+        elif kind == "jalr":
+            derived, spilled = derived & _RESULT, frozenset()
+            after = _return_addresses(code, pc) if derived else ()
+        else:
+            derived &= ~instruction.writes
+        waiting += [(successor, derived, spilled) for successor in after]
+    return False
+
+
+def _return_addresses(code: Code, pc: int) -> tuple[int, ...]:
+    """Those of the direct calls of the function that holds `pc`."""
+    functions = [each for each in code.image.symbols if each.kind == "function"]
+    bodies = [range(each.address, each.address + each.size, 4) for each in functions]
+    entries = [body.start for body in bodies if pc in body]
+    found = (code.fetch(at) for body in bodies for at in body)
+    return tuple(i.pc + 4 for i in found if i and i.kind == "jal" and i.rd and i.imm in entries)
 
 
 def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
@@ -93,7 +134,7 @@ def _is_local(access: Instruction) -> bool:
     return access.rs1 == SP or (access.rs1 == FP and access.imm < 0)
 
 
-def _is_reload(instruction: Instruction, spilled: set[int]) -> bool:
+def _is_reload(instruction: Instruction, spilled: Container[int]) -> bool:
     return instruction.kind == "load" and _is_local(instruction) and instruction.imm in spilled
 
 

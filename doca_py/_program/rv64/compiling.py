@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from doca_py._program.building import cache
 from doca_py._program.building.diagnostics import compile_error, warnings_in
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 from doca_py._program.building.tools import Outcome, run, work_directory
-from doca_py._program.rv64 import unset_locals
+from doca_py._program.rv64 import unset_locals, volatile_loads
 from doca_py._program.rv64.compiler import Compiler, find_compiler, include_dirs
 from doca_py._program.rv64.headers import hints_for
 from doca_py._program.rv64.macros import Macros
 
+_MARKERS = {
+    unset_locals.FLAG: unset_locals.mark_unset_locals,
+    volatile_loads.FLAG: volatile_loads.mark_volatile_loads,
+}
 _SEARCH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter")
 _NAMED_FILE = re.compile(
     rb"(?:#\s*include(?:_next)?|#\s*embed|__has_(?:include|include_next|embed)\s*\(|\.incbin|\.include)"
@@ -33,14 +37,15 @@ def compile_objects(
 ) -> dict[str, bytes]:
     """Each source's object file. This adds to `watched`, the build's inputs, and to `warnings`."""
     objects, read = {}, set(sources)
+    markers = [mark for flag, mark in _MARKERS.items() if flag in flags]
     with work_directory() as work:
         target, rule = work / "unit.o", work / "unit.d"
         for source in sources:
             outputs = ["-MD", "-MT", "unit", "-MF", str(rule), "-o", str(target)]
             command = [*compiler.command(flags), *outputs]
             outcome = None
-            if unset_locals.FLAG in flags and source.endswith(".c"):
-                outcome = _compile_marked(command, source, target, directory)
+            if markers and source.endswith(".c"):
+                outcome = _compile_marked(command, source, target, directory, markers)
             outcome = outcome or run([*command, "-c", source], directory)
             if outcome.status or not target.exists():
                 hints = hints_for(compiler, outcome.output)
@@ -54,15 +59,21 @@ def compile_objects(
 
 
 def _compile_marked(
-    command: list[str], source: str, target: Path, directory: str
+    command: list[str],
+    source: str,
+    target: Path,
+    directory: str,
+    markers: list[Callable[[str], str]],
 ) -> Outcome | None:
-    """Compile by way of LLVM's text, with `unset_locals`. None if that fails, for any reason."""
+    """Compile by way of LLVM's text, which the markers edit. None if that fails, for any reason."""
     unoptimised = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]
     first = run([*command, *unoptimised, source], directory)
     if first.status or not target.exists():
         return None
     module = target.replace(target.with_suffix(".ll"))
-    text = unset_locals.mark_unset_locals(module.read_text("latin-1"))
+    text = module.read_text("latin-1")
+    for mark in markers:
+        text = mark(text)
     module.write_text(text, "latin-1")
     second = run([*command, "-c", "-x", "ir", str(module)], directory)
     return None if second.status else first._replace(output=first.output + second.output)

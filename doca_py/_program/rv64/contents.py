@@ -36,3 +36,5 @@ class Contents(NamedTuple):
     imports: Mapping[int, str]
     atomics: frozenset[int] = frozenset()
     """The instructions of C's atomic operations, if the compiler listed them."""
+    volatile_loads: frozenset[int] = frozenset()
+    """Likewise, in a build that asked for them."""

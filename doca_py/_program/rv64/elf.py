@@ -78,12 +78,13 @@ def read_contents(
     symbols = [Symbol(name, address, _STUB_BYTES, "function") for address, name in imports.items()]
     symbols += _symbols([s for s in raw if not stubs.start <= s.value <= stubs.stop], segments)
     symbols.sort(key=lambda symbol: symbol.address)
-    return Contents(elf, interface, segments, functions, tuple(symbols), imports, _atomics(file))
+    listed = _instructions(file, ".atomics"), _instructions(file, ".volatile")
+    return Contents(elf, interface, segments, functions, tuple(symbols), imports, *listed)
 
 
-def _atomics(file: ELFFile) -> frozenset[int]:
-    """The compiler lists each atomic instruction by its distance from the entry."""
-    section = file.get_section_by_name(".atomics")
+def _instructions(file: ELFFile, name: str) -> frozenset[int]:
+    """Those that a section lists, each by its distance from the entry."""
+    section = file.get_section_by_name(name)
     if section is None or section["sh_size"] % 8:
         return frozenset()
     entries = enumerate(struct.iter_unpack("<q", section.data()))

@@ -331,3 +331,54 @@ static inline __attribute__((always_inline)) void insert(struct shared *s, uint6
     __dpa_global__ void table##_with_##remedy(struct shared *s) { table(s, remedy); }
 WITH(histogram, NOTHING) WITH(histogram, ACQUIRE) WITH(histogram, LOCK)
 WITH(insert, NOTHING) WITH(insert, ACQUIRE) WITH(insert, LOCK)
+
+static __attribute__((noinline)) int is_set(volatile uint32_t *flag) { return *flag != 0; }
+
+/* Each rank but the first waits in its own way for a flag that announces no data. */
+__dpa_global__ void stop_flag(struct shared *s)
+{
+    volatile uint32_t *flags = s->table;
+    uint32_t seen;
+
+    switch (RANK) {
+    case 0:
+        for (uint64_t end = __dpa_thread_time() + 20; __dpa_thread_time() < end;);
+        flags[1]++;
+        __dpa_thread_memory_writeback();
+        break;
+    case 1:
+        while (!flags[1])
+            doca_dpa_dev_yield();
+        break;
+    case 2:
+        while (!is_set(flags + 1));
+        break;
+    default:
+        for (uint32_t i = 0; seen = flags[i], !seen; i = (i + 1) % 3);
+    }
+}
+
+__dpa_global__ void test_volatile_data(struct shared *s, uint64_t acquires)
+{
+    volatile uint32_t *words = s->table;
+
+    if (RANK) {
+        words[1] = 7;
+        __dpa_thread_memory_writeback();
+        words[0] = 1;
+        return;
+    }
+    while (!words[0]);
+    if (acquires)
+        __dpa_thread_memory_fence(__DPA_R, __DPA_RW);
+    if (words[1] != 7) /* test_volatile_data */
+        words[2] = 1;
+}
+
+__dpa_global__ void claim_volatile(struct shared *s)
+{
+    volatile uint32_t *owner = s->table;
+
+    if (!*owner)
+        *owner = 1 + RANK;
+}

@@ -206,3 +206,13 @@ def test_order_is_exact_with_many_launches_in_flight():
         for future in [ctx.launch("fill", out, first % 599, 0, 1, 1) for first in range(600)]:
             future.result()
         assert [(finding.code, finding.count) for finding in device.findings] == [("data-race", 1)]
+
+
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+@pytest.mark.parametrize("seed", [None, 0, 1])
+def test_a_volatile_that_is_tested_is_a_flag_unless_it_is_data_or_is_claimed(program, seed):
+    assert launch("stop_flag", seed, threads=4, program=program)[1] == []
+    assert launch("test_volatile_data", seed, True, program=program)[1] == []
+    findings = launch("test_volatile_data", seed, False, program=program)[1]
+    assert places(findings) == {("data-race", line_of(SOURCE, "test_volatile_data"))}
+    assert launch("claim_volatile", seed, program=program)[1][0].code == "data-race"
