@@ -16,7 +16,6 @@ from doca_py._core.loaded import LoadedProgram
 from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource
 from doca_py._dpa.context import Context
-from doca_py._dpa.mmap import Access, PciExport
 from doca_py._driver.devices import listing
 from doca_py._driver.interface import Driver
 from doca_py._driver.interrupts import InterruptsHeld
@@ -114,12 +113,12 @@ class Device(Resource):
             self._set_flexio_version(loaded)
         return Process(self, loaded)
 
-    def export_pci(self, buffer: Any, *, access: Access | None = None) -> PciExport:
+    def export_pci(self, buffer: Any, *, access: dp.Access | None = None) -> dp.PciExport:
         """Offer a host buffer to a context on the Arm cores. This side needs no DPA.
 
         By default the importer may read and write it, or only read a read-only one.
         """
-        return PciExport(self, buffer, access)
+        return dp.PciExport(self, buffer, access)
 
     def wire(self, interface: str | None = None) -> dp.Wire:
         """Open the far end of the cable on this device's port.

@@ -73,7 +73,7 @@ class FairLock:
 
     def wait(self, timeout: float, unless: Callable[[], bool] = bool) -> None:
         """Return once the caller may take the lock, or `unless()` is true."""
-        if (not self.queue and self.is_free()) or self.is_mine():
+        if self.if_free(lambda: not self.queue) or self.is_mine():
             return
         me, tries = threading.get_ident(), itertools.count()
 

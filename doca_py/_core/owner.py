@@ -60,9 +60,7 @@ class Owner(Resource):
 
     def alloc(self, nbytes: int) -> dp.DeviceBuffer:
         """Allocate DPA heap memory. It is not zeroed."""
-        from doca_py._core.buffer import DeviceBuffer
-
-        return DeviceBuffer._allocate(self, nbytes)
+        return dp.DeviceBuffer._allocate(self, nbytes)
 
     def to_device(self, data: Any, *, timeout: float | None = None) -> dp.DeviceBuffer:
         """Copy data into a new heap buffer.
@@ -313,7 +311,8 @@ class Child(Resource):
         self._owner._check_alive()
 
     def _ready_lock(self) -> threading.RLock:
-        return self._owner._ready_lock()
+        self._owner._fair_lock.wait(self._runtime.timeout)
+        return self._lock
 
     def _explain(self, error: DocaError) -> Error:
         return self._owner._explain(error)

@@ -12,7 +12,6 @@ from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource, Stage
 from doca_py._dpa.event_watcher import EventWatcher
 from doca_py._dpa.launch import Launcher
-from doca_py._dpa.mmap import Access, Mmap
 from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent, Update
 from doca_py._driver.devices import listing
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
@@ -112,12 +111,12 @@ class Context(Owner, DeviceValue):
         launcher = self._launcher
         return launcher.start(launcher.check(name, args, threads, wait, signal, signal_op))
 
-    def mmap(self, buffer: Any, *, access: Access | None = None) -> Mmap:
+    def mmap(self, buffer: Any, *, access: dp.Access | None = None) -> dp.Mmap:
         """Register a host buffer or a DeviceBuffer.
 
         By default the device and RDMA peers may read and write it, or only read a read-only one.
         """
-        return Mmap(self, buffer, access)
+        return dp.Mmap(self, buffer, access)
 
     def sync_event(
         self, *, publisher: Publisher = "dpa", subscriber: Subscriber = "cpu"
@@ -165,7 +164,7 @@ class Context(Owner, DeviceValue):
         return dp.HashTable(self, entries)
 
     def buffer_array(
-        self, mmap: Mmap, count: int, element_size: int, offset: int = 0
+        self, mmap: dp.Mmap, count: int, element_size: int, offset: int = 0
     ) -> dp.BufferArray:
         """Cut an mmap into `count` buffers of `element_size` bytes, from `offset` on."""
         return dp.BufferArray(self, mmap, count, element_size, offset)
@@ -174,7 +173,7 @@ class Context(Owner, DeviceValue):
         self,
         *,
         completion: dp.Completion | None = None,
-        access: Access | None = None,
+        access: dp.Access | None = None,
         max_connections: int = 1,
         receive_queue_size: int | None = None,
         gid_index: int | None = None,
@@ -209,7 +208,7 @@ class Context(Owner, DeviceValue):
         receive_size: int | None = None,
         max_sges: int = 1,
         shared: dp.SharedReceiveQueue | None = None,
-        access: Access | None = None,
+        access: dp.Access | None = None,
         gid_index: int = 0,
     ) -> dp.QueuePair:
         """Make a reliable verbs queue pair, which may post receives at once.

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doca_py._core import arguments
 from doca_py._core.future import DeviceFuture
@@ -26,18 +26,17 @@ MAX_WAIT_THRESHOLD = 254
 EventValue = tuple[SyncEvent, int]
 
 
-@dataclass(slots=True)
-class Launch:
+class Launch(NamedTuple):
     """A launch whose arguments have been checked."""
 
     name: str
     function: Handle
     values: tuple[int | bytes, ...]
     threads: int
-    wait: EventValue | None = None
-    signal: EventValue | None = None
-    signal_op: Update = "set"
-    events: tuple[SyncEvent, ...] = ()
+    wait: EventValue | None
+    signal: EventValue | None
+    signal_op: Update
+    events: list[SyncEvent]
     """Those of `wait` and `signal`, which must outlast the launch."""
 
 
@@ -88,15 +87,15 @@ class Launcher:
         signature, function = context._kernel(name, "global", "launch()")
         values = signature.check(args)
         threads = arguments.integer(threads, "threads", 1, context._limits.max_threads_per_launch)
-        launch = Launch(name, function, values, threads)
+        events = []
         if wait is not None:
-            launch.wait = self._event_value(wait, "wait", MAX_WAIT_THRESHOLD)
-            launch.events += (launch.wait[0],)
+            wait = self._event_value(wait, "wait", MAX_WAIT_THRESHOLD)
+            events.append(wait[0])
         if signal is not None:
-            launch.signal = self._event_value(signal, "signal", arguments.UINT64_MAX)
-            launch.events += (launch.signal[0],)
-        launch.signal_op = arguments.one_of(signal_op, ("set", "add"), "signal_op")
-        return launch
+            signal = self._event_value(signal, "signal", arguments.UINT64_MAX)
+            events.append(signal[0])
+        signal_op = arguments.one_of(signal_op, ("set", "add"), "signal_op")
+        return Launch(name, function, values, threads, wait, signal, signal_op, events)
 
     def start(self, launch: Launch) -> DeviceFuture[None]:
         context = self._context

@@ -79,7 +79,9 @@ class Thread(Child):
         self._check_open()
         context = self._context
         context._require_bundled_kernels("notify()")
-        context.rpc("doca_py_notify", context, self._attach_notification(), timeout=timeout)
+        # A thread that runs keeps the notification that it has.
+        notification = self._notification if self._running else self._attach_notification()
+        context.rpc("doca_py_notify", context, notification, timeout=timeout)
 
     def _summary(self) -> str:
         return self._name

@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 _SIGNALS = (_signal.SIGINT, _signal.SIGTERM)
 _main_thread = threading.main_thread().ident
+_holder: InterruptsHeld | None = None
+"""The outermost block that the main thread is in."""
 
 
 class InterruptsHeld:
@@ -25,18 +27,19 @@ class InterruptsHeld:
     __slots__ = ("_handlers", "_pending")
 
     def __enter__(self) -> None:
+        global _holder
+        if _holder is not None or threading.get_ident() != _main_thread:
+            return
         self._handlers: dict[int, Callable[..., object]] = {}
         self._pending: dict[int, FrameType | None] = {}
-        if threading.get_ident() != _main_thread:
-            return
         try:
+            _holder = self
             for number in _SIGNALS:
-                handler = _signal.getsignal(number)
-                if callable(handler) and type(handler) is not InterruptsHeld:
+                if callable(handler := _signal.getsignal(number)):
                     self._handlers[number] = handler
                     _signal.signal(number, self)
         except BaseException:
-            # The second signal came when only the first was held.
+            # A signal came before both were held.
             self.__exit__()
             raise
 
@@ -44,21 +47,26 @@ class InterruptsHeld:
         self._pending[number] = frame
 
     def __exit__(self, *exception: object) -> None:
+        global _holder
+        if _holder is not self:
+            return
         try:
             for number, handler in self._handlers.items():
                 _signal.signal(number, handler)
+            _holder = None
             while self._pending:
                 number, frame = self._pending.popitem()
                 self._handlers[number](number, frame)
         except BaseException:
             # One signal's handler raised. The other must still be restored and delivered.
+            _holder = self
             self.__exit__()
             raise
 
 
 def uninterrupted(function: Callable[..., T], *args: Any) -> T:
     """Call a function that never blocks, and handle a signal only once it has returned."""
-    if type(_signal.getsignal(_signal.SIGINT)) is InterruptsHeld:
+    if _holder is not None:
         return function(*args)
     with InterruptsHeld():
         return function(*args)
@@ -91,6 +99,9 @@ class SigtermAsInterrupt:
 
 def _after_fork() -> None:
     global _main_thread
+    if _holder is not None and _main_thread != threading.get_ident():
+        _holder._pending.clear()
+        _holder.__exit__()  # its thread is gone
     _main_thread = threading.get_ident()
     # A forked child has nothing of ours to close, and `multiprocessing` ends it with SIGTERM.
     if type(handler := _signal.getsignal(_signal.SIGTERM)) is SigtermAsInterrupt:

@@ -31,7 +31,7 @@ class Faults:
         self._card = card
         self._driver = driver
         self._removals: list[Callable[[], None]] = []
-        self._transfers: list[tuple[Callable[[], bool], dict[str, object]]] = []
+        self._transfers: list[tuple[Callable[[], bool], dict[str, Any]]] = []
         self._frames: list[tuple[str, Callable[[], bool], FrameFault]] = []
 
     def __repr__(self) -> str:
@@ -102,7 +102,7 @@ class Faults:
             self._frames.clear()
             self._card.injected = InjectedFaults()
 
-    def _on_transfer(self, nth: int | None, **changes: object) -> None:
+    def _on_transfer(self, nth: int | None, **changes: Any) -> None:
         self._transfers.append((_schedule(nth), changes))
         self._card.injected.next_transfer = self._next_transfer
 
@@ -110,8 +110,7 @@ class Faults:
         fault = TransferFault()
         for is_due, changes in self._transfers:
             if is_due():
-                for name, value in changes.items():
-                    setattr(fault, name, value)
+                fault = fault._replace(**changes)
         return fault
 
     def _on_frame(self, direction: str, nth: int | None, fault: FrameFault) -> None:

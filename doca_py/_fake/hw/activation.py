@@ -320,7 +320,7 @@ class Activation(Caller, Platform):
         if scheduler.host_should_look:
             scheduler.reach(self._time)
         self._timer.check(max(self._time, scheduler.now))
-        if self.state == "ended":
+        if self.outcome is not None:
             return
         if stop is POLLING:
             self._park(hart)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 from doca_py._fake.cpu.memory.order import Ordering
@@ -56,8 +55,7 @@ class Debugger(Protocol):
         """Makes the processor of a new process, from `Processor`'s own arguments."""
 
 
-@dataclass
-class TransferFault:
+class TransferFault(NamedTuple):
     """What `device.faults` does to one transfer."""
 
     delay: float = 0.0
@@ -65,8 +63,7 @@ class TransferFault:
     reported: bool = True
 
 
-@dataclass
-class FrameFault:
+class FrameFault(NamedTuple):
     """What `device.faults` does to one frame. `flips` are an offset and the bits to invert."""
 
     delay: float = 0.0
@@ -74,7 +71,6 @@ class FrameFault:
     flips: tuple[tuple[int, int], ...] = ()
 
 
-@dataclass
 class InjectedFaults:
     heap_exhausted: bool = False
     next_transfer: Callable[[], TransferFault] | None = None

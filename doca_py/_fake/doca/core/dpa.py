@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from typing import Any
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
@@ -33,7 +34,7 @@ class Context(HostObject):
         self.paths = {"log": "", "trace": ""}
         self.outputs: dict[str, Output] = dict.fromkeys(self.paths, STANDARD_OUTPUT)
         self.traces: list[str] = []
-        self.launches: deque[Part] = deque()
+        self.launches: deque[Any] = deque()
         """Its launches that have not been dispatched. The first is held by its wait event."""
         self._process: Process | None = None
 

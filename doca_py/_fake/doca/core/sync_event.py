@@ -9,7 +9,7 @@ from doca_py._driver.interface import Handle
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._fake.abi.host_calls import HostCalls, unlocked
 from doca_py._fake.abi.objects import HostObject
-from doca_py._fake.abi.status import require, require_alive
+from doca_py._fake.abi.status import StatusError, require_alive
 from doca_py._fake.checks.race_objects import EventUpdates
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
@@ -30,6 +30,8 @@ class SyncEvent(HostObject):
         """When the host last updated it. After a blocking call, that is in the device's future."""
         self.roles: dict[str, HostObject | None] = {}
         """For "publisher" and "subscriber": a Device, a Context, or None for a remote peer."""
+        self.dpa: Context | None = None
+        """The subscriber, if that is a context. The counter then lies in its heap."""
         self.point = SyncPoint()
         self.updates = EventUpdates(self)
         self.changes = Waitable(card.scheduler, self, host_can_see=True)
@@ -42,12 +44,6 @@ class SyncEvent(HostObject):
         if not event.started:
             event.require_started()
         return event
-
-    @property
-    def dpa(self) -> Context | None:
-        """The subscriber, if that is a context. The counter then lies in its heap."""
-        subscriber = self.roles["subscriber"]
-        return subscriber if isinstance(subscriber, Context) else None
 
     def update(self, value: int, actor: Actor | None) -> None:
         """Set the counter, after all that `actor`, or else the host, has done."""
@@ -67,8 +63,11 @@ class SyncEvent(HostObject):
 
     def declare(self, role: str, location: HostObject | None) -> None:
         self.require_not_started()
-        require(role not in self.roles, "INVALID_VALUE", f"{self} already has a {role}")
+        if role in self.roles:
+            raise StatusError("INVALID_VALUE", f"{self} already has a {role}")
         self.roles[role] = location
+        if role == "subscriber" and isinstance(location, Context):
+            self.dpa = location
         if location is not None:
             self.depend_on(location)
 
@@ -96,7 +95,8 @@ class EventCalls(HostCalls):
         target = SyncEvent.of(event)
         target.require_not_started()
         for role in ("publisher", "subscriber"):
-            require(role in target.roles, "INVALID_VALUE", f"{target} has no {role}")
+            if role not in target.roles:
+                raise StatusError("INVALID_VALUE", f"{target} has no {role}")
         target.started = True
 
     def doca_sync_event_stop(self, event: Handle) -> None:
@@ -109,8 +109,8 @@ class EventCalls(HostCalls):
 
     def doca_sync_event_get_dpa_handle(self, event: Handle, dpa: Handle) -> int:
         target, context = SyncEvent.running(event), Context.of(dpa)
-        on_dpa = any(isinstance(location, Context) for location in target.roles.values())
-        require(on_dpa, "INVALID_VALUE", f"the DPA has no role in {target}")
+        if target.dpa is None and not isinstance(target.roles["publisher"], Context):
+            raise StatusError("INVALID_VALUE", f"the DPA has no role in {target}")
         return context.process.export(target)
 
     def doca_sync_event_cap_is_export_to_dpa_supported(self, devinfo: Handle) -> None:

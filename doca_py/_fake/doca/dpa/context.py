@@ -7,11 +7,16 @@ from doca_py._fake.abi.app import App
 from doca_py._fake.abi.device_calls import device_call
 from doca_py._fake.abi.host_calls import HostCalls, flexio_version, stops_kernels, unlocked
 from doca_py._fake.abi.status import StatusError, host_bytes, require, require_alive
-from doca_py._fake.doca.core.buf import Buf
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.sim.lock import LOCK
+
+
+def _data_of(buf: Handle) -> HostBuffer:
+    from doca_py._fake.doca.core.buf import Buf  # few programs use these
+
+    return Buf.of(buf).from_data()
 
 
 class ContextCalls(HostCalls):
@@ -135,11 +140,11 @@ class ContextCalls(HostCalls):
         self._charge_copy(size)
 
     def doca_dpa_h2d_buf_memcpy(self, dpa: Handle, dst_ptr: int, buf: Handle, size: int) -> None:
-        Context.of(dpa).working().heap.write(dst_ptr, host_bytes(Buf.of(buf).from_data(), size))
+        Context.of(dpa).working().heap.write(dst_ptr, host_bytes(_data_of(buf), size))
         self._charge_copy(size)
 
     def doca_dpa_d2h_buf_memcpy(self, dpa: Handle, buf: Handle, src_ptr: int, size: int) -> None:
-        Context.of(dpa).read_heap(host_bytes(Buf.of(buf).from_data(), size, writable=True), src_ptr)
+        Context.of(dpa).read_heap(host_bytes(_data_of(buf), size, writable=True), src_ptr)
         self._charge_copy(size)
 
 

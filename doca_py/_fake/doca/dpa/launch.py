@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from typing import cast
 
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
@@ -44,7 +43,7 @@ class Launch(Part):
         self.threads = self.left = threads
         self.point = SyncPoint()
         self._departed: list[Departure] = []
-        self._queue = cast("deque[Launch]", context.launches)
+        self._queue: deque[Launch] = context.launches
 
     def __str__(self) -> str:
         return f"launch of '{self.function.name}' at {self.origin}"

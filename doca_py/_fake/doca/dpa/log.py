@@ -11,10 +11,8 @@ from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require
 from doca_py._fake.cpu.isa.abi import Varargs
 from doca_py._fake.doca.core.dpa import Context
-from doca_py._fake.doca.dpa.thread import DpaThread
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.output import LogFile, Sink
-from doca_py._fake.libc.printf import render
 from doca_py._fake.report.rule import Fault
 
 _LEVELS = {
@@ -71,6 +69,10 @@ def _context(caller: Activation) -> Context:
 
 @device_call
 def doca_dpa_dev_log(caller: Activation, level: uint32, template: pointer, values: Varargs) -> None:
+    # Every context needs this module's host calls, and few kernels log.
+    from doca_py._fake.doca.dpa.thread import DpaThread
+    from doca_py._fake.libc.printf import render
+
     context, thread = _context(caller), caller.owner
     shown = level in _LEVELS and level <= context.log_level
     if isinstance(thread, DpaThread):

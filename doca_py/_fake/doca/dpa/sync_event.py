@@ -93,7 +93,7 @@ class PostedWait(WorkRequest):
 def _select_window(caller: Activation, event: SyncEvent) -> None:
     """DOCA reaches a counter in host memory through the thread's one window."""
     if event.dpa is None and caller.window is not None:
-        caller.window.borrow(f"the call on {event} at {caller.site()}")
+        caller.window.borrow(event, caller.site())
 
 
 @device_call

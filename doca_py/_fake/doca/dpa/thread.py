@@ -8,7 +8,7 @@ from doca_py._driver.interface import Handle
 from doca_py._fake.abi.app import kernel_of
 from doca_py._fake.abi.device_calls import device_call, int32, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
-from doca_py._fake.abi.status import require, require_range
+from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.cpu.platform import Stop
 from doca_py._fake.doca.core.devices import DeviceInfo
 from doca_py._fake.doca.core.dpa import Context, Member
@@ -50,17 +50,15 @@ class DpaThread(Member):
 
     def start(self, *parts: Part) -> None:
         process = self.context.working()
-        require(self.function, "BAD_STATE", f"{self} has no function")
+        if self.function is None:
+            raise StatusError("BAD_STATE", f"{self} has no function")
         thread = Thread(process, self, "thread", kernel_of(process.image, self.function, "global"))
         eus = self.card.profile.eus
         if self.eu is not None and self.eu >= eus:
             raise Refused(f"there is no EU {self.eu}: the ids run from 0 to {eus - 1}")
         process.add_threads(1)
-        thread.argument, thread.local_storage, thread.eu = (
-            self.argument,
-            self.local_storage,
-            self.eu,
-        )
+        thread.argument, thread.local_storage = self.argument, self.local_storage
+        thread.eu = self.eu
         if self.group is not None:
             thread.rank, thread.group_size = self.rank, self.group.size
             thread.departed_ranks = self.group.departed_ranks

@@ -20,6 +20,7 @@ from doca_py._fake.hw.window.loan import lend
 from doca_py._fake.hw.window.ordering import WindowOrder
 from doca_py._fake.hw.window.page import LINE, LINE_SHIFT, LINES, PAGE, PAGE_SHIFT, Page
 from doca_py._fake.hw.window.sweep import PageRegion
+from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
 
 _PAGES_KEPT = 8
@@ -41,7 +42,7 @@ class Window:
         self._is_writing_back = False
         self.selection: Selection | None = None
         self._key: MemoryKey | None = None
-        self._borrower = ""
+        self._borrower: tuple[Resource, SourceLocation] | None = None
         self._pages: dict[tuple[Resource, int], Page] = {}
         self._dirty: dict[Page, MemoryKey] = {}
         self.last_cached: list[tuple[MemoryKey, Page]] = []
@@ -52,11 +53,11 @@ class Window:
         """Change the key. The libraries run a full fence around that."""
         self.write_back()
         self.invalidate()
-        self.selection, self._key, self._borrower = selection, None, ""
+        self.selection, self._key, self._borrower = selection, None, None
 
-    def borrow(self, call: str) -> None:
-        """A library call has selected a key of its own, and left it so."""
-        self._key, self._borrower = None, call
+    def borrow(self, target: Resource, site: SourceLocation) -> None:
+        """A library call on `target` has selected a key of its own, and left it so."""
+        self._key, self._borrower = None, (target, site)
 
     def read(self, pointer: int, size: int) -> bytes:
         address, key = pointer & ADDRESS_MASK, self._usable_key()
@@ -255,7 +256,8 @@ class Window:
             key = self.selection.resolve(self._caller, access, address, size)
             self._coherence.check_alignment(key)
             if self._borrower:
-                message = f"{access} is in {key}, but {self._borrower} selected another key"
+                call = "the call on {} at {}".format(*self._borrower)
+                message = f"{access} is in {key}, but {call} selected another key"
                 hint = "get the external pointer again after each get or set of that event"
                 self._caller.warn("window-switched", message, hint=hint)
             elif key is self.selection.key:
