@@ -130,6 +130,8 @@ def start():
     yield AGAINST_A_BASELINE
     ours, numpy = measure("ours", "start_up")
     yield slowdown("Import, open, cached program, first RPC", ours, "`import numpy`", numpy)
+    ours, numpy = measure("ours", "c_host_start_up")
+    yield slowdown("A minimal C host under `doca-py run`", ours, "`import numpy`", numpy)
 
 
 def scaling():

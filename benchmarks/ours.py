@@ -113,6 +113,24 @@ def start_up():
         return medians(partial(run, first_rpc), partial(run, "import numpy"), rounds=11)
 
 
+def c_host_start_up():
+    """The same for `doca-py run` and a C host that lists the devices."""
+    source = (
+        "#include <doca_dev.h>\n"
+        "int main(void) { struct doca_devinfo **l; uint32_t n; "
+        "return doca_devinfo_create_list(&l, &n); }"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        variables = os.environ | {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
+
+        def python(*words, **options):
+            subprocess.run([sys.executable, *words], env=variables, check=True, **options)
+
+        run, host = partial(python, "-m", "doca_py", "run", "--"), f"{folder}/host"
+        run("cc", "-xc", "-", "-o", host, "-ldoca_common", input=source, text=True)
+        return medians(partial(run, host), partial(python, "-c", "import numpy"), rounds=11)
+
+
 def threads(ctx, count):
     woken = ctx.sync_event(publisher="dpa", subscriber="dpa")
     for thread in [ctx.thread("count_wake", woken) for _ in range(count)]:
@@ -228,6 +246,15 @@ def os_threads_of_a_launch():
 
 if __name__ == "__main__":
     serve(
-        *(loop, empty_launch, big_copy, native_rpc, start_up, tenfold, tenfold_memory),
+        *(
+            loop,
+            empty_launch,
+            big_copy,
+            native_rpc,
+            c_host_start_up,
+            start_up,
+            tenfold,
+            tenfold_memory,
+        ),
         *(share_of_a_core, untouched_heap, os_threads_of_a_launch),
     )
