@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.memory.order import SyncPoint, join
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, Stop
@@ -12,9 +13,11 @@ from doca_py._fake.hw.function import Function
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.resource import Part, Resource
-from doca_py._fake.hw.window.page import Page
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.words import counted
+
+if TYPE_CHECKING:
+    from doca_py._fake.hw.window.page import Page
 
 
 class Thread(Part):
