@@ -6,17 +6,23 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --ed
 PYTEST := $(BIN)/python -m pytest
 PARALLEL := --numprocesses=auto --dist=loadfile
 
-.PHONY: demo test test-hw lint stress bench ffi kernels clean
+.PHONY: demo test test-fake test-sdk test-oldest test-hw lint stress bench ffi kernels clean
 
 demo: $(VENV)/.run
 	$(BIN)/doca-py demo
 
-# On the fake. Then the backend-neutral tests again: on the oldest release with all checks, and
-# through the native binding and the test SDK.
-test: $(VENV)/.test
+test: test-fake test-sdk test-oldest
+
+test-fake: $(VENV)/.test
 	DOCA_PY_BACKEND=fake $(PYTEST) $(PARALLEL) $(PYTEST_ARGS)
-	$(PYTEST) tests/neutral --dpa-backend=fake --dpa-release=2.10 --dpa-checks=all $(PARALLEL) $(PYTEST_ARGS)
+
+# The backend-neutral tests again, through the native binding and the test SDK.
+test-sdk: $(VENV)/.test
 	$(BIN)/python -m tests.sdk -- $(PYTEST) tests/neutral --dpa-backend=native $(PYTEST_ARGS)
+
+# And once more, on the oldest release with all checks.
+test-oldest: $(VENV)/.test
+	$(PYTEST) tests/neutral --dpa-backend=fake --dpa-release=2.10 --dpa-checks=all $(PYTEST_ARGS)
 
 # Fails if there is no card.
 test-hw: $(VENV)/.test
