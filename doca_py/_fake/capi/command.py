@@ -20,7 +20,7 @@ from doca_py._fake.capi.host.program import HostProgram
 from doca_py._fake.capi.host.server import Server
 from doca_py._fake.capi.sdk import install
 from doca_py._fake.runner.failure import wait_error
-from doca_py._fake.runner.slices import next_time, total_changes
+from doca_py._fake.runner.slices import next_time, pass_time, total_changes
 from doca_py._fake.runtime import FakeRuntime
 from doca_py._fake.sim.lock import LOCK
 from doca_py._finding import Finding
@@ -90,12 +90,12 @@ class Command:
     def is_deadlocked(self) -> bool:
         """Whether every thread has waited in the library for a while, with the device idle.
 
-        A process that only has children, such as a shell, is taken to be waiting for them.
+        A process that only has children, such as a shell, is taken to be waiting for them. If only
+        the watchdog can end the waits, device time skips to it, and the programs go on.
         """
         card, programs = self._runtime.card, list(self._server.programs.values())
         state, now = total_changes(card) + sum(p.calls for p in programs), wall_clock.now()
-        with LOCK:
-            is_idle = min(next_time(card), card.watchdog.next_kill()) == math.inf
+        is_idle = next_time(card) == math.inf
         if state != self._state[0] or not is_idle or not any(p.waits for p in programs):
             self._state = state, now
         if now - self._state[1] < _DEADLOCK_TIME:
@@ -103,7 +103,14 @@ class Command:
         self._state = state, now
         family, waiting = self._family(), {p.pid: len(p.waits) for p in programs}
         parents = {each.parent for each in family} - waiting.keys()
-        return all(each.pid in parents or each.threads == waiting.get(each.pid) for each in family)
+        if any(
+            each.pid not in parents and each.threads != waiting.get(each.pid) for each in family
+        ):
+            return False
+        with LOCK:
+            if (kill := card.watchdog.next_kill()) < math.inf:
+                pass_time(card, kill)
+        return kill == math.inf
 
     def stuck(self, timeout: float | None) -> Stuck:
         """What to report when `timeout` has passed or, given None, at a deadlock."""

@@ -22,7 +22,7 @@
 #define OK(call) assert((call) == 0)
 
 extern struct doca_dpa_app *test_app;
-extern doca_dpa_func_t mix, answer, load, share, draw, greet;
+extern doca_dpa_func_t mix, answer, load, share, draw, greet, spin;
 
 static const char *option;
 static struct doca_dev *dev;
@@ -216,6 +216,13 @@ static void unmodelled(void)
         puts(doca_error_get_name(doca_devinfo_rep_create_list(dev, 0, &list, &count)));
 }
 
+static void polls(void)
+{
+    uint64_t result;
+
+    puts(doca_error_get_name(doca_dpa_rpc(dpa, spin, &result)));
+}
+
 static void hang(void)
 {
     struct doca_sync_event *never = event();
@@ -335,7 +342,7 @@ int main(int argc, char **argv)
     struct { const char *name; void (*run)(void); } hosts[] = {
         HOST(memory), HOST(neighbour), HOST(forks), HOST(arguments), HOST(overrun), HOST(order),
         HOST(stale), HOST(late), HOST(unmodelled), HOST(hang), HOST(sleeps), HOST(crash),
-        HOST(offer), HOST(copy), HOST(flexio), HOST(divide),
+        HOST(offer), HOST(copy), HOST(flexio), HOST(divide), HOST(polls),
     };
 
     option = argc > 2 ? argv[2] : NULL;

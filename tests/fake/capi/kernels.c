@@ -27,6 +27,14 @@ __dpa_rpc__ uint64_t load(uint64_t *words, uint32_t index)
     return words[index]; /* the load */
 }
 
+__dpa_rpc__ uint64_t spin(void)
+{
+    static volatile uint64_t never;
+
+    while (!never) {} /* the poll */
+    return 0;
+}
+
 __dpa_rpc__ uint64_t share(uint64_t total, uint64_t parts)
 {
     return total / parts;

@@ -88,6 +88,15 @@ def test_a_wait_that_cannot_end_is_stopped(host, seed):
     assert f"created at {line_of('the context')}" in caught.value.state
 
 
+@pytest.mark.parametrize("seed", [None, 1])
+def test_time_skips_to_the_watchdog_when_nothing_else_can_end_a_wait(host, seed):
+    with dp.open("fake", seed=seed, watchdog=86400, silence=["long-activation"]) as device:
+        assert device.run([host, "polls"]).stdout == "DOCA_ERROR_DRIVER\n"
+        [finding] = device.findings
+    assert finding.code == "watchdog"
+    assert line_of("the poll", "kernels.c") in str(finding)
+
+
 def test_a_seed_replays(host):
     def order(seed):
         with dp.open("fake", seed=seed) as device:
