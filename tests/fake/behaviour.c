@@ -184,10 +184,12 @@ __dpa_global__ void greet_and_poll(doca_dpa_dev_mmap_t mmap, uint64_t address)
     while (!WORD(flag)) {}
 }
 
-__dpa_global__ void heartbeat(volatile uint64_t *words, uint64_t period)
+__dpa_global__ void heartbeat(volatile uint64_t *words)
 {
-    for (uint64_t beat = 1; !words[0]; beat++) {
+    for (int beat = 1; beat < 100000; beat++) {
+        if (words[0])
+            break;
         words[1] = beat;
-        for (uint64_t start = __dpa_thread_time(); __dpa_thread_time() - start < period;);
+        for (uint64_t start = __dpa_thread_time(); __dpa_thread_time() - start < 300;);
     }
 }

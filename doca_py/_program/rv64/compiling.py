@@ -63,7 +63,7 @@ def _compile_marked(
     source: str,
     target: Path,
     directory: str,
-    markers: list[Callable[[str], str]],
+    markers: Sequence[Callable[[str], str]],
 ) -> Outcome | None:
     """Compile by way of LLVM's text, which the markers edit. None if that fails, for any reason."""
     unoptimised = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]

@@ -118,7 +118,7 @@ def test_a_seeded_wait_does_not_count_the_time_for_which_python_was_held_up():
 def test_time_passes_beside_a_loop_that_stores_between_long_waits(seed):
     with context(seed=seed, timeout=10) as ctx:
         shared = words(ctx, 2)
-        future = ctx.launch("heartbeat", shared, 300)
+        future = ctx.launch("heartbeat", shared)
         ctx.rpc("count_cycles", 54_000_000)
         assert shared.read("u8")[1] >= 99  # 30 ms, at a beat in each 300 us
         shared.write(b"\1")
