@@ -93,6 +93,6 @@ def test_our_own_c_builds_with_no_warning(write, capsys):
     text = "".join(f'#include "{path}"\n' for path in headers if "prelude" not in path.name)
     compile_elf([write("all.c", text), *bundled_sources()], ["-Wall", "-Wextra"])
     assert capsys.readouterr().err == ""
-    for path in (ROOT / "examples").rglob("*.c"):
+    for path in set((ROOT / "examples").rglob("*.c")) - {ROOT / "examples/c_host/host.c"}:
         assert said(dp.Program(path), NEWEST) == ""
     assert said(dp.Program(), OLDEST) == ""

@@ -106,6 +106,11 @@ def test_an_older_dpacc_gets_one_target_and_no_attributes(install, write):
         build_library(program)
     assert option(commands[-1], "-mcpu") == "nv-dpa-bf3"
     assert option(commands[-1], "--dpa-proc-attr") is None
+
+
+def test_an_sdk_without_verbs_links_none(install, write):
+    commands = install("3.0")
+    build_library(dp.Program(write("k.c", SOURCE)))
     assert "verbs" not in option(commands[-1], "-device-libs")
 
 
