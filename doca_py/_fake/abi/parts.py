@@ -23,7 +23,9 @@ _PARTS = """
     flexio.msg_stream flexio.command_queue
     doca.rdma.remote doca.rdma.endpoint doca.rdma.calls doca.rdma.tasks doca.dma
     doca.comch.msgq doca.comch.completion doca.comch.consumer doca.comch.producer
-    flexio.packets doca.verbs.host
+    flexio.uar flexio.cq flexio.rq flexio.sq steering
+    doca.verbs.attributes doca.verbs.domains doca.verbs.ports doca.verbs.rings doca.verbs.srq
+    doca.verbs.qp doca.verbs.requests doca.verbs.calls
 """
 _not_imported = deque(_PARTS.split())
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.process import CheckHooks, Process
-from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.hw.resource import Part
 from doca_py._fake.hw.thread import Thread
 
@@ -25,10 +24,10 @@ class Abandoned(CheckHooks):
             _check_first_run(run)
         if self._described:
             return
-        if isinstance(part, WorkQueue):
-            _check_queue(part)
-        elif isinstance(run, Activation) and (run is not part or run.owner is None):
+        if isinstance(run, Activation) and (run is not part or run.owner is None):
             _check_run(run)
+        elif not isinstance(part, (Thread, Activation)):
+            _check_queue(part)
 
 
 def _check_first_run(run: Activation) -> None:
@@ -46,7 +45,11 @@ def _check_run(run: Activation) -> None:
         )
 
 
-def _check_queue(queue: WorkQueue) -> None:
+def _check_queue(queue: Part) -> None:
+    from doca_py._fake.hw.queues.work import WorkQueue  # which many programs never load
+
+    if not isinstance(queue, WorkQueue):
+        return
     # Published kernels end with a flushed send that asks for no report, and so await nothing.
     reported = [work for work in queue.in_flight if not work.is_deferred]
     for requests, state in ((queue.unflushed, "was never flushed"), (reported, "is in flight")):

@@ -28,11 +28,5 @@ def without_bundled(sources: list[str]) -> list[str]:
     return [path for path in sources if os.path.realpath(path) not in bundled]
 
 
-def python_files(folder: str) -> list[str]:
-    """The modules in a folder of this package and in those below it, sorted."""
-    found = (os.path.join(root, name) for root, _, names in os.walk(folder) for name in names)
-    return sorted(path for path in found if path.endswith(".py"))
-
-
 def is_inside(path: str, folder: str) -> bool:
     return path.startswith(folder.rstrip(os.sep) + os.sep)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from doca_py._program.building import cache
-from doca_py._program.building.paths import PROGRAM_DIR, python_files
+from doca_py._program.building.paths import PROGRAM_DIR
 
 T = TypeVar("T")
 Digests = dict[str, str | None]
@@ -27,7 +27,8 @@ def reuse(identity: object, build: Callable[[set[str]], T]) -> T:
 
 def reuse_with_digests(identity: object, build: Callable[[set[str]], T]) -> tuple[T, Digests]:
     """As `reuse`, with the state of the files that the result was built from."""
-    key = cache.key_of(code_version(), identity)
+    # Entries hold pickled classes of the build code, so they expire with it.
+    key = cache.key_of(code_version(PROGRAM_DIR), identity)
     result: T
     if stored := cache.get(key):
         digests, result = pickle.loads(stored)
@@ -54,9 +55,11 @@ def file_identity(path: str) -> tuple[str, int, int]:
 
 
 @functools.cache
-def code_version() -> str:
-    """A hash of the build code. Entries hold its pickled classes, so they expire with it."""
-    return cache.key_of(*map(cache.read, python_files(PROGRAM_DIR)), PROGRAM_DIR)
+def code_version(folder: str) -> str:
+    """A hash of the modules in a folder of this package, and in those below it."""
+    found = (os.path.join(root, name) for root, _, names in os.walk(folder) for name in names)
+    modules = sorted(path for path in found if path.endswith(".py"))
+    return cache.key_of(*map(cache.read, modules), folder)
 
 
 def _digest(path: str) -> str | None:

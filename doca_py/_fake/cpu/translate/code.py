@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from doca_py._fake.cpu.isa.decode import Instruction, decode
 from doca_py._fake.cpu.translate.mode import Mode, Unit
 from doca_py._program.building import cache as build_cache
-from doca_py._program.building.paths import python_files
-from doca_py._program.building.reuse import file_identity
+from doca_py._program.building.reuse import code_version
 
 if TYPE_CHECKING:
     from doca_py._program.rv64.image import Image
@@ -64,5 +63,4 @@ def code_of(image: Image) -> Code:
 
 @cache
 def translator_version() -> str:
-    files = python_files(os.path.dirname(os.path.dirname(__file__)))
-    return build_cache.key_of("translation", sys.version, [file_identity(file) for file in files])
+    return f"{sys.version} {code_version(os.path.dirname(os.path.dirname(__file__)))}"
