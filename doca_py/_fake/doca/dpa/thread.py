@@ -66,8 +66,7 @@ class DpaThread(Member):
         super().start(thread)
 
     def stop(self) -> None:
-        for user in self.dependents:
-            require(not user.started, "BAD_STATE", f"{user} is still attached to {self}")
+        # DOCA does not check for completions that are still attached, and dpa-bench has one.
         super().stop()
         self.context.process.add_threads(-1)
 
