@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from io import BytesIO
 
 from elftools.elf.constants import SH_FLAGS
@@ -53,23 +53,38 @@ SECTIONS {{
   .data : {{ *(.data .data.* .sdata .sdata.* .got .got.*) }} :data
   .bss : {{ *(.sbss .sbss.* .bss .bss.* COMMON) }} :data
   .other : {{ INPUT_SECTION_FLAGS(SHF_ALLOC) unit*(*) }} :data
+  .debug_info 0 : {{ {bundled} *(.debug_info) }}
 }}
 """
 
 
 def link(
-    compiler: Compiler, objects: Mapping[str, bytes], warnings: list[str], *, runnable: bool = True
+    compiler: Compiler,
+    objects: Mapping[str, bytes],
+    warnings: list[str],
+    *,
+    runnable: bool = True,
+    bundled: Collection[str] = (),
 ) -> bytes:
-    """Link each source's object. Unless it is to be `runnable`, undefined symbols are allowed."""
+    """Link each source's object. Unless it is to be `runnable`, undefined symbols are allowed.
+
+    The `bundled` sources come first in the debug information, since gdb starts in the last source.
+    """
     files = {source: _open_object(source, data) for source, data in objects.items()}
     _check_sections(files)
     stubs = " ".join(f'"{name}" = .; LONG({_EBREAK:#x})' for name in _imports(compiler, files))
+    names = [f"unit{index}.o" for index in range(len(objects))]
+    first = (name for name, source in zip(names, objects, strict=True) if source in bundled)
     script = _SCRIPT.format(
-        base=IMAGE_BASE, start=STUBS_START, stubs=stubs, end=STUBS_END, trap=_EBREAK
+        base=IMAGE_BASE,
+        start=STUBS_START,
+        stubs=stubs,
+        end=STUBS_END,
+        trap=_EBREAK,
+        bundled=" ".join(f"{name}(.debug_info)" for name in first),
     )
     with work_directory() as work:
         (work / "image.ld").write_text(script)
-        names = [f"unit{index}.o" for index in range(len(objects))]
         for name, data in zip(names, objects.values(), strict=True):
             (work / name).write_bytes(data)
         options = ["-m", "elf64lriscv", "-T", "image.ld", "-e", "0", "--threads=1", "--no-demangle"]

@@ -34,7 +34,7 @@ def build_contents(
     objects = compile_objects(compiler, sources, flags, directory, watched, warnings)
     bundle = build_bundle(compiler)
     watched |= bundle.watched
-    elf = link(compiler, {**objects, **bundle.objects}, warnings)
+    elf = link(compiler, {**objects, **bundle.objects}, warnings, bundled=bundle.objects)
     contents = read_contents(elf, bundle.interface, skipped_units=bundle.objects)
     macros = read_macros(compiler, sources, flags, directory)
     contents = contents._replace(interface=contents.interface._replace(macros=macros))
