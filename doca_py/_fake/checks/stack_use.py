@@ -35,7 +35,7 @@ class _Frame(NamedTuple):
 
 
 class StackUse:
-    """One hart's."""
+    """One hart's. Where coverage is counted, it also keeps the hart's `lowest_sp`."""
 
     def __init__(self, hart: Hart, image: Image, limit: int) -> None:
         self._hart = hart
@@ -50,16 +50,21 @@ class StackUse:
             steps.pop()
         steps.append((new, pc))
         needed = stack.end - new
-        if needed <= self._limit:
+        may_be_peak = self._hart.processor.hits is not None and new < self._hart.lowest_sp
+        if needed <= self._limit and not may_be_peak:
             return
         if new >= stack.base:
-            needed -= self._added_by_checks()
+            added, avoidable = self._added_by_checks()
+            self._hart.lowest_sp = min(self._hart.lowest_sp, new + added)
+            if needed > self._limit:
+                needed -= added + avoidable
         if needed > self._limit:
             self._hart.pc = pc
             card_stack = Region(stack.end - self._limit, self._limit, "stack", self._hart)
             raise Trap("stack-overflow", stack.end - needed, 0, "store", card_stack)
 
-    def _added_by_checks(self) -> int:
+    def _added_by_checks(self) -> tuple[int, int]:
+        """The bytes that the checks add, and those that the plain build may not need either."""
         checked, plain = _frames_of_both(self._image)
         added, caller, innermost = 0, None, None
         for _, pc in self._steps:
@@ -72,13 +77,13 @@ class StackUse:
                 added -= caller.size
         # The plain function may return early, before it makes its frame.
         if innermost and innermost.is_conditional:
-            added += min(innermost.size, _SMALL_FRAME)
-        return added
+            return added, min(innermost.size, _SMALL_FRAME)
+        return added, 0
 
 
 @lru_cache(maxsize=8)
 def _frames_of_both(image: Image) -> tuple[dict[int, _Frame], dict[str, _Frame]]:
-    """An image's frames by address, and its plain build's by name. Only a full stack needs them."""
+    """An image's frames by address, and its plain build's by name. This may start a build."""
     if image.build_plain is None:
         return {}, {}
     try:

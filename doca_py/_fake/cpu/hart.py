@@ -59,7 +59,7 @@ class Tracker(Protocol):
         """Run the hart by `advance`, except where that raises UnwrittenLoad."""
 
     def grow_stack(self, pc: int, old: int, new: int) -> None:
-        """The stack pointer is about to go down."""
+        """The stack pointer is about to go down. It is for the tracker to keep `lowest_sp`."""
 
     def use_register(self, number: int) -> None:
         """A library call depends on this register."""

@@ -128,6 +128,18 @@ def test_stack_use_is_the_least_stack_with_which_a_kernel_runs(device, program):
         run_with(use["deep"] - 16)
 
 
+def test_stack_use_leaves_out_what_the_checks_add():
+    program = dp.Program.from_source("""__dpa_rpc__ long fill(unsigned count) {
+        volatile char bytes[1000];
+        for (unsigned i = 0; i < count; i++) bytes[i] = i;
+        return bytes[count / 2];
+    }""")
+    for checks in ("default", "all"):
+        with dp.open("fake", coverage=True, checks=checks) as device:
+            device.context(program).rpc("fill", 900)
+            assert device.debug.stack_use() == {"fill": 1008}  # the array, aligned to 16
+
+
 def test_hotspots_count_the_instructions_of_each_line(device):
     source = """__attribute__((naked)) __dpa_rpc__ long spin(void) { asm("lui a0, 25");
         asm("1: addi a0, a0, -1; nop; bnez a0, 1b");

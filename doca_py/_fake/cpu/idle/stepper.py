@@ -88,9 +88,10 @@ def plain_step(hart: Hart) -> Step | Stop:
         hits[pc, pc + 4] += 1
     result = _execute(hart, instruction, a, b) & MASK
     if rd == SP:
-        if hart.tracker is not None and result < x[SP]:
+        if hart.tracker is None:
+            hart.lowest_sp = min(hart.lowest_sp, result)
+        elif result < x[SP]:
             hart.tracker.grow_stack(pc, x[SP], result)
-        hart.lowest_sp = min(hart.lowest_sp, result)
         access.check_stack(hart, pc, result)
     if rd:
         x[rd] = result

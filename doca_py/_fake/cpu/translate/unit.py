@@ -191,7 +191,7 @@ class _Translator:
         if self._mode.tracked:
             grown = writer.nested("if x2 < old:")
             grown.emit(f"x2, a = old, x2; h.tracker.grow_stack({instruction.pc}, old, a); x2 = a")
-        if self._mode.counting:
+        elif self._mode.counting:
             writer.emit("if x2 < h.lowest_sp: h.lowest_sp = x2")
         writer.emit("room = k.end - x2")
         odd = writer.nested("if room & 7 or room < 0 or x2 < k.start:")
