@@ -78,7 +78,8 @@ def command(
         with _starting(arguments[0]):
             os.execvpe(arguments[0], arguments, environment)
     options = [_find_gdb(gdb), "-q", *(["--batch"] if batch else [])]
-    sys.exit(_debug(arguments, environment, options, scripts))
+    with _exiting_on_hangup():
+        sys.exit(_debug(arguments, environment, options, scripts))
 
 
 def _debug(
@@ -145,6 +146,18 @@ def _find_gdb(chosen: str | None) -> str:
         if not subprocess.run(trial, capture_output=True, check=False).returncode:
             return path
     raise click.ClickException(_NO_GDB)
+
+
+@contextmanager
+def _exiting_on_hangup() -> Iterator[None]:
+    """The command has a session of its own, so only we learn that the terminal has closed."""
+    previous = signal.getsignal(signal.SIGHUP)
+    if previous == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda number, _: sys.exit(_status(-number)))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, previous)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import doca_py as dp
 from doca_py._cli.main import main
-from tests.fake.debug.support import environment, host, waiting
+from tests.fake.debug.support import DEBUG, environment, host, waiting
 
 MALFORMED = [
     *(b"m", b"mzz,1", b"m0,8", b"m10000000", b"m" + b"f" * 99 + b",1", b"m8000000000000000,8"),
@@ -129,6 +129,22 @@ def test_the_command_explains_what_it_cannot_do(arguments, status, message):
     result = CliRunner().invoke(main, ["debug", "--gdb", "true", *arguments])
     assert result.exit_code == status
     assert message in result.output
+
+
+def test_the_command_ends_when_the_terminal_closes(tmp_path):
+    gdb = tmp_path / "gdb"
+    gdb.write_text("#!/bin/sh\nkill -HUP $PPID\n")
+    gdb.chmod(0o755)
+    script = 'echo $$; touch "$DOCA_PY_GDB"; exec sleep 20 >&-'
+    run = subprocess.run(
+        [*DEBUG, "--gdb", gdb, "--", "sh", "-c", script],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: [
+            signal.signal(n, signal.SIG_DFL) for n in (signal.SIGHUP, signal.SIGINT)
+        ],
+    )
+    assert run.returncode == 128 + signal.SIGHUP
+    assert not os.path.exists(f"/proc/{int(run.stdout)}")
 
 
 def test_nothing_of_the_debugger_is_loaded_when_it_is_off():
