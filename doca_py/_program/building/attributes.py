@@ -73,8 +73,9 @@ def _read(given: Any) -> AttributesFile:
         raise ArgumentValueError("attributes takes the path of a YAML file, not its text")
     path = check_path(given, "attributes")
     content = _content(path)
-    # YAML forbids indenting with tabs, which editors do all the same.
-    text = content.decode(json.detect_encoding(content), errors="replace").expandtabs()
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    # YAML indents only with spaces. Editors use tabs, and web pages no-break spaces.
+    text = text.expandtabs().replace("\N{NO-BREAK SPACE}", " ")
     try:
         documents = [d for d in yaml.compose_all(text, yaml.SafeLoader) if d.tag != _NULL]
     except yaml.MarkedYAMLError as error:

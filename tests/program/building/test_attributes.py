@@ -33,6 +33,7 @@ def for_the_tool(path):
         *(ON.encode(name) for name in ("utf-16", "utf-16-le", "utf-16-be", "latin-1")),
         *(ON.replace("true", word) for word in ("True", "TRUE", "yes", "on", '"true" # why')),
         "Feature_list:\n\tGenerating_Empty_CQE:\ttrue\t\n",
+        "Feature_list:\n\xa0\xa0Generating_Empty_CQE:\xa0true\n",
         f"---\n{ON}---\n",
         "Feature_list:\n- Generating_Empty_CQE\n",
         "Feature_list:\n  - Generating_Empty_CQE: true\n",
