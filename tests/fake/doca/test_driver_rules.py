@@ -302,6 +302,21 @@ def test_a_second_start_and_a_second_stop_do_nothing(rig):
         c.thread_get_id(owner)
 
 
+def test_things_may_stop_before_their_users_and_are_destroyed_after_them(rig):
+    c, owner = rig.c, thread(rig)
+    queue = completion(rig, owner)
+    user = ops(rig, queue, started=True)
+    c.thread_run(owner)
+    c.thread_stop(owner)
+    c.completion_stop(queue)
+    for destroy, handle in ((c.thread_destroy, owner), (c.completion_destroy, queue)):
+        with pytest.raises(dp.DocaError, match=r"BAD_STATE.*still used"):
+            destroy(handle)
+    c.async_ops_destroy(user)
+    c.completion_destroy(queue)
+    c.thread_destroy(owner)
+
+
 def test_heap_may_be_freed_under_a_stopped_mmap(rig):
     c, memory = rig.c, heap(rig)
     mapped = mmap(rig, heap=memory, started=True)

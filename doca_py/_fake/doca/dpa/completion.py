@@ -60,6 +60,10 @@ class Completion(Member):
         self.queue.on_wake = self._tell_channel
         super().start(self.queue)
 
+    def stop(self) -> None:
+        super().stop()
+        self.queue.thread = None  # what is still reported to it wakes nothing
+
     def _tell_channel(self) -> None:
         channel = self.thread.channel if self.thread else None
         if channel is not None and self.number not in channel:
@@ -101,11 +105,9 @@ class CompletionCalls(HostCalls):
 
     @stops_kernels
     def doca_dpa_completion_stop(self, dpa_comp: Handle) -> None:
-        completion = Completion.of(dpa_comp)
-        for user in completion.dependents:
-            require(not user.started, "BAD_STATE", f"{user} still reports to {completion}")
-        if completion.started:
-            completion.stop()
+        # DOCA does not check for queues that still report to it, and dpa-bench stops it first.
+        if Completion.of(dpa_comp).started:
+            dpa_comp.stop()
 
     @stops_kernels
     def doca_dpa_completion_destroy(self, dpa_comp: Handle) -> None:
