@@ -167,6 +167,17 @@ KERNEL(waits_a_second)
     return __dpa_thread_cycles() - start;
 }
 
+KERNEL(finds_the_longest_gap)
+{
+    uint64_t last = __dpa_thread_time() / 1024, end = last + 1000000, longest = 0;
+    while (last < end) {
+        uint64_t now = __dpa_thread_time() / 1024;
+        longest = now - last > longest ? now - last : longest;
+        last = now;
+    }
+    return longest;
+}
+
 KERNEL(adds_up_a_second)
 {
     uint64_t last = __dpa_thread_cycles(), waited = 0;

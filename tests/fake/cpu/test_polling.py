@@ -142,3 +142,13 @@ def test_a_clock_loop_says_how_long_it_has_left(start, kernel):
     hart.poll.skip(hart.poll.remaining)
     assert settle(hart) is hooks.RETURNED
     assert 1_000_000_000 <= hart.result < 1_001_000_000
+
+
+def test_a_running_maximum_does_not_keep_a_clock_loop_from_being_skipped(start):
+    hart, _ = start("finds_the_longest_gap")
+    for _ in range(100):
+        if (stop := hart.run(1000)) is hooks.POLLING:
+            hart.poll.skip(hart.poll.remaining)
+        elif stop is hooks.RETURNED:
+            break
+    assert (stop, hart.result) == (hooks.RETURNED, 1)

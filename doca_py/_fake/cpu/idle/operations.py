@@ -62,11 +62,19 @@ class Operations:
             return a + b if op == "add" else a - b
         if op in _EXTENSIONS:
             return wrap(a, *_EXTENSIONS[op])
-        if op.startswith(("slt", "min", "max")):
+        if op.startswith(("min", "max")):
+            # A tie keeps the register that is updated, so that a running maximum stays constant.
+            updates_b = step.instruction.rd == step.instruction.rs2
+            keeps_b = step.result == step.b and (step.result != step.a or updates_b)
+            kept, other = (b, a) if keeps_b else (a, b)
+            high, low = (kept, other) if op.startswith("max") else (other, kept)
+            self._require_order(high, low, op[-1] != "u", is_less=False)
+            return kept
+        if op.startswith("slt"):
             is_signed = op[-1] != "u"
             is_less = int64(step.a) < int64(step.b) if is_signed else step.a < step.b
             self._require_order(a, b, is_signed, is_less=is_less)
-            return int(is_less) if op[0] == "s" else a if is_less == op.startswith("min") else b
+            return int(is_less)
         if op in _INVERTED:
             op, b = _INVERTED[op], -1 - b
         if op in _COMMUTATIVE and isinstance(a, int):
