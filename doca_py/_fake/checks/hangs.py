@@ -76,7 +76,7 @@ def _ticket_lock(
 
 def _blame_loop(waiter: Activation) -> bool:
     poll = waiter.hart.poll
-    if poll is None or waiter.state != "polling" or poll.reads or poll.objects or poll.writes:
+    if poll is None or waiter.state != "polling" or poll.reads or poll.objects:
         return False
     message = f"{waiter} is in a loop that reads nothing, so no flag can end it"
     waiter.card.reporter.warn("endless-loop", message, waiter.site(poll.pc))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from doca_py._fake.abi.device_calls import never_returns
+from doca_py._fake.cpu.isa.decode import IMMEDIATE
 from doca_py._fake.cpu.reachability import unreachable
+from doca_py._fake.cpu.translate.code import Code
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.heap import Allocation
 from doca_py._fake.hw.process import CheckHooks, Process
@@ -81,9 +83,29 @@ def _explain_unread_input(thread: Thread) -> None:
 
 def _explain_sleep(thread: Thread, left_at: SourceLocation) -> None:
     if not _report_dead_code(thread, left_at) and (change := _change_since_sleep(thread)):
-        _warn(
-            thread, "store-wakes-nothing", f"went to sleep here, and {change} after that", left_at
-        )
+        state = f"went to sleep here, and {change} after it was last woken"
+        _warn(thread, "store-wakes-nothing", state, left_at)
+    elif _leaves_counted_loop(thread.process.cpu.code, left_at.pc):
+        state = "left here by a call that does not return, so this loop starts afresh each time"
+        _warn(thread, "code-after-reschedule", state, left_at)
+
+
+def _leaves_counted_loop(code: Code, call: int) -> bool:
+    """Whether the code after the call, which never runs, would count and then go on running."""
+    dead = unreachable(code, never_returns)
+    waiting, counts, loops = [call + 4], False, False
+    seen: set[int] = set()
+    while waiting:
+        if (pc := waiting.pop()) in seen or (found := code.fetch(pc)) is None:
+            continue
+        seen.add(pc)
+        if pc not in dead:
+            loops |= pc <= call
+            continue
+        is_step = found.op in ("add", "addw") and found.rs2 == IMMEDIATE and found.imm in (1, -1)
+        counts |= is_step and found.rd == found.rs1
+        waiting += found.successors
+    return counts and loops
 
 
 def _report_dead_code(thread: Thread, left_at: SourceLocation) -> bool:
@@ -118,11 +140,11 @@ def _change_since_sleep(thread: Thread) -> str:
     for key, page in thread.cached:
         if key.is_valid and page.holds_stale(0, len(page.data)):
             return f"what it had read of {key} changed"
-    slept = thread.slept_after_write
+    woken = thread.woken_after_write
     for write in reversed(thread.process.heap.last_writes):
         allocation = write.region.owner
-        is_old = not isinstance(allocation, Allocation) or allocation.born <= slept
-        if write.number > slept and is_old:
+        is_old = not isinstance(allocation, Allocation) or allocation.born <= woken
+        if write.number > woken and is_old:
             memory = name_bytes(thread.process, write.region, write.address)
             return f"{write.line} wrote to {memory}"
     return ""

@@ -52,8 +52,8 @@ class Thread(Part):
         """Those of its group that have finished. The group's threads share the list."""
         self.cached: list[tuple[MemoryKey, Page]] = []
         """The host memory that its last activation had read."""
-        self.slept_after_write = 0
-        """The number of the host's last write to the heap before that activation ended."""
+        self.woken_after_write = 0
+        """The number of the host's last write to the heap before that activation was due."""
         self._yielded = False
         self._point = SyncPoint()
         """All that comes before its next activation."""
@@ -132,7 +132,7 @@ class Thread(Part):
         )
         run.rank, run.group_size, run.local_storage = self.rank, self.group_size, self.local_storage
         run.affinity, run.on_end, run.departed_ranks = self.eu, self._ended, self.departed_ranks
-        self.activation = run
+        self.activation, self.woken_after_write = run, self.process.heap.writes
         run.submit()
 
     def _resume(self, activation: Activation) -> None:
@@ -150,7 +150,6 @@ class Thread(Part):
         self.activations += 1
         self.last_site = activation.site()
         self.cached = activation.window.last_cached if activation.window else []
-        self.slept_after_write = self.process.heap.writes
         activation.release(self._point)
         if activation.outcome == "finish":
             self.departed_ranks.append(activation.departure())

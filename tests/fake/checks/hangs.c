@@ -103,6 +103,11 @@ __dpa_global__ void deleted(flag_t *flag)
     while (!*flag) {}
 }
 
+__dpa_global__ void hoisted_beside_a_count(flag_t *flag)
+{
+    while (!flag[0]) ((volatile uint32_t *)flag)[1]++;
+}
+
 struct job {
     doca_dpa_dev_sync_event_t steps;
     doca_dpa_dev_async_ops_t ops;
@@ -119,6 +124,17 @@ __dpa_global__ void two_steps(uint64_t arg)
     if (!MENDED || !job->step++)
         doca_dpa_dev_thread_reschedule();
     doca_dpa_dev_sync_event_update_set(job->steps, 1); /* two_steps */
+    doca_dpa_dev_thread_finish();
+}
+
+__dpa_global__ void counted_steps(uint64_t arg)
+{
+    struct job *job = (struct job *)arg;
+
+    for (uint64_t step = MENDED ? ++job->step : 1; step <= 1000; step++) {
+        doca_dpa_dev_sync_event_update_set(job->steps, step);
+        doca_dpa_dev_thread_reschedule();
+    }
     doca_dpa_dev_thread_finish();
 }
 

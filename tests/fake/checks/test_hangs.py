@@ -88,6 +88,25 @@ def code_after_reschedule(ctx, mended):
     made.steps.wait(1)
 
 
+@case("code-after-reschedule", None, "does not return")
+def loop_around_reschedule(ctx, mended):
+    made = job(ctx, "counted_steps")
+    for step in (1, 2):
+        made.thread.notify()
+        made.steps.wait(step)
+
+
+@case("store-wakes-nothing", "serve", "wrote to offset 56 .* after it was last woken")
+def store_just_before_it_sleeps(ctx, mended):
+    made = job(ctx, "serve")
+    made.thread.notify()
+    made.steps.wait(1)
+    made.request()
+    if mended:
+        made.thread.notify()
+    made.steps.wait(2)
+
+
 def store_then_wait(ctx, mended, store):
     made = job(ctx, "serve")
     made.thread.notify()
@@ -171,11 +190,11 @@ def test_the_cure_works(scenario, code, marker, says, checks):
         assert codes(ctx.device) == []
 
 
-@pytest.mark.parametrize("kernel", ["hoisted", "deleted"])
+@pytest.mark.parametrize("kernel", ["hoisted", "deleted", "hoisted_beside_a_count"])
 @pytest.mark.parametrize("mended", [False, True])
 def test_a_flag_that_is_not_volatile(kernel, mended):
     with context(PROGRAMS["-O2", mended], seed=0, timeout=0.1) as ctx:
-        flag = ctx.to_device(bytes(4))
+        flag = ctx.to_device(bytes(8))
         future = ctx.launch(kernel, flag)
         with pytest.raises(dp.WaitTimeout) as raised:
             future.result()

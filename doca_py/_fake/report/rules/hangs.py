@@ -37,7 +37,7 @@ RULES = (
     Rule(
         "store-wakes-nothing",
         "warning",
-        "A wait fails while a thread sleeps, and the host has changed memory since it last ran.",
+        "A wait fails while a thread sleeps, and the host has changed memory since it last woke.",
         "call `thread.notify()` or `handler.activate()` after the store, or poll without "
         "rescheduling",
         "documented: only a completion or a notification activates a thread",
