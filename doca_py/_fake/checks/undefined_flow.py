@@ -237,7 +237,8 @@ class UndefinedFlow:
         if not bits:
             return
         region = self._hart.space.find(address)
-        if region is self._hart.stack:
+        is_update = value.chain > 0 and address == read.address
+        if region is self._hart.stack and not is_update:
             for byte in range(address, address + store.size):
                 if read.is_unset_local and read.bits:
                     self._spilled.pop(byte, None)  # the load from the stack will have a line
@@ -245,7 +246,7 @@ class UndefinedFlow:
                     self._spilled[byte] = value
         elif value.chain:
             # A compiler may work out a member that the source left unset, and store it too.
-            if address == read.address or not look_ahead.stores_a_member(self._code, store):
+            if is_update or not look_ahead.stores_a_member(self._code, store):
                 self._report(read, "goes into a result that is stored")
                 return
         elif address != read.address and not read.shadow.was_read:

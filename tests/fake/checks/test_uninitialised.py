@@ -88,3 +88,10 @@ def test_the_host_may_read_unwritten_heap_also_where_a_bundled_kernel_does_it(de
     ctx = device.context(PROGRAMS["-O2"])
     ctx.stream().copy(dp.host_array(128), ctx.alloc(128)).result()
     assert device.findings == []
+
+
+def test_counting_in_a_local_array_needs_it_cleared(device, ctx):
+    ctx.rpc("count_in_the_stack", ctx.to_device(np.arange(16, dtype=np.uint32)), True)
+    assert device.findings == []
+    ctx.rpc("count_in_the_stack", ctx.to_device(np.arange(16, dtype=np.uint32)), False)
+    assert places(device) == [("uninitialised-read", line_of(SOURCE, "count_in_the_stack"))]

@@ -167,3 +167,16 @@ __dpa_rpc__ uint64_t copy_to_stack(uint64_t *p)
     memcpy(local, p, size); /* copy_to_stack */
     return local[1];
 }
+
+__dpa_rpc__ uint64_t count_in_the_stack(uint32_t *values, uint64_t clears)
+{
+    uint32_t bins[8];
+
+    for (int i = 0; clears && i < 8; i++)
+        bins[i] = 0;
+    for (int i = 0; i < 16; i++)
+        bins[values[i] & 7]++; /* count_in_the_stack */
+    for (int i = 0; i < 8; i++)
+        values[i] = bins[i];
+    return 0;
+}
