@@ -32,6 +32,10 @@ LOCK_IT = (
     "hold one lock around both accesses, use atomics, or give each thread its own bytes; "
     "a fence alone does not keep another thread out"
 )
+_ORDER_LAUNCHES = (
+    "launches run side by side: wait for the first with `.result()`, or chain them with `signal=` "
+    f"and `wait=`. If they are meant to overlap, {LOCK_IT}"
+)
 AWAIT_COMPLETION = "wait for the completion of the transfer before touching its bytes"
 _ACQUIRE = "`__dpa_thread_memory_fence(__DPA_R, __DPA_RW)`"
 _FENCE_READER = (
@@ -117,6 +121,9 @@ class History:
         self.reads = reads
         self.watchers = watchers
 
+    def was_tested_by(self, slot: int) -> bool:
+        return any(read.is_volatile_test and read.slot == slot for read in self.reads)
+
     def with_read(self, access: Access, actor: OrderedActor) -> History:
         if self.reads and self.reads[-1] == access:
             return self
@@ -186,7 +193,8 @@ class Accessor:
             return False
         # Whoever has seen a flag raised may read it again, and lower it.
         was_awaited = _flags(actor, _AWAITED).get(write.slot, UNTOUCHED).write == write
-        was_raised = write.is_flag or (old.carried is not None and (access.is_flag or was_awaited))
+        was_awaited |= old.is_blind and old.was_tested_by(access.slot)
+        was_raised = write.is_flag or was_awaited or (old.carried is not None and access.is_flag)
         return not (was_raised and access.slot in old.watchers)
 
     def _flag_size(self, size: int) -> bool:
@@ -230,7 +238,7 @@ class Accessor:
 
     def _write(self, old: History) -> History:
         access, actor = self._access, self._actor
-        is_blind = not any(read.is_volatile_test and read.slot == access.slot for read in old.reads)
+        is_blind = not old.was_tested_by(access.slot)
         if old.reads and not access.is_atomic:
             reads = [read for read in old.reads if read.reads_source or not access.is_flag]
             if is_blind and not access.is_transfer:
@@ -258,7 +266,15 @@ def advice(actor: OrderedActor, access: Access, earlier: Access) -> str:
         return _FENCE_READER
     flag = flags.get(earlier.slot, UNTOUCHED).write
     is_before_flag = flag is not None and flag != earlier and flag.interval is earlier.interval
-    return _FENCE_WRITER if is_before_flag else LOCK_IT
+    if is_before_flag:
+        return _FENCE_WRITER
+    return _ORDER_LAUNCHES if _are_separate_calls(access.who, earlier.who) else LOCK_IT
+
+
+def _are_separate_calls(one: Activation, other: Activation) -> bool:
+    """Whether they come from two launches or RPCs. The ranks of one launch share a list."""
+    is_called = {one.kind, other.kind} <= {"kernel", "rpc"}
+    return is_called and one.departed_ranks is not other.departed_ranks
 
 
 def _flags(actor: OrderedActor, kind: object) -> dict[int, History]:

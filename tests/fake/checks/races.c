@@ -358,6 +358,24 @@ __dpa_global__ void stop_flag(struct shared *s)
     }
 }
 
+__dpa_global__ void take_turns(struct shared *s)
+{
+    volatile uint32_t *turn = s->table;
+
+    for (uint32_t i = RANK; i < 6; i += 2) {
+        while (*turn != i);
+        *turn = i + 1;
+        __dpa_thread_memory_writeback();
+    }
+}
+
+__dpa_global__ void lower_a_flag(struct shared *s)
+{
+    while (RANK && !is_set(s->table));
+    *(volatile uint32_t *)s->table = !RANK;
+    __dpa_thread_memory_writeback();
+}
+
 __dpa_global__ void test_volatile_data(struct shared *s, uint64_t acquires)
 {
     volatile uint32_t *words = s->table;

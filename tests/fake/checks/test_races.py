@@ -127,6 +127,7 @@ def test_a_wait_by_the_host_orders_launches():
         for future in [ctx.launch("lost_update", shared) for _ in range(2)]:
             future.result()
         assert places(device.findings) == {("data-race", line_of(SOURCE, "lost_update"))}
+        assert "wait for the first with `.result()`" in device.findings[0].hint
 
 
 def test_a_sync_event_orders_threads():
@@ -212,6 +213,8 @@ def test_order_is_exact_with_many_launches_in_flight():
 @pytest.mark.parametrize("seed", [None, 0, 1])
 def test_a_volatile_that_is_tested_is_a_flag_unless_it_is_data_or_is_claimed(program, seed):
     assert launch("stop_flag", seed, threads=4, program=program)[1] == []
+    assert launch("take_turns", seed, program=program)[1] == []
+    assert launch("lower_a_flag", seed, program=program)[1] == []
     assert launch("test_volatile_data", seed, True, program=program)[1] == []
     findings = launch("test_volatile_data", seed, False, program=program)[1]
     assert places(findings) == {("data-race", line_of(SOURCE, "test_volatile_data"))}
