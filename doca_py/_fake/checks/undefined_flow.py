@@ -156,7 +156,7 @@ class UndefinedFlow:
         if pc == EXIT and A0 in self._registers:
             if isinstance(caller, Activation) and caller.kind == "rpc":
                 self._report(self._registers[A0].read, "is returned to the host")
-        elif (name := self._code.imports.get(pc)) in DECLARED:
+        elif (name := self._code.imports.get(pc)) and name in DECLARED:
             for register in look_ahead.ARGUMENTS[: _parameter_count(name)]:
                 self.use_register(register)
         done = step(self._hart)
