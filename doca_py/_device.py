@@ -21,11 +21,14 @@ from doca_py._driver.interface import Driver
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentTypeError, BackendError, DocaError
 from doca_py._program.program import Program
+from doca_py._public import HintsFrom
 from doca_py._runtime import interface, wall_clock
 from doca_py._runtime.interface import Runtime
 
 if TYPE_CHECKING:
-    from subprocess import CompletedProcess, Popen
+    import subprocess
+else:
+    subprocess = HintsFrom("subprocess")
 
 T = TypeVar("T")
 
@@ -140,7 +143,7 @@ class Device(Resource):
         *,
         timeout: float | None = None,
         **options: Any,
-    ) -> CompletedProcess[str]:
+    ) -> subprocess.CompletedProcess[str]:
         """Run a C host, or its build, on this fake, and capture its output as text.
 
         The options are `input` and those of `subprocess.Popen`. A wait that cannot end, or the
@@ -154,7 +157,7 @@ class Device(Resource):
 
     def spawn(
         self, command: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], **options: Any
-    ) -> Popen[Any]:
+    ) -> subprocess.Popen[Any]:
         """Start a C host on this fake, as `subprocess.Popen` would. Closing the device kills it."""
         from doca_py._fake.capi.running import spawn
 

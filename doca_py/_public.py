@@ -1,8 +1,9 @@
-"""Makes a public class or function report `doca_py` as its module."""
+"""What makes public names look right: their module, and hints that can be resolved."""
 
 from __future__ import annotations
 
-from typing import TypeVar, get_type_hints
+from importlib import import_module
+from typing import Any, TypeVar, get_type_hints
 
 T = TypeVar("T")
 
@@ -16,3 +17,13 @@ def public(thing: T) -> T:
             thing.__annotations__ = {name: hints[name] for name in thing.__annotations__}
         thing.__module__ = "doca_py"
     return thing
+
+
+class HintsFrom:
+    """Stands for a slow module that only annotations name. `get_type_hints` then imports it."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self._module), name)
