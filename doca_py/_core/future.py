@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from doca_py._core import arguments
 from doca_py._core.owner import Owner
 from doca_py._core.standard_waits import LoopPoller, Waiters, running_loop
-from doca_py._errors import Error, KernelFault, WaitTimeout
+from doca_py._errors import Error, KernelFault
 from doca_py._public import public
 
 T = TypeVar("T")
@@ -82,16 +82,15 @@ class DeviceFuture(Future[T]):
     async def _awaited(self) -> T:
         import asyncio
 
+        from doca_py._core.loop_wait import after_waiting
+
         runtime = self._owner._runtime
         if not self._settled:
             if refusal := self._wait_error():
                 raise refusal
             await LoopPoller.of(asyncio.get_running_loop(), runtime).until_settled(self)
-        try:
+        with after_waiting(runtime.timeout):
             self._wait(0)
-        except WaitTimeout as error:
-            error.args = (str(error).replace("after 0 s", f"after {runtime.timeout:g} s", 1),)
-            raise
         return self.result()
 
     def _wait_error(self) -> Error | None:

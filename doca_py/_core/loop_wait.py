@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from doca_py._errors import WaitTimeout
@@ -11,6 +12,17 @@ from doca_py._runtime.wait import backoff
 
 if TYPE_CHECKING:
     from doca_py._runtime.interface import Runtime
+
+
+@contextmanager
+def after_waiting(timeout: float) -> Iterator[None]:
+    """For a last wait of 0 s, whose error has the findings and the state of the device."""
+    try:
+        yield
+    except WaitTimeout as error:
+        text = str(error).replace("after 0 s", f"after {timeout:g} s", 1)
+        error.args = (text.replace("(timeout 0 s)", f"(timeout {timeout:g} s)", 1),)
+        raise
 
 
 async def wait_on_loop(
@@ -22,13 +34,8 @@ async def wait_on_loop(
     start = active = now = wall_clock.now()
     while not done():
         if now - start >= timeout:
-            try:
-                # The runtime's own error has the findings, and the state of the device.
+            with after_waiting(timeout):
                 runtime.wait(done, what, 0)
-            except WaitTimeout as error:
-                text = str(error).replace("after 0 s", f"after {timeout:g} s", 1)
-                error.args = (text.replace("(timeout 0 s)", f"(timeout {timeout:g} s)", 1),)
-                raise
             return
         if runtime.poll():
             active = now

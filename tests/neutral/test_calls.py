@@ -103,6 +103,15 @@ def test_a_future_can_be_awaited_and_polled(ctx):
     assert not future.cancel()
 
 
+def test_a_launch_that_has_not_ended_is_running_and_cannot_be_cancelled(ctx):
+    gate = ctx.sync_event(publisher="cpu", subscriber="dpa")
+    future = ctx.launch("nothing", wait=(gate, 1))
+    assert (future.cancel(), future.cancelled(), future.running()) == (False, False, True)
+    gate.set(1)
+    assert future.result() is None
+    assert not future.running()
+
+
 def test_a_done_callback_may_wait_for_the_device(dpa_device, ctx):
     results = []
     ctx.launch("nothing").add_done_callback(

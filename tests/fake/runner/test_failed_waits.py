@@ -1,5 +1,6 @@
 """When a wait fails, and what it then says."""
 
+import asyncio
 import re
 import threading
 import time
@@ -138,3 +139,11 @@ def test_a_polling_kernel_is_not_called_slow(seed):
         with pytest.raises(dp.WaitTimeout) as raised:
             future.result(timeout=0.01)
         assert "computing" not in str(raised.value)
+
+
+def test_an_await_that_is_given_up_names_the_timeout_of_the_device():
+    async def never(ctx):
+        await ctx.launch("nothing", wait=(ctx.sync_event(publisher="cpu", subscriber="dpa"), 1))
+
+    with context(seed=0, timeout=0.25) as ctx, pytest.raises(dp.WaitTimeout, match=r"0\.25 s"):
+        asyncio.run(never(ctx))
