@@ -37,7 +37,7 @@ def expect(device, mended, code, name=None):
 
 
 def settle(device):
-    """Let the device do all that it can, by a wait that ends in vain."""
+    """Let the device do all that it can, by a wait that times out."""
     with pytest.raises(dp.WaitTimeout):
         device.wait_until(lambda: False)
 

@@ -128,8 +128,8 @@ RULES = (
     Rule(
         "thread-not-run",
         "warning",
-        "A thread is notified before `run()`, and the notification is lost; or a wait ends in "
-        "vain while a completion is pending for such a thread.",
+        "A thread is notified before `run()`, and the notification is lost; or a wait fails "
+        "while a completion is pending for such a thread.",
         "call `thread.run()` first",
         "assumed: DOCA does not say whether an early notification is kept",
     ),
