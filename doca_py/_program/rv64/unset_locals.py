@@ -3,6 +3,7 @@
 An optimiser may give a variable with no value whatever value suits it, and then no trace of the
 mistake is left. So, before optimisation, each scalar variable is loaded from a constant that the
 fake treats as unwritten. Where the program sets the variable in time, that load is optimised away.
+The same goes for a small struct of scalars that no call is given, as it is kept in registers.
 """
 
 from __future__ import annotations
@@ -14,21 +15,31 @@ FLAG = "-D__DOCA_PY_UNSET_LOCALS"
 SYMBOL = "__doca_py_unset"
 
 # Weak, so that the optimiser cannot know its value.
-_DEFINITION = f"\n@{SYMBOL} = weak dso_local constant i64 6544266491339580919, align 8\n"
+_WORDS = ", ".join(["i64 6544266491339580919"] * 8)
+_DEFINITION = f"\n@{SYMBOL} = weak dso_local constant [8 x i64] [{_WORDS}], align 8\n"
 _FUNCTION = r"(?ms)^define .*?^}$"
-_SCALAR = r"(?m)^  (%[\w.]+) = alloca (i8|i16|i32|i64|ptr), align"
+_SCALAR = "(?:i8|i16|i32|i64|ptr)"
+_SMALL_STRUCT = rf"(?m)^(%struct\.[\w.]+) = type \{{ {_SCALAR}(?:, {_SCALAR}){{0,7}} \}}$"
+_VARIABLE = rf"(?m)^  (%[\w.]+) = alloca ({_SCALAR}|%struct\.[\w.]+), align"
 _DECLARATION = r"(?m)^  call void @llvm\.lifetime\.start\.p0\((?:i64 \d+, )?ptr (%[\w.]+)\).*$"
 
 
 def mark_unset_locals(module: str) -> str:
     """The text of an LLVM module, with those loads added."""
     imported = set(re.findall(r"(?m)^declare .*?@(?!llvm\.)([\w.]+)\(", module))
-    marked = re.sub(_FUNCTION, lambda function: _mark(function[0], imported), module)
+    structs = set(re.findall(_SMALL_STRUCT, module))
+    marked = re.sub(_FUNCTION, lambda function: _mark(function[0], imported, structs), module)
     return module if marked == module else marked + _DEFINITION
 
 
-def _mark(function: str, imported: set[str]) -> str:
-    types = dict(re.findall(_SCALAR, function))
+def _mark(function: str, imported: set[str], structs: set[str]) -> str:
+    calls = "".join(re.findall(r"call (?!void @llvm\.(?:lifetime|dbg)).*\n", function))
+    passed = set(re.findall(r"%[\w.]+", calls))
+    types = {
+        name: kind
+        for name, kind in re.findall(_VARIABLE, function)
+        if not kind.startswith("%") or (kind in structs and name not in passed)
+    }
     # A variable that is volatile, or that a library call may fill, stays in the stack anyway.
     in_memory = re.findall(r"(?:load|store) volatile .*, ptr (%[\w.]+)", function)
     for callee, arguments in re.findall(r"call .*?@([\w.]+)\((.*)", function):

@@ -95,3 +95,9 @@ def test_counting_in_a_local_array_needs_it_cleared(device, ctx):
     assert device.findings == []
     ctx.rpc("count_in_the_stack", ctx.to_device(np.arange(16, dtype=np.uint32)), False)
     assert places(device) == [("uninitialised-read", line_of(SOURCE, "count_in_the_stack"))]
+
+
+def test_each_member_of_a_local_struct_needs_a_value(device, ctx):
+    assert (ctx.rpc("add_members", True), device.findings) == (3, [])
+    ctx.rpc("add_members", False)
+    assert places(device) == [("uninitialised-read", line_of(SOURCE, "add_members"))]

@@ -180,3 +180,13 @@ __dpa_rpc__ uint64_t count_in_the_stack(uint32_t *values, uint64_t clears)
         values[i] = bins[i];
     return 0;
 }
+
+__dpa_rpc__ uint64_t add_members(uint64_t sets_both)
+{
+    struct { uint64_t first; uint32_t second; } pair;
+
+    pair.first = 1;
+    if (sets_both)
+        pair.second = 2;
+    return pair.first + pair.second; /* add_members */
+}
