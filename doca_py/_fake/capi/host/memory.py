@@ -3,6 +3,7 @@
 The program has a sparse memory file. To register a range, it copies the range's pages to that file,
 at the offset that is their address, and maps them from there in place. The fake maps the same file.
 When the last registration of a page ends, the page becomes private again.
+A file that the program has mapped as shared stays where it is, and the fake maps it too.
 """
 
 from __future__ import annotations
@@ -12,11 +13,12 @@ import mmap
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from weakref import WeakValueDictionary
 
 from doca_py._fake.capi.bridge.caller import Misuse
 from doca_py._fake.capi.host.connection import Connection, Gone, Kind
-from doca_py._fake.capi.host.processes import Mapping, mappings
+from doca_py._fake.capi.host.processes import Mapping, file_of, mappings
 from doca_py._values import ForeignMemory
 
 _FILE = "/memfd:doca_py (deleted)"
@@ -28,10 +30,30 @@ class RegisteredMemory:
         self._pid, self._file, self._connection = pid, file, connection
         self._registered: list[range] = []
         self._extents: dict[range, ForeignMemory] = {}
+        self._shared_files: WeakValueDictionary[Mapping, ForeignMemory] = WeakValueDictionary()
         self.lock = threading.RLock()
 
+    def register(self, address: int, size: int) -> AbstractContextManager[memoryview]:
+        with self.lock:
+            file = self._shared_file(address, size)
+        if file is None or address + size > file.address + len(file):
+            return self._moved(address, size)
+        return nullcontext(memoryview(file)[address - file.address :][:size])
+
+    def _shared_file(self, address: int, size: int) -> ForeignMemory | None:
+        """The whole of the shared mapping that holds this range, if its file can be opened."""
+        for each in mappings(self._pid):
+            holds = each.start <= address <= address + size <= each.end
+            if holds and each.is_shared and each.protection and each.path != _FILE:
+                key = each._replace(path="")  # the file may lose its name while it is registered
+                memory = self._shared_files.get(key)
+                if memory is None and (memory := _map(self._pid, each)) is not None:
+                    self._shared_files[key] = memory
+                return memory
+        return None
+
     @contextmanager
-    def register(self, address: int, size: int) -> Iterator[memoryview]:
+    def _moved(self, address: int, size: int) -> Iterator[memoryview]:
         pages = _rounded(address, size, mmap.PAGESIZE)
         with self.lock:
             parts = self._parts(pages)
@@ -110,6 +132,19 @@ class RegisteredMemory:
             self._extents[span] = ForeignMemory(self._file, len(span), offset=span.start)
             self._extents[span].address = span.start
         return self._extents[span]
+
+
+def _map(pid: int, mapping: Mapping) -> ForeignMemory | None:
+    if (path := file_of(pid, mapping)) is None:
+        return None
+    writes = mapping.protection & mmap.PROT_WRITE
+    with suppress(OSError, ValueError), open(path, "r+b" if writes else "rb") as file:
+        size = min(mapping.end - mapping.start, os.fstat(file.fileno()).st_size - mapping.offset)
+        access = mmap.ACCESS_WRITE if writes else mmap.ACCESS_READ
+        memory = ForeignMemory(file.fileno(), max(size, 0), access=access, offset=mapping.offset)
+        memory.address = mapping.start
+        return memory
+    return None
 
 
 def _rounded(address: int, size: int, unit: int) -> range:

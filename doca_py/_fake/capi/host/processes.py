@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import mmap
 import os
 from contextlib import suppress
@@ -14,6 +15,7 @@ class Mapping(NamedTuple):
     protection: int
     is_shared: bool
     offset: int
+    inode: int
     path: str
 
 
@@ -28,14 +30,25 @@ def mappings(pid: int) -> list[Mapping]:
     found = []
     with suppress(OSError), open(f"/proc/{pid}/maps", "rb") as lines:
         for line in lines:
-            span, access, offset, _, _, *path = os.fsdecode(line.rstrip(b"\n")).split(maxsplit=5)
+            columns = os.fsdecode(line.rstrip(b"\n")).split(maxsplit=5)
+            span, access, offset, _, inode, *path = columns
             start, end = (int(each, 16) for each in span.split("-"))
             bits = (mmap.PROT_READ, mmap.PROT_WRITE, mmap.PROT_EXEC)
             protection = sum(bit for bit, mark in zip(bits, access, strict=False) if mark != "-")
-            found.append(
-                Mapping(start, end, protection, "s" in access, int(offset, 16), "".join(path))
-            )
+            source = int(offset, 16), int(inode), "".join(path)
+            found.append(Mapping(start, end, protection, "s" in access, *source))
     return found
+
+
+def file_of(pid: int, mapping: Mapping) -> str | None:
+    """A path to the regular file that is mapped: its name, or a descriptor that is still open."""
+    links = glob.glob(f"/proc/{pid}/fd/*")
+    for path in [mapping.path, *links]:
+        with suppress(OSError):
+            is_named = path == mapping.path or os.readlink(path) == mapping.path
+            if is_named and os.path.isfile(path) and os.stat(path).st_ino == mapping.inode:
+                return path
+    return None
 
 
 def name_of(pid: int) -> str:
