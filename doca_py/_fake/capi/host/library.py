@@ -10,6 +10,7 @@ from typing import Any
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Handle
 from doca_py._driver.status import doca_error
+from doca_py._errors import BackendError
 from doca_py._fake.capi.host.apps import LinkedApps
 from doca_py._fake.capi.host.caller import ProcessCaller
 from doca_py._fake.doca.core.dpa import Context
@@ -45,6 +46,12 @@ class Library:
 
     def ibv_get_device_name(self, device: Handle) -> str:
         return card_name(self._driver.ibv_get_device_name(device))
+
+    def flexio_resources_create(self, *arguments: object) -> Handle:
+        raise BackendError(
+            "flexio_resources_create is not available: the fake does not know the layout of the "
+            "files that dpa-resource-mgmt writes. Run the program without its resources file"
+        )
 
     # Its apps
 

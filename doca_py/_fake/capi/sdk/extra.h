@@ -29,11 +29,11 @@ doca_error_t doca_devinfo_get_ipv6_addr(
 doca_error_t doca_devinfo_get_mac_addr(
     const struct doca_devinfo *devinfo, uint8_t *mac_addr, uint32_t size);
 
-// These are known from calls in samples only. We have no description of the resources file.
+// These are known from calls in samples only. The resources file's layout is not known.
 SINCE(3.0) doca_error_t doca_devinfo_get_sf_index(
     const struct doca_devinfo *devinfo, uint32_t *sf_index);
 SINCE(3.0) flexio_status flexio_resources_create(
-    const char *key, const char *buffer, size_t size, struct flexio_resource **resources);
+    const char *key, const char *buffer, size_t size, NEW struct flexio_resource **resources);
 SINCE(3.0) void flexio_resources_destroy(struct flexio_resource *resources);
 SINCE(3.0) int flexio_resources_get_eugs_num(struct flexio_resource *resources);
 SINCE(3.0) uint32_t *flexio_resources_get_eus(struct flexio_resource *resources);
