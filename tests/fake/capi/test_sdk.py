@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+from pathlib import Path
 
 import pytest
 
@@ -42,6 +44,13 @@ def test_it_follows_the_release(tmp_path):
         assert device.run(["pkg-config", "doca-verbs"]).returncode == 1
         assert "dpacc version 1." in device.run(["dpacc", "--version"]).stdout
         assert "dpa-proc-attr" not in device.run(["dpacc", "--help"]).stdout
+
+
+def test_pkg_config_names_the_folders_that_cmake_files_expect(device, tmp_path):
+    script = "pkg-config --cflags-only-I --libs-only-L doca"
+    include, library = (Path(flag[2:]) for flag in shlex.split(shell(device, script, cwd=tmp_path)))
+    assert (include / "doca_dpa.h").exists()
+    assert (library / "libdoca.so").exists()
 
 
 def test_dpacc_takes_objects_libraries_and_attributes(device, tmp_path):

@@ -50,8 +50,10 @@ def environment(root: Path, inherited: Mapping[str, str]) -> dict[str, str]:
     """`inherited`, with the SDK first on every path that a build or a program searches."""
     paths = {
         "PATH": _TOOLS,
-        "CPATH": _INCLUDE,
-        "LIBRARY_PATH": _LIBRARIES,
+        # Links to DOCA's folders. pkg-config leaves out a folder that these name, and builds
+        # such as CMake's include_directories("${DOCA_INCLUDE_DIRS}") fail on the empty answer.
+        "CPATH": "flexio/include",
+        "LIBRARY_PATH": "flexio/lib",
         "LD_LIBRARY_PATH": _LIBRARIES,
         "PKG_CONFIG_PATH": f"{_LIBRARIES}/pkgconfig",
     }
