@@ -34,6 +34,9 @@ def write_counted_loop(
     for instruction in body:
         written |= instruction.writes
     stepped = inputs & written
+    reloaded = {i.pc: uses[i.pc] for i in control if i.kind == "load"}
+    if _slice(body, reloaded, 0)[1] & stepped:
+        return None  # it depends on each element in turn, so no plan could ever be made
     carried = _slice(body, {i.pc: i.reads for i in body}, 0)[1] & written & ~stepped
     stores = {i.pc: 1 << i.rs2 & ~1 for i in accesses if i.kind == "store"}
     work, work_inputs = _slice(body, stores, carried)
