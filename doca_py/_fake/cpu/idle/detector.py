@@ -5,13 +5,15 @@ Nothing here bears on results: it only chooses when to look, and which path to t
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from doca_py._fake.cpu.hart import IDLE_CALL_LIMIT, Hart
-from doca_py._fake.cpu.idle.expression import Unprovable
-from doca_py._fake.cpu.idle.polling import SkippedLoop
-from doca_py._fake.cpu.idle.proof import Proof
 from doca_py._fake.cpu.idle.stepper import Repeat, Step, length_of, step, steps_in
 from doca_py._fake.cpu.isa.abi import MASK, RA
 from doca_py._fake.cpu.platform import POLLING, PREEMPTED, Stop
+
+if TYPE_CHECKING:
+    from doca_py._fake.cpu.idle.polling import SkippedLoop
 
 # Stepping is a hundred times slower than running, so only a long run earns a long recording.
 _INSTRUCTIONS_PER_STEP = 500
@@ -75,7 +77,7 @@ class Detector:
             steps = max(_LEAST_STEPS, self._earned_steps(ran), 5 * self._last_length)
             self._recording = _Recording(hart, min(steps, _MOST_STEPS), ran)
         recording = self._recording
-        while isinstance(found := recording.find_loop(), SkippedLoop):
+        while (found := recording.find_loop()) is not None and not isinstance(found, Stop):
             self._loop = found
             # Others may have run during an inner loop, and changed what its calls had read.
             stop = self._resume(found) if recording.inner_loops else self._skip(found)
@@ -261,6 +263,11 @@ class _Recording:
         return True
 
     def _prove(self, period: int) -> SkippedLoop | None:
+        # These are slow to import, and a kernel that only computes never gets here.
+        from doca_py._fake.cpu.idle.expression import Unprovable
+        from doca_py._fake.cpu.idle.polling import SkippedLoop
+        from doca_py._fake.cpu.idle.proof import Proof
+
         hart, count = self._hart, 0
         try:
             proof = Proof(hart, self._items[-period:])
