@@ -78,8 +78,12 @@ def _blame_loop(waiter: Activation) -> bool:
     poll = waiter.hart.poll
     if poll is None or waiter.state != "polling" or poll.reads or poll.objects:
         return False
-    message = f"{waiter} is in a loop that reads nothing, so no flag can end it"
-    waiter.card.reporter.warn("endless-loop", message, waiter.site(poll.pc))
+    # A test that was moved out of the loop is still in its function. With none, it is meant.
+    code = waiter.process.cpu.code
+    function = (code.fetch(pc) for body in code.functions if poll.pc in body for pc in body)
+    if any(each and each.kind == "branch" for each in function):
+        message = f"{waiter} is in a loop that reads no flag, so nothing can end it"
+        waiter.card.reporter.warn("endless-loop", message, waiter.site(poll.pc))
     return True
 
 

@@ -28,11 +28,7 @@ class _Analysis:
     def __init__(self, code: Code, never_returns: Callable[[str], bool]) -> None:
         self._code = code
         self._returns = {pc: not never_returns(name) for pc, name in code.imports.items()}
-        self.functions = {
-            symbol.address: range(symbol.address, symbol.address + symbol.size, 4)
-            for symbol in code.image.symbols
-            if symbol.kind == "function"
-        }
+        self.functions = {body.start: body for body in code.functions}
         self.unreachable: set[int] = set()
 
     def returns(self, start: int | None) -> bool:

@@ -87,10 +87,8 @@ def _reaches_branch(code: Code, load: Instruction) -> bool:
 
 def _return_addresses(code: Code, pc: int) -> tuple[int, ...]:
     """Those of the direct calls of the function that holds `pc`."""
-    functions = [each for each in code.image.symbols if each.kind == "function"]
-    bodies = [range(each.address, each.address + each.size, 4) for each in functions]
-    entries = [body.start for body in bodies if pc in body]
-    found = (code.fetch(at) for body in bodies for at in body)
+    entries = [body.start for body in code.functions if pc in body]
+    found = (code.fetch(at) for body in code.functions for at in body)
     return tuple(i.pc + 4 for i in found if i and i.kind == "jal" and i.rd and i.imm in entries)
 
 

@@ -108,6 +108,16 @@ __dpa_global__ void hoisted_beside_a_count(flag_t *flag)
     while (!flag[0]) ((volatile uint32_t *)flag)[1]++;
 }
 
+__dpa_global__ void idle_for_ever(flag_t *flag)
+{
+    for (;;) {}
+}
+
+__dpa_global__ void count_for_ever(flag_t *flag)
+{
+    for (;;) ++*(volatile uint32_t *)flag;
+}
+
 struct job {
     doca_dpa_dev_sync_event_t steps;
     doca_dpa_dev_async_ops_t ops;

@@ -206,6 +206,15 @@ def test_a_flag_that_is_not_volatile(kernel, mended):
     assert ("`volatile`" in str(raised.value)) != mended
 
 
+@pytest.mark.parametrize("kernel", ["idle_for_ever", "count_for_ever"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_loop_that_never_had_a_test_is_not_blamed_on_a_flag(kernel, level):
+    with context(PROGRAMS[level, False], seed=0, timeout=0.1) as ctx:
+        with pytest.raises(dp.WaitTimeout, match="in an endless loop") as raised:
+            ctx.launch(kernel, ctx.to_device(bytes(8))).result()
+        assert not raised.value.findings
+
+
 def test_a_failed_wait_puts_the_cause_before_earlier_warnings():
     with context(PROGRAMS["-O2", False], seed=0, timeout=1) as ctx:
         ctx.completion(4, thread=job(ctx, "serve").thread)

@@ -47,7 +47,8 @@ class SkippedLoop:
         loads = [s for s in proof.steps if s.instruction.kind in ("load", "amo")]
         loads = [s for s in loads if s.places[0] not in self._updated]
         polled = [s for s in loads if self._is_shared(s.places[0])]
-        if not (polled or objects or proof.counters):
+        has_test = any(each.instruction.kind == "branch" for each in proof.steps)
+        if has_test and not (polled or objects or proof.counters):
             polled = loads  # a flag on its own stack
         self.reads = list(dict.fromkeys(each.places[0] for each in polled))
         sensing = polled or [s for s in proof.steps if s.instruction.kind == "csr"]

@@ -92,7 +92,7 @@ class Functions:
         text = [each for each in code.image.segments if each.executable]
         self.start = min((each.address for each in text), default=0) & ~3
         self.end = max((each.address + len(each.data) for each in text), default=0) + 3 & ~3
-        starts = {each.address & ~3 for each in code.image.symbols if each.kind == "function"}
+        starts = {body.start & ~3 for body in code.functions}
         self._bounds = sorted({self.start, self.end} | starts)
         self._functions: dict[int, Function] = {}
 

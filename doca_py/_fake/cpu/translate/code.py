@@ -5,7 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.isa.decode import Instruction, decode
@@ -27,6 +27,12 @@ class Code:
         self._text = [(part.address, part.data) for part in image.segments if part.executable]
         self._instructions: dict[int, Instruction] = {}
         self._units: dict[tuple[int, Mode], Unit] = {}
+
+    @cached_property
+    def functions(self) -> list[range]:
+        """The addresses of each function's instructions."""
+        functions = [each for each in self.image.symbols if each.kind == "function"]
+        return [range(each.address, each.address + each.size, 4) for each in functions]
 
     def fetch(self, pc: int) -> Instruction | None:
         """The instruction at `pc`, or None for an import's stub and for what is not code."""

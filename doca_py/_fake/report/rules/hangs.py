@@ -20,7 +20,7 @@ RULES = (
     Rule(
         "endless-loop",
         "warning",
-        "A wait fails while a kernel is in a loop that reads nothing. Usually the compiler has "
+        "A wait fails while a kernel is in a loop that reads no flag. Usually the compiler has "
         "moved the load of a flag out of it. The card's compiler may delete such a loop instead.",
         "declare the flag `volatile`, or read it with `__atomic_load_n`",
         "documented: C lets a compiler assume that nobody else changes a plain variable",
