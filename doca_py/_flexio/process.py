@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import doca_py as dp
+from doca_py._core.host_memory import LINE, host_array
 from doca_py._core.owner import Owner
+from doca_py._driver.interface import Handle
 from doca_py._errors import BackendError, DocaError, StateError, WaitTimeout
 from doca_py._flexio.command_queue import CommandQueue
 from doca_py._flexio.event_handler import EventHandler
-from doca_py._flexio.heap_reader import HeapReader
 from doca_py._flexio.message_stream import MessageStream
-from doca_py._flexio.window import ProtectionDomain, Window
+from doca_py._flexio.window import Window
 from doca_py._runtime.interface import LoadedProgram
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Handle
 
 _FIRST_FLEXIO_STATUS = _FINISHED = 0x40
 _FIRST_USER_STATUS = 0x80
+_READ_KERNEL = "doca_py_window_read_heap"
+_STAGING_BYTES = 1 << 20
+"""The most that one RPC reads. An RPC can cost 10 ms, so it is large, yet within FlexIO's limit."""
 
 
 class Process(Owner):
@@ -27,12 +28,12 @@ class Process(Owner):
 
     def __init__(self, device: dp.Device, loaded: LoadedProgram) -> None:
         super().__init__(device, loaded)
-        self._domain: ProtectionDomain | None = None
+        self._domain: Handle = None
         self._default_queue: CommandQueue | None = None
         self._queues: dict[CommandQueue, None] = {}
         self._steering: dict[object, Any] = {}
         """The entries that its steering rules have put into the NIC."""
-        self._reader = HeapReader(self)
+        self._staging: tuple[Window, memoryview] | None = None
         self._call_timed_out = False
         driver = self._driver
         with self._creating(device):
@@ -170,8 +171,8 @@ class Process(Owner):
     def _protection_domain(self) -> Handle:
         """All windows share one, so that a kernel can switch between their keys."""
         if self._domain is None:
-            self._domain = ProtectionDomain(self)
-        return self._domain._raw
+            self._domain = self._own(self._driver.ibv_alloc_pd(self._verbs), "ibv_dealloc_pd")
+        return self._domain
 
     def _call(self, name: str, function: Handle, values: tuple[int | bytes, ...]) -> int:
         self._check_alive()
@@ -195,7 +196,22 @@ class Process(Owner):
         self._driver.flexio_host2dev_memcpy(self._raw, source, source.nbytes, address)
 
     def _heap_read(self, address: int, destination: memoryview) -> None:
-        self._reader.read(address, destination)
+        """A kernel copies through a window, since FlexIO may have no copy to the host."""
+        self._require_bundled_kernels("reading a FlexIO heap buffer")
+        _, function = self._kernel(_READ_KERNEL, "rpc", "read()")
+        if self._staging is None:
+            memory = host_array(_STAGING_BYTES)
+            self._staging = self.window(memory), memory.data
+        window, staging = self._staging
+        while destination:
+            # With both sides aligned alike, the kernel's copy can move whole words.
+            skew = address % LINE
+            size = min(len(destination), _STAGING_BYTES - skew)
+            values = (window.id, window.lkey, window.address + skew, address, size)
+            if self._call(_READ_KERNEL, function, values):
+                raise BackendError("the kernel that reads the heap could not use its window")
+            destination[:size] = staging[skew : skew + size]
+            address, destination = address + size, destination[size:]
 
     def _heap_fill(self, address: int, byte: int, nbytes: int) -> None:
         self._driver.flexio_buf_dev_memset(self._raw, byte, nbytes, address)

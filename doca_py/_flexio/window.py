@@ -6,19 +6,9 @@ from typing import Any
 
 import doca_py as dp
 from doca_py._core.host_memory import registrable
-from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
 from doca_py._flexio.identified import Identified
 from doca_py._values import address_of
-
-
-class ProtectionDomain(Child):
-    """The verbs object that ties a window to the keys that it accepts."""
-
-    def __init__(self, process: dp.Process) -> None:
-        super().__init__(process)
-        with self._creating(process):
-            self._raw = self._own(self._driver.ibv_alloc_pd(process._verbs), "ibv_dealloc_pd")
 
 
 class Window(Identified):
