@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import json
+import re
 import sys
 from typing import Any
 
@@ -14,8 +15,7 @@ from rich.table import Column, Table
 
 from doca_py import _open
 from doca_py._choice import Backend
-from doca_py._cli.common import backend_option, console, device_option
-from doca_py._cli.quantities import format_size, parse_size, seconds_option
+from doca_py._cli.common import backend_option, console, device_option, seconds_option
 from doca_py._core.host_memory import LINE
 from doca_py._device import Device
 from doca_py._errors import Error
@@ -24,15 +24,28 @@ from doca_py._probes.bench import BENCHMARKS, Case, Measurement, cases, measure
 
 _REPORT_VERSION = 1
 _LARGEST = 256 << 20
+_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _NOT_A_CARD = "These figures are the fake's speed on this computer. They are not a card's."
 _CSV_VERSIONS = ("model", "firmware", "doca_version", "flexio_version", "dpacc_version")
 
 
+def _parse_size(text: str) -> int:
+    """Bytes, from text such as 4096, 4K or 1MiB."""
+    if match := re.fullmatch(r"\s*([0-9]{1,15}) ?(?:([KMG])I?)?B?\s*", text.upper()):
+        return int(match[1]) * _UNITS[match[2] or ""]
+    raise click.BadParameter(f"{text!r} is not a size such as 4096, 64K or 1M")
+
+
+def _format_size(size: int) -> str:
+    unit = next(unit for unit in reversed(_UNITS) if size % _UNITS[unit] == 0)
+    return f"{size // _UNITS[unit]} {unit}iB" if unit else f"{size} B"
+
+
 def _sizes(_: click.Context, __: click.Parameter, text: str) -> list[int]:
-    sizes = sorted({parse_size(part) for part in text.removesuffix(",").split(",")})
+    sizes = sorted({_parse_size(part) for part in text.removesuffix(",").split(",")})
     for size in sizes:
         if size % LINE or not 0 < size <= _LARGEST:
-            limits = f"from {LINE} B to {format_size(_LARGEST)}"
+            limits = f"from {LINE} B to {_format_size(_LARGEST)}"
             raise click.BadParameter(f"{size} is not a multiple of {LINE} {limits}")
     return sizes
 
@@ -89,7 +102,7 @@ def _measure_all(
     with Progress(*columns, console=stderr, transient=True, **settings) as progress:
         task = progress.add_task("", total=len(plan))
         for done, case in enumerate(plan):
-            label = f"{case.name} {format_size(case.size)}" if case.size else case.name
+            label = f"{case.name} {_format_size(case.size)}" if case.size else case.name
             progress.update(task, completed=done, description=f"{label:26}", refresh=True)
             try:
                 rows.append(measure(device, case, seconds))
@@ -102,7 +115,7 @@ def _table(report: dict[str, Any], rows: list[Measurement]) -> None:
     table = Table("Benchmark", *(Column(text, justify="right") for text in headings), box=None)
     for name, size, samples, *figures in rows:
         cells = ("" if figure is None else f"{figure:,.1f}" for figure in figures)
-        table.add_row(name, format_size(size) if size else "", str(samples), *cells)
+        table.add_row(name, _format_size(size) if size else "", str(samples), *cells)
     out = console()
     out.print(report["note"] or environment.headline(report["device"]), style="bold")
     out.print(

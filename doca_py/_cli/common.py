@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import click
 from rich.console import Console
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_DAY = 86400
 
 backend_option = click.option(
     "--backend",
@@ -11,6 +18,16 @@ backend_option = click.option(
     help="By default DOCA_PY_BACKEND, else the card if there is one.",
 )
 device_option = click.option("--device", help="A PCI address or an IB name.")
+
+
+def seconds_option(name: str, default: float, meaning: str) -> Callable[[F], F]:
+    def check(_: click.Context, __: click.Parameter, seconds: float) -> float:
+        if not 0 < seconds <= _DAY:
+            raise click.BadParameter(f"{seconds} is not more than 0 and at most {_DAY}")
+        return seconds
+
+    settings: dict[str, Any] = {"default": default, "show_default": True, "metavar": "SECONDS"}
+    return click.option(name, type=float, callback=check, help=meaning, **settings)
 
 
 def console() -> Console:

@@ -64,7 +64,7 @@ def _live_checks(device: str | None, checks: list[Check], has_dpa: bool) -> list
 
 def _try(step: str, device: str | None) -> Check:
     """Run a step in a process of its own, since it may hang or crash inside C."""
-    arguments = [sys.executable, "-m", "doca_py._cli.doctor_step", step, device or ""]
+    arguments = [sys.executable, "-m", "doca_py._probes.selftest", step, device or ""]
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
         try:
             detail = child.communicate(timeout=_STEP_LIMIT)[1].decode(errors="replace").strip()

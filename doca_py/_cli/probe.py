@@ -13,8 +13,7 @@ import click
 from rich.text import Text
 
 from doca_py._choice import Backend
-from doca_py._cli.common import backend_option, console, device_option
-from doca_py._cli.quantities import seconds_option
+from doca_py._cli.common import backend_option, console, device_option, seconds_option
 from doca_py._probes import environment
 from doca_py._probes.context import RISKS, SAFE
 from doca_py._probes.runner import Outcome, Result, Runner, catalogue, select

@@ -68,7 +68,7 @@ def test_a_failed_notify_does_not_blame_the_attributes(monkeypatch):
     popen = subprocess.Popen
 
     def start(command, *args, **options):
-        if "doca_py._cli.doctor_step" in command:
+        if "doca_py._probes.selftest" in command:
             command = [sys.executable, "-c", only_notify_fails, *command[3:]]
         return popen(command, *args, **options)
 
