@@ -16,7 +16,8 @@ from doca_py._choice import Backend
 from doca_py._cli.common import backend_option, console, device_option, seconds_option
 from doca_py._probes import environment
 from doca_py._probes.context import RISKS, SAFE
-from doca_py._probes.runner import Outcome, Result, Runner, catalogue, select
+from doca_py._probes.isolation import Outcome
+from doca_py._probes.runner import Result, Runner, catalogue, select
 
 _INTERRUPTED = 130
 _STYLES = {"same": "green", "differs": "bold yellow", "unsettled": "bold red", "fake-only": "dim"}

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -25,7 +26,7 @@ from doca_py._runtime.interface import DEVICE_LOGGER
 if TYPE_CHECKING:
     from doca_py._device import Device
     from doca_py._dpa.context import Context
-    from doca_py._driver.interface import Handle
+    from doca_py._driver.interface import Driver, Handle
     from doca_py._flexio.process import Process
     from doca_py._packets.wire import Wire
     from doca_py._probes.isolation import Send
@@ -93,23 +94,19 @@ def probe(
     return register
 
 
+@dataclass
 class ProbeContext:
     """One probe's device and results. Each fact is sent at once, so that it survives a crash."""
 
-    def __init__(
-        self,
-        device: Device,
-        program: Program,
-        send: Send,
-        rdma_device: str | None,
-        interface: str | None = None,
-    ) -> None:
-        self.device = device
-        self.program = program
-        self.driver = device.driver
-        self._send = send
-        self._rdma_device = rdma_device
-        self._interface = interface
+    device: Device
+    program: Program
+    send: Send
+    rdma_device: str | None
+    interface: str | None
+
+    @property
+    def driver(self) -> Driver:
+        return self.device.driver
 
     @cached_property
     def ctx(self) -> Context:
@@ -118,7 +115,7 @@ class ProbeContext:
     @cached_property
     def rdma_ctx(self) -> Context:
         """The context for RDMA objects: `ctx`, or its extension to the `--rdma-device`."""
-        return self.ctx.extend(self._rdma_device) if self._rdma_device else self.ctx
+        return self.ctx.extend(self.rdma_device) if self.rdma_device else self.ctx
 
     @cached_property
     def process(self) -> Process:
@@ -126,15 +123,15 @@ class ProbeContext:
 
     @cached_property
     def wire(self) -> Wire:
-        return self.device.wire(self._interface)
+        return self.device.wire(self.interface)
 
     def note(self, name: str, value: object) -> None:
         """Record a fact to compare with the fake's. It must not depend on addresses or speed."""
-        self._send("fact", [name, value])
+        self.send("fact", [name, value])
 
     def remark(self, text: str) -> None:
         """Record something for the report that is not compared."""
-        self._send("remark", text)
+        self.send("remark", text)
 
     def attempt(self, name: str, function: Callable[..., object], *args: Any) -> bool:
         """Note what a call returns or how it fails, and tell whether it succeeded."""

@@ -20,22 +20,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+from doca_py._errors import BuildError, Error
+
 Send = Callable[[str, Any], None]
+"""Passes a "fact", a "remark" or the "end" of the task to the parent at once."""
 
 _KILL_TIMEOUT = 10
 """Seconds to wait for a killed process to exit. One that is stuck in a driver may never."""
-_OUTPUT_TAIL = 2000
+_MAX_REMARK_LENGTH = 2000
 
 
-class Child(NamedTuple):
-    messages: list[tuple[str, Any]]
-    status: int | None
-    """As `subprocess` gives it, or None if the time ran out."""
-    output: str
-    """The end of what it printed."""
+class Outcome(NamedTuple):
+    status: str
+    """"completed", "failed", "build-failed", "crashed" or "hung"."""
+    facts: dict[str, Any]
+    reason: str
+    """Why it did not complete."""
+    remarks: list[str]
 
 
-def isolated(task: Callable[[Send], None], limit: float) -> Child:
+def run_isolated(task: Callable[[Send], None], limit: float) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="doca_py-", ignore_cleanup_errors=True) as scratch:
         messages, output = Path(scratch, "messages"), Path(scratch, "output")
         messages.touch()
@@ -54,8 +58,25 @@ def isolated(task: Callable[[Send], None], limit: float) -> Child:
             status = _reap(pid)
         # The last line is empty, or was cut short.
         lines = messages.read_text(encoding="utf-8").split("\n")[:-1]
-        tail = output.read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
-        return Child([tuple(json.loads(line)) for line in lines], status if ended else None, tail)
+        printed = output.read_bytes()[-_MAX_REMARK_LENGTH:].decode(errors="replace").strip()
+    return _outcome([json.loads(line) for line in lines], printed, status if ended else None, limit)
+
+
+def _outcome(messages: list[Any], printed: str, exit_status: int | None, limit: float) -> Outcome:
+    if exit_status is None:
+        exited = ["hung", f"no end in {limit:g} s"]
+    elif exit_status < 0:
+        exited = ["crashed", signal.strsignal(-exit_status) or f"signal {-exit_status}"]
+    else:
+        exited = ["crashed", f"exit status {exit_status}"]
+    status, reason = next((value for kind, value in messages if kind == "end"), exited)
+    remarks = [value[:_MAX_REMARK_LENGTH] for kind, value in messages if kind == "remark"]
+    if exit_status != 0 and [status, reason] != exited:
+        remarks.append("while closing, it {}: {}".format(*exited))
+    if printed:
+        remarks.append(f"printed: {printed}")
+    facts = dict(value for kind, value in messages if kind == "fact")
+    return Outcome(status, facts, reason, remarks)
 
 
 def _in_child(task: Callable[[Send], None], limit: float, messages: Path, output: Path) -> NoReturn:
@@ -72,12 +93,24 @@ def _in_child(task: Callable[[Send], None], limit: float, messages: Path, output
             for descriptor in (1, 2):
                 os.dup2(printed.fileno(), descriptor)
             try:
-                task(lambda kind, value: print(json.dumps([kind, value]), file=sent))
+                _run(task, lambda kind, value: print(json.dumps([kind, value]), file=sent))
                 status = 0
             except BaseException:
                 traceback.print_exc()
     finally:
         os._exit(status)
+
+
+def _run(task: Callable[[Send], None], send: Send) -> None:
+    try:
+        task(send)
+    except Error as error:
+        send("end", ["build-failed" if isinstance(error, BuildError) else "failed", str(error)])
+    except Exception as error:
+        send("end", ["failed", repr(error)])
+        traceback.print_exc()
+    else:
+        send("end", ["completed", ""])
 
 
 def _reap(pid: int) -> int | None:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import difflib
 import pkgutil
-import signal
-import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from doca_py import _open
 from doca_py._choice import Backend
 from doca_py._device import Device
-from doca_py._errors import ArgumentValueError, BackendError, BuildError, DpaWarning, Error
+from doca_py._errors import ArgumentValueError, BackendError, DpaWarning, Error
 from doca_py._probes import environment, topics
 from doca_py._probes.context import (
     PROGRAM,
@@ -26,14 +25,13 @@ from doca_py._probes.context import (
     Probe,
     ProbeContext,
 )
-from doca_py._probes.isolation import Send, isolated
+from doca_py._probes.isolation import Outcome, Send, run_isolated
 from doca_py._program.rv64.clang import build_image
 from doca_py._releases import parse_release
 
 _REPORT_VERSION = 1
 _SETUP_TIMEOUT = 300
 """Seconds for finding the card and building the program that most probes share."""
-_MAX_REMARK_LENGTH = 2000
 _FAKE_SECOND_FUNCTION = "fake_2"
 
 
@@ -58,15 +56,6 @@ def select(names: Sequence[str], risk: str) -> list[Probe]:
     return [each for each in probes if (each.name in names if names else each.risk in allowed)]
 
 
-class Outcome(NamedTuple):
-    status: str
-    """"completed", "failed", "build-failed", "crashed" or "hung"."""
-    facts: dict[str, Any]
-    reason: str
-    """Why it did not complete."""
-    remarks: list[str]
-
-
 class Result(NamedTuple):
     probe: Probe
     fake: Outcome
@@ -82,37 +71,29 @@ class Result(NamedTuple):
         return "same" if same else "differs"
 
 
+@dataclass
 class Runner:
     """Runs each probe in a fork of this process, and so must never open a card itself."""
 
-    def __init__(
-        self,
-        probes: list[Probe],
-        device: str | None,
-        rdma_device: str | None,
-        timeout: float,
-        wire: str | None = None,
-    ) -> None:
-        self.probes = probes
-        self.results: list[Result] = []
-        self.card: dict[str, Any] | None = None
-        self.lost: str | None = None
-        self.release: str | None = None
-        """The DOCA release that the fake stands for: the card's, if the fake knows it."""
-        self._wanted = device
-        self._rdma_device = rdma_device
-        self._timeout = timeout
-        self._wire = wire
-        self._host = environment.describe_host()
+    probes: list[Probe]
+    device: str | None
+    rdma_device: str | None
+    timeout: float
+    wire: str | None
+    results: list[Result] = field(default_factory=list)
+    card: dict[str, Any] | None = None
+    lost: str | None = None
+    release: str | None = None
+    """The DOCA release that the fake stands for: the card's, if the fake knows it."""
 
     def find_card(self, backend: Backend | None) -> None:
         """Set `card`, if `backend` allows one."""
 
         def find(send: Send) -> None:
-            with _open.open(backend, device=self._wanted) as device:
+            with _open.open(backend, device=self.device) as device:
                 send("fact", ["device", environment.describe_device(device)])
 
-        found = _run_isolated(find, _SETUP_TIMEOUT)
+        found = run_isolated(find, _SETUP_TIMEOUT)
         if found.status != "completed":
             raise BackendError(found.reason)
         if found.facts["device"]["backend"] == "native":
@@ -127,13 +108,13 @@ class Runner:
         _preload()
 
     def run(self, probe: Probe) -> Result:
-        limit = self._timeout + probe.extra_seconds
-        fake, card = _run_isolated(lambda send: self._on_fake(probe, send), limit), None
-        if self.card and not self.lost and (self._wire or not probe.needs_wire):
-            card = _run_isolated(lambda send: self._on_card(probe, send), limit)
+        limit = self.timeout + probe.extra_seconds
+        fake, card = run_isolated(lambda send: self._on_fake(probe, send), limit), None
+        if self.card and not self.lost and (self.wire or not probe.needs_wire):
+            card = run_isolated(lambda send: self._on_card(probe, send), limit)
         self.results.append(result := Result(probe, fake, card))
         suspect = card and (probe.risk != SAFE or card.status != "completed")
-        if suspect and (problem := self._health_check(max(self._timeout, 3 * WAIT_TIMEOUT))):
+        if suspect and (problem := self._health_check(max(self.timeout, 3 * WAIT_TIMEOUT))):
             self.lost = f"the card stopped answering after {probe.name}: {problem}"
         return result
 
@@ -141,10 +122,10 @@ class Runner:
         pending = [probe.name for probe in self.probes[len(self.results) :]]
         return {
             "version": _REPORT_VERSION,
-            "host": self._host,
+            "host": environment.describe_host(),
             "card": self.card,
-            "rdma_device": self._rdma_device,
-            "wire": self._wire,
+            "rdma_device": self.rdma_device,
+            "wire": self.wire,
             "complete": not pending and not self.lost,
             "card_lost": self.lost,
             "not_run": pending,
@@ -154,18 +135,19 @@ class Runner:
     def _on_card(self, probe: Probe, send: Send) -> None:
         name = self.card and self.card["name"]
         device = _open.open("native", device=name or None, timeout=WAIT_TIMEOUT)
-        _experiment(device, probe, send, self._rdma_device, self._wire)
+        _experiment(device, probe, send, self.rdma_device, self.wire)
 
     def _on_fake(self, probe: Probe, send: Send) -> None:
         # With a seed the answers repeat, and timeouts pass in modelled time.
-        options: dict[str, Any] = {"seed": 0, "checks": "default", "release": self.release}
-        device = _open.open("fake", timeout=WAIT_TIMEOUT, **options)
-        _experiment(device, probe, send, self._rdma_device and _FAKE_SECOND_FUNCTION)
+        device = _open.open(
+            "fake", timeout=WAIT_TIMEOUT, seed=0, checks="default", release=self.release
+        )
+        _experiment(device, probe, send, self.rdma_device and _FAKE_SECOND_FUNCTION)
 
     def _health_check(self, limit: float) -> str:
         """Why the card does not answer an RPC, or "" if it does."""
         check = Probe("", "", SAFE, _answer_rpc, 0, PROGRAM)
-        return _run_isolated(lambda send: self._on_card(check, send), limit).reason
+        return run_isolated(lambda send: self._on_card(check, send), limit).reason
 
 
 def _answer_rpc(env: ProbeContext) -> None:
@@ -194,35 +176,6 @@ def _experiment(
                 send("remark", f"finding: {code}")
         # Sent before closing, since a probe may leave things in a state that cannot be closed.
         send("end", ["completed", ""])
-
-
-def _run_isolated(task: Callable[[Send], None], limit: float) -> Outcome:
-    def guarded(send: Send) -> None:
-        try:
-            task(send)
-        except Error as error:
-            send("end", ["build-failed" if isinstance(error, BuildError) else "failed", str(error)])
-        except Exception as error:
-            send("end", ["failed", repr(error)])
-            traceback.print_exc()
-        else:
-            send("end", ["completed", ""])
-
-    child = isolated(guarded, limit)
-    if child.status is None:
-        exited = ["hung", f"no end in {limit:g} s"]
-    elif child.status < 0:
-        exited = ["crashed", signal.strsignal(-child.status) or f"signal {-child.status}"]
-    else:
-        exited = ["crashed", f"exit status {child.status}"]
-    status, reason = next((value for kind, value in child.messages if kind == "end"), exited)
-    remarks = [value[:_MAX_REMARK_LENGTH] for kind, value in child.messages if kind == "remark"]
-    if child.status != 0 and [status, reason] != exited:
-        remarks.append("while closing, it {}: {}".format(*exited))
-    if child.output:
-        remarks.append(f"printed: {child.output}")
-    facts = dict(value for kind, value in child.messages if kind == "fact")
-    return Outcome(status, facts, reason, remarks)
 
 
 def _entry(result: Result) -> dict[str, Any]:
