@@ -5,22 +5,16 @@ from __future__ import annotations
 import itertools
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from doca_py._core.host_memory import host_array
-from doca_py._errors import BackendError
+import doca_py as dp
 from doca_py._probes.context import KERNELS
-from doca_py._program.program import Program
 
-if TYPE_CHECKING:
-    from doca_py._device import Device
-
-PROGRAM = Program(KERNELS / "bench.c")
+PROGRAM = dp.Program(KERNELS / "bench.c")
 
 _MIN_SAMPLES = 3
 _MAX_SAMPLES = 100_000
@@ -55,14 +49,12 @@ def _timed(work: Callable[[], object]) -> float:
 
 def _check(right: object, what: str) -> None:
     if not right:
-        raise BackendError(f"{what}, so its speed is not reported. Run `doca-py doctor`.")
+        raise dp.BackendError(f"{what}, so its speed is not reported. Run `doca-py doctor`.")
 
 
-@contextmanager
-def _rpc(device: Device, size: int, *, flexio: bool) -> Iterator[Sampler]:
+def _rpc(owner: dp.Context | dp.Process, size: int) -> Sampler:
     numbers = itertools.count()
-    owner = device.flexio(PROGRAM) if flexio else device.context(PROGRAM)
-    call = getattr(owner, "call" if flexio else "rpc")
+    call = owner.call if isinstance(owner, dp.Process) else owner.rpc
 
     def sample(_: int) -> float:
         number, start = next(numbers), time.perf_counter()
@@ -71,98 +63,90 @@ def _rpc(device: Device, size: int, *, flexio: bool) -> Iterator[Sampler]:
         _check(answer == number + 1, "an RPC returned a wrong result")
         return seconds
 
-    with owner:
-        yield sample
+    return sample
 
 
-@contextmanager
-def _launch(device: Device, size: int) -> Iterator[Sampler]:
+def _launch(ctx: dp.Context, size: int) -> Sampler:
     launches = itertools.count(1)
-    with device.context(PROGRAM) as ctx:
-        counter = ctx.to_device(bytes(8))
+    counter = ctx.to_device(bytes(8))
 
-        def sample(_: int) -> float:
-            seconds = _timed(lambda: ctx.launch("bench_count", counter).result())
-            _check(counter.read(np.uint64)[0] == next(launches), "a launch did not run once")
-            return seconds
+    def sample(_: int) -> float:
+        seconds = _timed(lambda: ctx.launch("bench_count", counter).result())
+        _check(counter.read(np.uint64)[0] == next(launches), "a launch did not run once")
+        return seconds
 
-        yield sample
+    return sample
 
 
-@contextmanager
-def _event(device: Device, size: int) -> Iterator[Sampler]:
+def _event(ctx: dp.Context, size: int) -> Sampler:
     values = itertools.count(1)
-    with device.context(PROGRAM) as ctx:
-        event = ctx.sync_event(publisher="cpu", subscriber="dpa")
+    event = ctx.sync_event(publisher="cpu", subscriber="dpa")
 
-        def sample(_: int) -> float:
-            value = next(values)
-            seconds = _timed(lambda: event.set(value))
-            _check(event.value == value, "an event lost its value")
-            return seconds
+    def sample(_: int) -> float:
+        value = next(values)
+        seconds = _timed(lambda: event.set(value))
+        _check(event.value == value, "an event lost its value")
+        return seconds
 
-        yield sample
+    return sample
 
 
-@contextmanager
-def _copy(device: Device, size: int, *, to_device: bool, stream: bool) -> Iterator[Sampler]:
-    data, copy = host_array(size // 8, np.uint64), host_array(size // 8, np.uint64)
+def _copy(ctx: dp.Context, size: int, *, to_device: bool, stream: bool) -> Sampler:
+    data, copy = dp.host_array(size // 8, np.uint64), dp.host_array(size // 8, np.uint64)
     data[:] = np.arange(data.size)
-    with device.context(PROGRAM) as ctx:
-        heap = ctx.alloc(size)
-        write: Callable[[], object] = partial(heap.write, data)
-        read: Callable[[], object] = partial(heap.read_into, copy)
-        if stream:
-            copies = ctx.stream()
-            _check(copies.method != "blocking", "async copies failed their self-test")
+    heap = ctx.alloc(size)
+    write: Callable[[], object] = partial(heap.write, data)
+    read: Callable[[], object] = partial(heap.read_into, copy)
+    if stream:
+        copies = ctx.stream()
+        _check(copies.method != "blocking", "async copies failed their self-test")
 
-            def move(destination: object, source: object) -> None:
-                copies.copy(destination, source).result()
+        def move(destination: object, source: object) -> None:
+            copies.copy(destination, source).result()
 
-            write, read = partial(move, heap, data), partial(move, copy, heap)
+        write, read = partial(move, heap, data), partial(move, copy, heap)
 
-        def sample(_: int) -> float:
-            # New data each time, so that a copy which does nothing cannot pass.
-            np.add(data, 1, out=data)
-            writing, reading = _timed(write), _timed(read)
-            _check(np.array_equal(data, copy), "a copy moved wrong data")
-            return writing if to_device else reading
+    def sample(_: int) -> float:
+        # New data each time, so that a copy which does nothing cannot pass.
+        np.add(data, 1, out=data)
+        writing, reading = _timed(write), _timed(read)
+        _check(np.array_equal(data, copy), "a copy moved wrong data")
+        return writing if to_device else reading
 
-        yield sample
+    return sample
 
 
-@contextmanager
-def _window(device: Device, size: int, *, write: bool) -> Iterator[Sampler]:
-    words = host_array(size // 8, np.uint64)
+def _window(process: dp.Process, size: int, *, write: bool) -> Sampler:
+    words = dp.host_array(size // 8, np.uint64)
     expected = np.arange(1, words.size + 1, dtype=np.uint64)
-    with device.flexio(PROGRAM) as process:
-        window = process.window(words)
+    window = process.window(words)
 
-        def call(kernel: str, start: int, *args: int) -> int:
-            count = min(_WINDOW_PIECE, words.size - start)
-            place = window.id, window.lkey, window.address + 8 * start
-            return process.call(kernel, *place, count, *args)
+    def call(kernel: str, start: int, *args: int) -> int:
+        count = min(_WINDOW_PIECE, words.size - start)
+        place = window.id, window.lkey, window.address + 8 * start
+        return process.call(kernel, *place, count, *args)
 
-        def sample(passes: int) -> float:
-            words[:] = 0 if write else expected
-            starts, began = range(0, words.size, _WINDOW_PIECE), time.perf_counter()
-            if write:
-                total = sum(call("bench_write", start, passes, start) for start in starts)
-            else:
-                total = sum(call("bench_read", start, passes) for start in starts)
-            seconds = time.perf_counter() - began
-            _check(np.array_equal(words, expected), "a window stored wrong data")
-            right = 0 if write else passes * int(expected.sum())
-            _check((total - right) % 2**64 == 0, "a window loaded wrong data")
-            return seconds
+    def sample(passes: int) -> float:
+        words[:] = 0 if write else expected
+        starts, began = range(0, words.size, _WINDOW_PIECE), time.perf_counter()
+        if write:
+            total = sum(call("bench_write", start, passes, start) for start in starts)
+        else:
+            total = sum(call("bench_read", start, passes) for start in starts)
+        seconds = time.perf_counter() - began
+        _check(np.array_equal(words, expected), "a window stored wrong data")
+        right = 0 if write else passes * int(expected.sum())
+        _check((total - right) % 2**64 == 0, "a window loaded wrong data")
+        return seconds
 
-        yield sample
+    return sample
 
 
-_Benchmark = Callable[["Device", int], AbstractContextManager[Sampler]]
+_Benchmark = Callable[[Any, int], Sampler]
+"""Sets up a context, or a process for those in `_ON_FLEXIO`, for work of that size."""
 _LATENCIES: dict[str, _Benchmark] = {
-    "rpc": partial(_rpc, flexio=False),
-    "flexio-call": partial(_rpc, flexio=True),
+    "rpc": _rpc,
+    "flexio-call": _rpc,
     "launch": _launch,
     "event-set": _event,
 }
@@ -177,6 +161,7 @@ _WINDOWS: dict[str, _Benchmark] = {
     "window-write": partial(_window, write=True),
 }
 BENCHMARKS = _LATENCIES | _COPIES | _WINDOWS
+_ON_FLEXIO = {"flexio-call", *_WINDOWS}
 
 
 def cases(names: Sequence[str], sizes: Sequence[int]) -> list[Case]:
@@ -187,9 +172,11 @@ def cases(names: Sequence[str], sizes: Sequence[int]) -> list[Case]:
     ]
 
 
-def measure(device: Device, case: Case, seconds: float) -> Measurement:
+def measure(device: dp.Device, case: Case, seconds: float) -> Measurement:
     """Sample one case for about `seconds`."""
-    with BENCHMARKS[case.name](device, case.size or 0) as sample:
+    start = device.flexio if case.name in _ON_FLEXIO else device.context
+    with start(PROGRAM) as owner:
+        sample = BENCHMARKS[case.name](owner, case.size or 0)
         sample(1)  # The first sample pays for pools, registrations and caches.
         batch = 1
         # A window's kernel repeats its work, so that the RPC around it counts for little.
