@@ -6,22 +6,19 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pytest
 
+import doca_py as dp
 from doca_py import _open
 from doca_py._core.card_lock import card_lock
-from doca_py._errors import Error
-
-if TYPE_CHECKING:
-    from doca_py._core.info import DeviceInfo
 
 _HEALTH_TIMEOUT = 10.0
 
 
 class Card:
-    def __init__(self, info: DeviceInfo, run_id: str) -> None:
+    def __init__(self, info: dp.DeviceInfo, run_id: str) -> None:
         self._name = info.name
         self._pci_address = info.pci_address
         # A file, so that every xdist worker of the run learns of the loss.
@@ -44,15 +41,22 @@ class Card:
             if not self._reservations:
                 self._lock.close()
 
-    def report_lost(self, test: str, error: Error) -> str:
-        message = f"the card {self._name} was lost at {test}, and is not tried again: {error}"
-        self._lost_marker.write_text(message, encoding="utf-8")
-        return message
+    def open(self, test: str, options: dict[str, Any]) -> dp.Device:
+        try:
+            return _open.open("native", **options)
+        except dp.Error as error:
+            message = self._report_lost(test, error)
+        pytest.fail(message, pytrace=False)
 
     def check_health(self, test: str) -> None:
         """After a failure, see whether the card still answers an RPC."""
         try:
             with _open.open("native", device=self._name) as device, device.context() as ctx:
                 ctx.rpc("doca_py_sum", 0, 0, 0, timeout=_HEALTH_TIMEOUT)
-        except Error as error:
-            self.report_lost(test, error)
+        except dp.Error as error:
+            self._report_lost(test, error)
+
+    def _report_lost(self, test: str, error: dp.Error) -> str:
+        message = f"the card {self._name} was lost at {test}, and is not tried again: {error}"
+        self._lost_marker.write_text(message, encoding="utf-8")
+        return message

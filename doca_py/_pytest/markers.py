@@ -22,11 +22,6 @@ class Target(NamedTuple):
         return self.backend if self.seed is None else f"{self.backend}-seed{self.seed}"
 
 
-class Expected(NamedTuple):
-    allowed: set[str]
-    required: set[str]
-
-
 def target_of(item: pytest.Item) -> Target | None:
     """The target in the test's name, if the run has several."""
     parameters = getattr(getattr(item, "callspec", None), "params", {})
@@ -48,13 +43,13 @@ def fake_options(node: pytest.Item | pytest.Collector) -> dict[str, Any]:
     return options
 
 
-def expected_findings(item: pytest.Item) -> Expected:
-    expected = Expected(set(), set())
-    for marker in item.iter_markers("dpa_expect"):
-        expected.allowed.update(marker.args)
-        if marker.kwargs.get("strict", True):
-            expected.required.update(marker.args)
-    return expected
+def allowed_findings(item: pytest.Item) -> set[str]:
+    return {code for marker in item.iter_markers("dpa_expect") for code in marker.args}
+
+
+def required_findings(item: pytest.Item) -> set[str]:
+    strict = [each for each in item.iter_markers("dpa_expect") if each.kwargs.get("strict", True)]
+    return {code for marker in strict for code in marker.args}
 
 
 def marker_error(item: pytest.Item) -> str | None:

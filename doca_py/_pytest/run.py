@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from doca_py._errors import DpaWarning
-from doca_py._pytest.markers import Target, expected_findings, target_of
+from doca_py._pytest.markers import Target, allowed_findings, required_findings, target_of
 from doca_py._runtime.interface import DEVICE_LOGGER
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class TestRun:
     @contextmanager
     def listening(self) -> Iterator[None]:
         """Keep the device log, and keep expected findings out of pytest's warnings."""
-        for code in expected_findings(self.item).allowed:
+        for code in allowed_findings(self.item):
             warnings.filterwarnings("ignore", rf"(?s).*\[{re.escape(code)}\]", DpaWarning)
         logger = logging.getLogger(DEVICE_LOGGER)
         level = logger.level
@@ -70,7 +70,7 @@ class TestRun:
         """Fail the test on an unexpected finding, and if asked on a missing one."""
         problems = [f"unexpected finding: {finding}" for finding in self._unexpected()]
         if demand_expected and self.target and self.target.backend == "fake":
-            missing = expected_findings(self.item).required - {f.code for f in self._findings()}
+            missing = required_findings(self.item) - {f.code for f in self._findings()}
             problems += [f"the expected finding {code} did not occur" for code in sorted(missing)]
             problems += [_CLOSING_HINT] if missing else []
         if problems:
@@ -119,7 +119,7 @@ class TestRun:
 
     def _unexpected(self) -> list[Finding]:
         findings = self._findings()[self._excused :]
-        return [each for each in findings if each.code not in expected_findings(self.item).allowed]
+        return [each for each in findings if each.code not in allowed_findings(self.item)]
 
 
 def _is_finding(error: BaseException) -> bool:

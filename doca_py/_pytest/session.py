@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from doca_py import _open
-from doca_py._errors import Error
 from doca_py._pytest import markers
 from doca_py._pytest.markers import SHARED_FIXTURES, Target
 from doca_py._pytest.repeats import RepeatFilter
 from doca_py._pytest.reporting import Reporting
 from doca_py._pytest.run import TestRun
-from doca_py._pytest.settings import read_settings
+from doca_py._pytest.settings import Settings
 from doca_py._pytest.summary import counts_record, device_record, relative
 from doca_py._pytest.targets import Targets
 from doca_py._pytest.termination import Termination
@@ -36,7 +35,7 @@ class Session:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self.settings = settings = read_settings(config)
+        self.settings = settings = Settings(config)
         self.targets = Targets(settings)
         self._shared: dict[str, WatchedDevice] = {}
         """The open devices of wider scope, by fixture."""
@@ -109,13 +108,15 @@ class Session:
         assert run.target is not None
         backend, options = run.target.backend, self.targets.open_options(run.target, request.node)
         with ExitStack() as cleanup:
-            if card := self._card if backend == "native" else None:
-                cleanup.enter_context(card.reserved())
-            device = _open_for(run.item, options, card)
+            if backend == "native":
+                cleanup.enter_context(self._card.reserved())
+                device = self._card.open(run.item.nodeid, options)
+            else:
+                device = _open.open("fake", **options)
             if options.get("coverage"):
                 cleanup.callback(self._keep_coverage, device)
             rdma_device = self.settings.rdma_device_on(backend)
-            watched = WatchedDevice(device, run.target, options, request, rdma_device)
+            watched = WatchedDevice(device, run.target, options, request.node, rdma_device)
             run.watch(watched)
             yield cleanup.enter_context(closing(watched))
 
@@ -173,7 +174,7 @@ class Session:
         yield
         if run.devices:
             run.check_findings(demand_expected=True)
-        elif markers.expected_findings(item).required:
+        elif markers.required_findings(item):
             message = "dpa_expect watches only dpa_device, and this test does not use that fixture"
             pytest.fail(message, pytrace=False)
 
@@ -230,13 +231,3 @@ def _exported(**settings: object) -> pytest.MonkeyPatch:
         if value is not None:
             environment.setenv(f"DOCA_PY_{name.upper()}", str(value))
     return environment
-
-
-def _open_for(item: pytest.Item, options: dict[str, Any], card: Card | None) -> Device:
-    try:
-        return _open.open("native" if card else "fake", **options)
-    except Error as error:
-        if card is None:
-            raise
-        message = card.report_lost(item.nodeid, error)
-    pytest.fail(message, pytrace=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import pytest
 
@@ -17,23 +17,30 @@ FAKE_OPTIONS = ("checks", "release", "mode")
 """Settings that go to the fake as they are. Each is also in a table of pytest_plugin.py."""
 
 
-class Settings(NamedTuple):
-    backend: str
-    device: str | None
-    rdma_device: str | None
-    wire: str | None
-    seed: int | None
-    seeds: int | None
-    fake_options: dict[str, str]
-    timeout: float | None
-    coverage_file: str | None
-    """None unless coverage was asked for."""
-    least_coverage: float | None
-    jit: bool
-
-    @property
-    def needs_card(self) -> bool:
-        return self.backend in ("native", "both")
+class Settings:
+    def __init__(self, config: pytest.Config) -> None:
+        self.backend = backend = _text(config, "backend") or "auto"
+        if backend not in _BACKENDS:
+            known = ", ".join(_BACKENDS)
+            raise pytest.UsageError(f"--dpa-backend must be {known}, not {backend!r}")
+        self.needs_card = backend in ("native", "both")
+        self.device = _text(config, "device")
+        self.rdma_device = _text(config, "rdma_device") or _variable("rdma_device")
+        self.wire = _text(config, "wire") or _variable("wire")
+        self.seed = _seed(config)
+        # One seed on the command line means that seed alone, whatever count the ini file has.
+        one_seed = config.getoption("dpa_seed") and not config.getoption("dpa_seeds")
+        self.seeds: int | None = None if one_seed else _number(config, "seeds", int, 1)
+        given = {name: _text(config, name) or _variable(name) for name in FAKE_OPTIONS}
+        given["checks"] = ",".join((given["checks"] or "").replace(",", " ").split())
+        self.fake_options = {name: value for name, value in given.items() if value}
+        self.timeout: float | None = _number(config, "timeout", float, 0)
+        self.jit = _jit(config)
+        self.least_coverage: float | None = _number(config, "cov_fail_under", float, 0, 100)
+        asked = config.getoption("dpa_cov") or config.getoption("dpa_cov_file")
+        asked = asked or config.getini("dpa_cov") or self.least_coverage is not None
+        self.coverage_file = (_text(config, "cov_file") or "dpa-coverage.lcov") if asked else None
+        """None unless coverage was asked for."""
 
     def open_options(self, backend: str) -> dict[str, Any]:
         """Keywords for `dp.open`, except the seed."""
@@ -49,32 +56,6 @@ class Settings(NamedTuple):
         """The second function's name, unless it belongs to the other backend."""
         name = self.rdma_device
         return name if name and name.startswith("fake") == (backend == "fake") else None
-
-
-def read_settings(config: pytest.Config) -> Settings:
-    backend = _text(config, "backend") or "auto"
-    if backend not in _BACKENDS:
-        raise pytest.UsageError(f"--dpa-backend must be {', '.join(_BACKENDS)}, not {backend!r}")
-    # One seed on the command line means that seed alone, whatever count the ini file has.
-    one_seed = config.getoption("dpa_seed") and not config.getoption("dpa_seeds")
-    coverage = config.getoption("dpa_cov") or config.getoption("dpa_cov_file")
-    least_coverage = _number(config, "cov_fail_under", float, 0, 100)
-    coverage = coverage or config.getini("dpa_cov") or least_coverage is not None
-    given = {name: _text(config, name) or _variable(name) for name in FAKE_OPTIONS}
-    given["checks"] = ",".join((given["checks"] or "").replace(",", " ").split())
-    return Settings(
-        backend,
-        _text(config, "device"),
-        _text(config, "rdma_device") or _variable("rdma_device"),
-        _text(config, "wire") or _variable("wire"),
-        _seed(config),
-        None if one_seed else _number(config, "seeds", int, 1),
-        {name: value for name, value in given.items() if value},
-        _number(config, "timeout", float, 0),
-        (_text(config, "cov_file") or "dpa-coverage.lcov") if coverage else None,
-        least_coverage,
-        _jit(config),
-    )
 
 
 def _text(config: pytest.Config, name: str) -> str | None:

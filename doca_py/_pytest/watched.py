@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import shlex
-from contextlib import ExitStack
+from contextlib import closing
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -17,22 +18,16 @@ if TYPE_CHECKING:
     from doca_py._finding import Finding
 
 
+@dataclass(eq=False)
 class WatchedDevice:
-    def __init__(
-        self,
-        device: Device,
-        target: Target,
-        options: dict[str, Any],
-        request: pytest.FixtureRequest,
-        rdma_device: str | None,
-    ) -> None:
-        self.device = device
-        self.target = target
-        self.options = options
-        self._scope: pytest.Item | pytest.Collector = request.node
-        self._rdma_device = rdma_device
-        self._counts: dict[int, int] = {}
-        self._last_state = ""
+    device: Device
+    target: Target
+    options: dict[str, Any]
+    scope: pytest.Item | pytest.Collector
+    """The test, class, module or session that the fixture belongs to."""
+    rdma_device: str | None
+    _counts: dict[int, int] = field(default_factory=dict)
+    _last_state: str = ""
 
     def take_findings(self) -> dict[int, Finding]:
         """The findings that occurred since the last call, by position. A repeat occurs too."""
@@ -45,8 +40,7 @@ class WatchedDevice:
 
     def close(self) -> None:
         """Close the device, and keep its state for any finding that closing causes."""
-        with ExitStack() as cleanup:
-            cleanup.callback(self.device.close)
+        with closing(self.device):
             self._last_state = self.state()
 
     def state(self) -> str:
@@ -55,14 +49,14 @@ class WatchedDevice:
     def replay(self, *, parametrized: bool) -> str:
         """The command that runs this device's tests again, since each may affect the next."""
         flags = [f"--dpa-backend={self.target.backend}"]
-        options = self.options | {"rdma_device": self._rdma_device}
+        options = self.options | {"rdma_device": self.rdma_device}
         if self.target.backend == "native":
-            options["wire"] = self._scope.config.getoption("dpa_wire")
+            options["wire"] = self.scope.config.getoption("dpa_wire")
         for name in ("device", "rdma_device", "wire", *FAKE_OPTIONS, "timeout"):
             # A marker's options apply again by themselves.
-            if options.get(name) is not None and name not in fake_options(self._scope):
+            if options.get(name) is not None and name not in fake_options(self.scope):
                 flags.append(f"--dpa-{name.replace('_', '-')}={options[name]}")
-        if options.get("jit") and "jit" not in fake_options(self._scope):
+        if options.get("jit") and "jit" not in fake_options(self.scope):
             flags.append("--dpa-jit")
         tests = self._tests()
         if self.target.seed is not None:
@@ -75,7 +69,7 @@ class WatchedDevice:
         return shlex.join(["pytest", *tests, *flags, *(["--dpa-seeds=1"] if parametrized else [])])
 
     def _tests(self) -> list[str]:
-        node = self._scope
+        node = self.scope
         if isinstance(node, pytest.Session):
             return node.config.args
         file = os.path.relpath(node.path, node.config.invocation_params.dir)
