@@ -18,7 +18,7 @@ from doca_py._pytest.repeats import RepeatFilter
 from doca_py._pytest.reporting import Reporting
 from doca_py._pytest.run import TestRun
 from doca_py._pytest.settings import Settings
-from doca_py._pytest.summary import counts_record, device_record, relative
+from doca_py._pytest.summary import coverage_record, device_record
 from doca_py._pytest.targets import Targets
 from doca_py._pytest.termination import Termination
 from doca_py._pytest.watched import WatchedDevice
@@ -40,9 +40,8 @@ class Session:
         self._shared: dict[str, WatchedDevice] = {}
         """The open devices of wider scope, by fixture."""
         self._finishers: dict[str, Callable[[], None]] = {}
-        self._coverage: list[tuple[str, list[tuple[int, int]]]] = []
-        self._counts: list[dict[str, Any]] = []
-        """These two are from devices that have closed since the last report."""
+        self._coverage: list[dict[str, Any]] = []
+        """A record for each device that has closed since the last report."""
         # Devices that tests open for themselves, also in scripts, follow the same settings.
         environment = _exported(
             backend=settings.backend if settings.backend in ("fake", "native") else None,
@@ -121,10 +120,7 @@ class Session:
             yield cleanup.enter_context(closing(watched))
 
     def _keep_coverage(self, device: Device) -> None:
-        # Relative paths, since a worker on another machine may have the project elsewhere.
-        for file, hits in device.coverage().items():
-            self._coverage.append((relative(file, self._config.rootpath), list(hits.items())))
-        self._counts.append(counts_record(device, self._config.rootpath))
+        self._coverage.append(coverage_record(device, self._config.rootpath))
 
     @contextmanager
     def _using(self, run: TestRun, target: Target) -> Iterator[None]:
@@ -211,8 +207,7 @@ class Session:
             run.excuse_findings()
         if report.when == "teardown":
             del item.stash[_RUN]  # A plugin may run the same item again.
-            if self._counts:
-                data["counts"], self._counts = self._counts, []
+            if self._coverage:
                 data["coverage"], self._coverage = self._coverage, []
         if data:
             report.dpa = data  # type: ignore[attr-defined]

@@ -27,14 +27,16 @@ def device_record(info: DeviceInfo) -> DeviceRecord:
     }
 
 
-def counts_record(device: Device, root: Path) -> dict[str, Any]:
-    """A device's stack use and hotspots, in plain values that xdist can send."""
+def coverage_record(device: Device, root: Path) -> dict[str, Any]:
+    """A device's line coverage, stack use and hotspots, in plain values that xdist can send."""
+    # Relative paths, since a worker on another machine may have the project elsewhere.
+    hits = [(_relative(file, root), list(each.items())) for file, each in device.coverage().items()]
     stacks = device.debug.stack_use()
     hotspots = [
-        (function, file and relative(file, root), line, count)
+        (function, file and _relative(file, root), line, count)
         for function, file, line, count in device.debug.hotspots()
     ]
-    return {"stacks": dict(stacks), "stack_size": stacks.limit, "hotspots": hotspots}
+    return {"hits": hits, "stacks": dict(stacks), "stack_size": stacks.limit, "hotspots": hotspots}
 
 
 def header_line(device: DeviceRecord) -> str:
@@ -58,13 +60,13 @@ class Summary:
             self.add_device(device)
             if report.when == "call" and not report.skipped:
                 self.backends_used.add(device["backend"])
-        for file, lines in report.dpa.get("coverage", ()):
-            self._hits[str(self._root / file)].update(dict(lines))
-        for counts in report.dpa.get("counts", ()):
-            for kernel, peak in counts["stacks"].items():
+        for record in report.dpa.get("coverage", ()):
+            for file, lines in record["hits"]:
+                self._hits[str(self._root / file)].update(dict(lines))
+            for kernel, peak in record["stacks"].items():
                 self._stacks[kernel] = max(self._stacks[kernel], peak)
-            self._stack_size = max(self._stack_size, counts["stack_size"])
-            for function, file, line, count in counts["hotspots"]:
+            self._stack_size = max(self._stack_size, record["stack_size"])
+            for function, file, line, count in record["hotspots"]:
                 self._instructions[function, file, line] += count
 
     def add_device(self, device: DeviceRecord) -> None:
@@ -93,7 +95,7 @@ class Summary:
         if not self._hits:
             return ["No C kernel ran on the fake."]
         rows = [
-            (relative(file, root), len(hits), len(+hits), _missed(hits))
+            (_relative(file, root), len(hits), len(+hits), _missed(hits))
             for file, hits in sorted(self._hits.items())
         ]
         hit, lines = self.covered_lines()
@@ -113,7 +115,7 @@ class Summary:
         return tables if self._stacks else ""
 
 
-def relative(file: str, root: Path) -> str:
+def _relative(file: str, root: Path) -> str:
     path = Path(file)
     return str(path.relative_to(root)) if path.is_relative_to(root) else file
 
