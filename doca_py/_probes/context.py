@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from doca_py._errors import (
     BackendError,
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from doca_py._flexio.process import Process
     from doca_py._packets.wire import Wire
     from doca_py._probes.isolation import Send
+
+T = TypeVar("T")
 
 KERNELS = Path(__file__).with_name("kernels")
 SOURCES = [KERNELS / f"{name}.c" for name in ("threads", "memory", "windows")]
@@ -168,13 +170,31 @@ class ProbeContext:
         with suppress(WaitTimeout):
             self.device.wait_until(lambda: False, timeout=seconds)
 
-    def eventually(self, predicate: Callable[[], object]) -> bool:
-        """Whether `predicate`, which may make RPCs, becomes true within `WAIT_TIMEOUT`."""
+    def eventually(self, predicate: Callable[[], T]) -> T:
+        """Call `predicate` until its result is true or `WAIT_TIMEOUT` ends, and return that."""
         for halvings in range(12, 0, -1):
-            if predicate():
-                return True
+            if result := predicate():
+                return result
             self.pause(WAIT_TIMEOUT / 2**halvings)
-        return bool(predicate())
+        return predicate()
+
+    def collect(
+        self, take: Callable[[], T | None], at_least: int, *, settle: bool = True
+    ) -> list[T]:
+        """What `take` gets from a queue. With `settle`, also waits briefly for late entries."""
+        found: list[T] = []
+
+        def drain() -> bool:
+            # Bounded, since a queue that has overflowed may never read as empty.
+            while len(found) < 256 and (entry := take()):
+                found.append(entry)
+            return len(found) >= at_least
+
+        self.eventually(drain)
+        if settle:
+            self.pause()
+            drain()
+        return found
 
     def bare_context(self, *, app: bool = True, started: bool = False) -> Handle:
         """A raw `doca_dpa`, for calls in an order that `Context` would refuse."""

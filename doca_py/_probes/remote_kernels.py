@@ -83,27 +83,20 @@ class Copier(Worker):
         return read_elements(self._env, self.ctx, self.completion, at_least, settle=settle)
 
 
+def next_element(ctx: Context, completion: Completion, acks: int = 1) -> tuple[str, int] | None:
+    """The type and the user data of the next element, if there is one."""
+    seen = ctx.rpc("probe_next_element", ctx, completion, acks)
+    if seen == ctx.constant("PROBE_NO_ELEMENT"):
+        return None
+    return ELEMENT_TYPES.get(seen & 0xFF, str(seen & 0xFF)), seen >> 8
+
+
 def read_elements(
     env: ProbeContext, ctx: Context, completion: Completion, at_least: int, *, settle: bool = True
 ) -> list[str]:
-    """The types of the elements that arrive. With `settle`, also waits briefly for late ones."""
-    types: list[str] = []
-    nothing = ctx.constant("PROBE_NO_ELEMENT")
-
-    def drain() -> bool:
-        # Bounded, since a queue that has overflowed may never read as empty.
-        while (
-            len(types) < 256
-            and (seen := ctx.rpc("probe_next_element", ctx, completion, 1)) != nothing
-        ):
-            types.append(ELEMENT_TYPES.get(seen & 0xFF, str(seen & 0xFF)))
-        return len(types) >= at_least
-
-    env.eventually(drain)
-    if settle:
-        env.pause()
-        drain()
-    return types
+    """The types of the elements that arrive."""
+    elements = env.collect(lambda: next_element(ctx, completion), at_least, settle=settle)
+    return [kind for kind, _ in elements]
 
 
 class WindowHandler:

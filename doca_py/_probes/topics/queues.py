@@ -11,7 +11,7 @@ import numpy as np
 from doca_py._core.host_memory import host_array
 from doca_py._dpa.mmap import Access
 from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
-from doca_py._probes.remote_kernels import Copier
+from doca_py._probes.remote_kernels import Copier, next_element
 from doca_py._values import address_of
 
 _SIZES = [2**power for power in range(4, 21)]
@@ -66,11 +66,9 @@ def completion_overflow(env: ProbeContext) -> None:
 @probe(KILLS_CONTEXT)
 def over_acknowledge(env: ProbeContext) -> None:
     """Does a completion still work after more was acknowledged than was read?"""
-    copier, nothing = Copier(env), env.ctx.constant("PROBE_NO_ELEMENT")
+    copier = Copier(env)
     copier.copy_line()
-    env.eventually(
-        lambda: env.ctx.rpc("probe_next_element", env.ctx, copier.completion, 3) != nothing
-    )
+    env.eventually(lambda: next_element(env.ctx, copier.completion, acks=3))
     copier.copy_line()
     env.attempt("elements of the next copy", copier.elements)
 
@@ -125,18 +123,12 @@ def report_batch(env: ProbeContext) -> None:
 @probe()
 def copy_element(env: ProbeContext) -> None:
     """Which type and user data does the element of a post_memcpy have?"""
-    copier, nothing = Copier(env), env.ctx.constant("PROBE_NO_ELEMENT")
+    copier = Copier(env)
     copier.copy_line()
     env.note("types", copier.elements())
     copier.copy_line()
-    seen: list[int] = []
-
-    def arrived() -> bool:
-        seen.append(env.ctx.rpc("probe_next_element", env.ctx, copier.completion, 1))
-        return seen[-1] != nothing
-
-    env.eventually(arrived)
-    env.note("user data", hex(seen[-1] >> 8))
+    _, user_data = env.eventually(lambda: next_element(env.ctx, copier.completion)) or ("", 0)
+    env.note("user data", hex(user_data))
 
 
 @probe()
