@@ -26,6 +26,13 @@ ELEMENT_TYPES = {
 }
 
 
+def pattern(size: int) -> np.typing.NDArray[np.uint8]:
+    """Test data with a prime period, so that a copy to the wrong offset shows."""
+    data = host_array(size)
+    data[:] = np.resize(np.arange(1, 252, dtype=np.uint8), size)
+    return data
+
+
 class Worker:
     """A DOCA thread that counts its wakes, and executes a command if one is waiting."""
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from doca_py._core.host_memory import Array, host_array
+from doca_py._core.host_memory import host_array
 from doca_py._dpa.mmap import Mmap
 from doca_py._errors import WaitTimeout
 from doca_py._probes.context import KILLS_CONTEXT, WAIT_TIMEOUT, WEDGES_CARD, ProbeContext, probe
-from doca_py._probes.remote_kernels import read_elements
+from doca_py._probes.remote_kernels import pattern, read_elements
 
 _SHORT_WAIT = 0.25
 
@@ -55,21 +55,15 @@ class _FromDpa:
         return firsts
 
     def copy(self, source: Mmap, size: int, offset: int = 0) -> str:
-        """Copy from memory that holds `_pattern`."""
+        """Copy from memory that holds `pattern`."""
         target = host_array(source.nbytes)
         mmap, queue = self._ctx.mmap(target), self.queue
         ends = mmap, mmap.address + offset, source, source.address + offset
         self._ctx.rpc("probe_producer_copy", queue, queue.consumer_id, *ends, size)
         queue.receive(timeout=WAIT_TIMEOUT / 4)
-        expected = _pattern(source.nbytes)
+        expected = pattern(source.nbytes)
         expected[:offset] = expected[offset + size :] = 0
         return "right" if (target == expected).all() else "wrong"
-
-
-def _pattern(size: int = 16384) -> Array:
-    array = host_array(size)
-    array[:] = [n % 251 + 1 for n in range(size)]
-    return array
 
 
 @probe()
@@ -172,7 +166,7 @@ def comch_unknown_consumer(env: ProbeContext) -> None:
 @probe(KILLS_CONTEXT)
 def comch_copy_limits(env: ProbeContext) -> None:
     """Which lengths and alignments can a producer copy?"""
-    source = env.ctx.mmap(_pattern())
+    source = env.ctx.mmap(pattern(16384))
     for size in (128, 127, 8192, 0, 129, 8320):
         env.attempt(f"{size} bytes", _FromDpa(env).copy, source, size)
     env.attempt("128 bytes at an odd address", _FromDpa(env).copy, source, 128, 1)
@@ -181,7 +175,7 @@ def comch_copy_limits(env: ProbeContext) -> None:
 @probe(KILLS_CONTEXT)
 def comch_copy_heap(env: ProbeContext) -> None:
     """Can a producer copy from the heap?"""
-    source = env.ctx.mmap(env.ctx.to_device(_pattern(128)))
+    source = env.ctx.mmap(env.ctx.to_device(pattern(128)))
     env.attempt("the copy", _FromDpa(env).copy, source, 128)
 
 
@@ -194,7 +188,7 @@ def pci_import_own(env: ProbeContext) -> None:
     env.attempt("imports", driver.doca_mmap_cap_is_create_from_export_pci_supported, devinfo)
 
     def copy() -> str:
-        export = env.device.export_pci(_pattern(128))
+        export = env.device.export_pci(pattern(128))
         return _FromDpa(env).copy(env.ctx.import_mmap(export.export()), 128)
 
     env.attempt("the copy", copy)
@@ -206,7 +200,7 @@ def pci_export_closed(env: ProbeContext) -> None:
     from_dpa = _FromDpa(env)
 
     def copy() -> str:
-        with env.device.export_pci(_pattern(128)) as export:
+        with env.device.export_pci(pattern(128)) as export:
             imported = env.ctx.import_mmap(export.export())
         return from_dpa.copy(imported, 128)
 

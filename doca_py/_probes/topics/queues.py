@@ -11,17 +11,10 @@ import numpy as np
 from doca_py._core.host_memory import host_array
 from doca_py._dpa.mmap import Access
 from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
-from doca_py._probes.remote_kernels import Copier, next_element
+from doca_py._probes.remote_kernels import Copier, next_element, pattern
 from doca_py._values import address_of
 
 _SIZES = [2**power for power in range(4, 21)]
-
-
-def _pattern(size: int) -> np.typing.NDArray[np.uint8]:
-    """Test data with a prime period, so that a copy to the wrong offset shows."""
-    data = host_array(size)
-    data[:] = np.resize(np.arange(1, 252, dtype=np.uint8), size)
-    return data
 
 
 @probe()
@@ -142,7 +135,7 @@ def empty_copy(env: ProbeContext) -> None:
 @probe()
 def copy_data(env: ProbeContext) -> None:
     """Does post_memcpy move the right bytes, in each direction and at odd offsets?"""
-    ctx, copier, data = env.ctx, Copier(env), _pattern(4096)
+    ctx, copier, data = env.ctx, Copier(env), pattern(4096)
     expected = bytes(5) + data[3:1004].tobytes() + bytes(4096 - 1006)
     for origin, source in (("host", data), ("heap", ctx.to_device(data))):
         host, heap = host_array(4096), ctx.to_device(bytes(4096))
@@ -159,7 +152,7 @@ def copy_largest(env: ProbeContext) -> None:
     copier = Copier(env)
 
     def copy(size: int) -> list[str]:
-        source, destination = _pattern(size), host_array(size)
+        source, destination = pattern(size), host_array(size)
         with env.ctx.mmap(destination) as dst, env.ctx.mmap(source) as src:
             copier.copy(dst, src)
             types = copier.elements(settle=False)
@@ -176,7 +169,7 @@ def copy_out_of_range(env: ProbeContext) -> None:
     copier, memory = Copier(env), host_array(256)
 
     def copy() -> list[str]:
-        copier.copy(env.ctx.mmap(memory[:128]), env.ctx.mmap(_pattern(256)))
+        copier.copy(env.ctx.mmap(memory[:128]), env.ctx.mmap(pattern(256)))
         return copier.elements()
 
     env.attempt("elements", copy)
@@ -188,7 +181,7 @@ def copy_longer_buffer(env: ProbeContext) -> None:
     """How much does post_buf_memcpy copy from a buffer of 128 bytes to one of 64?"""
     ctx, copier, memory = env.ctx, Copier(env), host_array(128)
     dst = ctx.buffer_array(ctx.mmap(memory), 2, 64)
-    src = ctx.buffer_array(ctx.mmap(_pattern(128)), 1, 128)
+    src = ctx.buffer_array(ctx.mmap(pattern(128)), 1, 128)
     copier.do("COPY_BUFFERS", target=copier.ops.handle, dst=dst.handle, src=src.handle)
     env.attempt("elements", copier.elements)
     env.note("bytes", int(np.count_nonzero(memory)))
@@ -199,7 +192,7 @@ def mmap_read_only(env: ProbeContext) -> None:
     """Can read-only pages be copied from, and what does a copy to a read-only mmap do?"""
     ctx, copier = env.ctx, Copier(env)
     pages = mmap.mmap(-1, 4096, prot=mmap.PROT_READ)
-    destination = _pattern(4096)
+    destination = pattern(4096)
 
     def copy_from() -> bool:
         copier.copy(ctx.mmap(destination), ctx.mmap(pages))
@@ -207,7 +200,7 @@ def mmap_read_only(env: ProbeContext) -> None:
         return not destination.any()
 
     def copy_to() -> list[str]:
-        copier.copy(ctx.mmap(destination, access=Access.LOCAL_READ_ONLY), ctx.mmap(_pattern(64)))
+        copier.copy(ctx.mmap(destination, access=Access.LOCAL_READ_ONLY), ctx.mmap(pattern(64)))
         return copier.elements()
 
     env.attempt("a copy from them arrives", copy_from)

@@ -71,18 +71,13 @@ class _Link:
 
     def take(self, completion: Completion, at_least: int = 1) -> list[_Element]:
         """The elements that arrive, with a brief wait for late ones."""
-        found: list[_Element] = []
 
-        def drain() -> bool:
-            ctx = self.ctx
-            while len(found) < 64 and ctx.rpc("probe_verbs_element", ctx, completion, self._out):
-                found.append(_Element(*self._out.read(np.uint32).tolist()))
-            return len(found) >= at_least
+        def next_element() -> _Element | None:
+            if not self.ctx.rpc("probe_verbs_element", self.ctx, completion, self._out):
+                return None
+            return _Element(*self._out.read(np.uint32).tolist())
 
-        self._env.eventually(drain)
-        self._env.pause()
-        drain()
-        return found
+        return self._env.collect(next_element, at_least)
 
     def elements(self, at_least: int = 1) -> list[str]:
         return list(map(str, self.take(self.sent, at_least)))
