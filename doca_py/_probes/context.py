@@ -9,33 +9,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from doca_py._errors import (
-    BackendError,
-    BuildError,
-    DocaError,
-    Error,
-    KernelFault,
-    UnknownNameError,
-    WaitTimeout,
-)
-from doca_py._program.program import Program
+import doca_py as dp
+from doca_py._driver.interface import Driver, Handle
+from doca_py._probes.isolation import Send
 from doca_py._runtime.interface import DEVICE_LOGGER
-
-if TYPE_CHECKING:
-    from doca_py._device import Device
-    from doca_py._dpa.context import Context
-    from doca_py._driver.interface import Driver, Handle
-    from doca_py._flexio.process import Process
-    from doca_py._packets.wire import Wire
-    from doca_py._probes.isolation import Send
 
 T = TypeVar("T")
 
 KERNELS = Path(__file__).with_name("kernels")
 SOURCES = [KERNELS / f"{name}.c" for name in ("threads", "memory", "windows")]
-PROGRAM = Program(*SOURCES)
+PROGRAM = dp.Program(*SOURCES)
 """The kernels that every topic may use."""
 
 SAFE, KILLS_CONTEXT, WEDGES_CARD = RISKS = ("safe", "kills-context", "wedges-card")
@@ -47,12 +32,12 @@ _SETTLE_TIME = 0.25
 _BUILD_TIMEOUT = 60
 """Seconds to allow for each program that a probe builds."""
 
-_FAILURES: dict[type[Error], str] = {
-    KernelFault: "kernel fault",
-    WaitTimeout: "no answer",
-    BuildError: "does not build",
-    UnknownNameError: "no such kernel",
-    BackendError: "not available",
+_FAILURES: dict[type[dp.Error], str] = {
+    dp.KernelFault: "kernel fault",
+    dp.WaitTimeout: "no answer",
+    dp.BuildError: "does not build",
+    dp.UnknownNameError: "no such kernel",
+    dp.BackendError: "not available",
 }
 
 Experiment = Callable[["ProbeContext"], None]
@@ -66,7 +51,7 @@ class Probe(NamedTuple):
     run: Experiment
     extra_seconds: float
     """On top of the time limit, for a probe that builds programs or has to run long."""
-    program: Program
+    program: dp.Program
     needs_wire: bool = False
     """It sends frames, so a card runs it only if the user has named an interface."""
 
@@ -75,10 +60,10 @@ REGISTRY: dict[str, Probe] = {}
 
 
 @cache
-def _topic_program(module: Path) -> Program:
+def _topic_program(module: Path) -> dp.Program:
     """A topic's own C file is built only for its probes, so its errors fail no other topic."""
     own = module.with_suffix(".c")
-    return Program(*SOURCES, own) if own.exists() else PROGRAM
+    return dp.Program(*SOURCES, own) if own.exists() else PROGRAM
 
 
 def probe(
@@ -100,8 +85,8 @@ def probe(
 class ProbeContext:
     """One probe's device and results. Each fact is sent at once, so that it survives a crash."""
 
-    device: Device
-    program: Program
+    device: dp.Device
+    program: dp.Program
     send: Send
     rdma_device: str | None
     interface: str | None
@@ -111,20 +96,20 @@ class ProbeContext:
         return self.device.driver
 
     @cached_property
-    def ctx(self) -> Context:
+    def ctx(self) -> dp.Context:
         return self.device.context(self.program)
 
     @cached_property
-    def rdma_ctx(self) -> Context:
+    def rdma_ctx(self) -> dp.Context:
         """The context for RDMA objects: `ctx`, or its extension to the `--rdma-device`."""
         return self.ctx.extend(self.rdma_device) if self.rdma_device else self.ctx
 
     @cached_property
-    def process(self) -> Process:
+    def process(self) -> dp.Process:
         return self.device.flexio(self.program)
 
     @cached_property
-    def wire(self) -> Wire:
+    def wire(self) -> dp.Wire:
         return self.device.wire(self.interface)
 
     def note(self, name: str, value: object) -> None:
@@ -139,7 +124,7 @@ class ProbeContext:
         """Note what a call returns or how it fails, and tell whether it succeeded."""
         try:
             result = function(*args)
-        except Error as error:
+        except dp.Error as error:
             self.note(name, _failure(error))
             self.remark(f"{name}: {error}")
             return False
@@ -161,13 +146,13 @@ class ProbeContext:
             for size in sizes:
                 make(size)
                 largest = size
-        except DocaError as error:
+        except dp.DocaError as error:
             self.remark(f"{name}: {error}")
         self.note(name, f"{largest} or more" if largest == sizes[-1] else largest)
 
     def pause(self, seconds: float = _SETTLE_TIME) -> None:
         """Let the device run. Raises KernelFault if it dies."""
-        with suppress(WaitTimeout):
+        with suppress(dp.WaitTimeout):
             self.device.wait_until(lambda: False, timeout=seconds)
 
     def eventually(self, predicate: Callable[[], T]) -> T:
@@ -233,7 +218,7 @@ class _Listener(logging.Handler):
         self.lines.append(f"{record.levelname} {record.getMessage()}")
 
 
-def _failure(error: Error) -> str:
-    if isinstance(error, DocaError):
+def _failure(error: dp.Error) -> str:
+    if isinstance(error, dp.DocaError):
         return error.name
     return _FAILURES.get(type(error), type(error).__name__)

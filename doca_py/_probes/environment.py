@@ -8,15 +8,13 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from doca_py._core.card_lock import card_lock
 from doca_py._core.info import as_dict
+from doca_py._device import Device
 from doca_py._driver.declarations import functions
 from doca_py._native.ffi.module import load_module
-
-if TYPE_CHECKING:
-    from doca_py._device import Device
 
 
 def describe_host() -> dict[str, str]:

@@ -4,21 +4,13 @@ from __future__ import annotations
 
 import struct
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from doca_py._core.host_memory import host_array
+import doca_py as dp
 from doca_py._driver.constants import CONSTANTS
-from doca_py._errors import BackendError, WaitTimeout
-from doca_py._program.types.structs import dtype, sizeof
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
-    from doca_py._dpa.mmap import Mmap
-    from doca_py._dpa.queues import Completion
-    from doca_py._flexio.window import Window
-    from doca_py._probes.context import ProbeContext
+from doca_py._probes.context import ProbeContext
 
 _COMP = "DOCA_DPA_DEV_COMP_"
 ELEMENT_TYPES = {
@@ -28,7 +20,7 @@ ELEMENT_TYPES = {
 
 def pattern(size: int) -> np.typing.NDArray[np.uint8]:
     """Test data with a prime period, so that a copy to the wrong offset shows."""
-    data = host_array(size)
+    data = dp.host_array(size)
     data[:] = np.resize(np.arange(1, 252, dtype=np.uint8), size)
     return data
 
@@ -36,7 +28,7 @@ def pattern(size: int) -> np.typing.NDArray[np.uint8]:
 class Worker:
     """A DOCA thread that counts its wakes, and executes a command if one is waiting."""
 
-    def __init__(self, env: ProbeContext, ctx: Context | None = None) -> None:
+    def __init__(self, env: ProbeContext, ctx: dp.Context | None = None) -> None:
         self._env = env
         self.ctx = ctx = ctx or env.ctx
         self._wakes, self._wake_count = ctx.sync_event(), ctx.to_device(bytes(8))
@@ -69,14 +61,14 @@ class Copier(Worker):
         ops: int = 16,
         elements: int = 16,
         waking: Worker | None = None,
-        ctx: Context | None = None,
+        ctx: dp.Context | None = None,
     ) -> None:
         super().__init__(env, ctx)
         self.completion = self.ctx.completion(elements, thread=waking.thread if waking else None)
         self.ops = self.ctx.async_ops(ops, completion=self.completion, user_data=0xABCDEF)
         self.flush, self.quiet = self.ctx.constant("PROBE_FLUSH"), self.ctx.constant("PROBE_QUIET")
 
-    def copy(self, dst: Mmap, src: Mmap, /, **changes: int) -> None:
+    def copy(self, dst: dp.Mmap, src: dp.Mmap, /, **changes: int) -> None:
         """Post one flushed copy of all of `src`, unless `changes` to the command say otherwise."""
         command = {"dst": dst.address, "src": src.address, "size": src.nbytes, "count": 1}
         command |= {"last_flags": self.flush, **changes}
@@ -84,13 +76,15 @@ class Copier(Worker):
 
     def copy_line(self, **changes: int) -> None:
         """Post copies whose data does not matter."""
-        self.copy(self.ctx.mmap(host_array(64)), self.ctx.mmap(host_array(64)), **changes)
+        self.copy(self.ctx.mmap(dp.host_array(64)), self.ctx.mmap(dp.host_array(64)), **changes)
 
     def elements(self, at_least: int = 1, *, settle: bool = True) -> list[str]:
         return read_elements(self._env, self.ctx, self.completion, at_least, settle=settle)
 
 
-def next_element(ctx: Context, completion: Completion, acks: int = 1) -> tuple[str, int] | None:
+def next_element(
+    ctx: dp.Context, completion: dp.Completion, acks: int = 1
+) -> tuple[str, int] | None:
     """The type and the user data of the next element, if there is one."""
     seen = ctx.rpc("probe_next_element", ctx, completion, acks)
     if seen == ctx.constant("PROBE_NO_ELEMENT"):
@@ -99,7 +93,12 @@ def next_element(ctx: Context, completion: Completion, acks: int = 1) -> tuple[s
 
 
 def read_elements(
-    env: ProbeContext, ctx: Context, completion: Completion, at_least: int, *, settle: bool = True
+    env: ProbeContext,
+    ctx: dp.Context,
+    completion: dp.Completion,
+    at_least: int,
+    *,
+    settle: bool = True,
 ) -> list[str]:
     """The types of the elements that arrive."""
     elements = env.collect(lambda: next_element(ctx, completion), at_least, settle=settle)
@@ -116,20 +115,20 @@ class WindowHandler:
         self._env = env
         process = env.process
         Mailbox = process.struct("probe_mailbox")
-        fields = dtype(Mailbox).fields
+        fields = dp.dtype(Mailbox).fields
         assert fields is not None
         self._offsets = {name: field[1] for name, field in fields.items()}
-        self._box = process.to_device(bytes(sizeof(Mailbox)))
+        self._box = process.to_device(bytes(dp.sizeof(Mailbox)))
         self._handler = process.event_handler("probe_handler", self._box)
         self._steps = 0
         self._active = False
-        self.words = host_array(16, np.uint64)
+        self.words = dp.host_array(16, np.uint64)
         self.window = process.window(self.words)
         self.base = self.open(self.window)
 
-    def open(self, window: Window, *, entity: int = 0, key: int | None = None) -> int:
+    def open(self, window: dp.Window, *, entity: int = 0, key: int | None = None) -> int:
         if self.step("CONFIGURE", entity, window.id, window.lkey if key is None else key):
-            raise BackendError("the handler could not configure its window")
+            raise dp.BackendError("the handler could not configure its window")
         return self.step("ACQUIRE", entity, window.address)
 
     def load(self, word: int) -> int:
@@ -150,7 +149,7 @@ class WindowHandler:
             self._handler.activate()
         self._active = name != "RESCHEDULE"
         if not self._env.eventually(lambda: self._peek("answered") == self._steps):
-            raise WaitTimeout(f"the handler did not take the step {name}")
+            raise dp.WaitTimeout(f"the handler did not take the step {name}")
         return self._peek("answer")
 
     def __enter__(self) -> WindowHandler:

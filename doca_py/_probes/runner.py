@@ -11,10 +11,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from doca_py import _open
+import doca_py as dp
 from doca_py._choice import Backend
-from doca_py._device import Device
-from doca_py._errors import ArgumentValueError, BackendError, DpaWarning, Error
 from doca_py._probes import environment, topics
 from doca_py._probes.context import (
     PROGRAM,
@@ -50,9 +48,9 @@ def select(names: Sequence[str], risk: str) -> list[Probe]:
         if name not in REGISTRY:
             close = difflib.get_close_matches(name, REGISTRY, 1)
             hint = f"Did you mean {close[0]}?" if close else "--list shows them all."
-            raise ArgumentValueError(f"no probe is called {name!r}. {hint}")
+            raise dp.ArgumentValueError(f"no probe is called {name!r}. {hint}")
         if (needed := REGISTRY[name].risk) not in allowed:
-            raise ArgumentValueError(f"{name} runs only with --risk {needed}")
+            raise dp.ArgumentValueError(f"{name} runs only with --risk {needed}")
     return [each for each in probes if (each.name in names if names else each.risk in allowed)]
 
 
@@ -90,15 +88,15 @@ class Runner:
         """Set `card`, if `backend` allows one."""
 
         def find(send: Send) -> None:
-            with _open.open(backend, device=self.device) as device:
+            with dp.open(backend, device=self.device) as device:
                 send("fact", ["device", environment.describe_device(device)])
 
         found = run_isolated(find, _SETUP_TIMEOUT)
         if found.status != "completed":
-            raise BackendError(found.reason)
+            raise dp.BackendError(found.reason)
         if found.facts["device"]["backend"] == "native":
             self.card = found.facts["device"]
-            with suppress(Error):
+            with suppress(dp.Error):
                 self.release = str(parse_release(found.facts["device"]["doca_version"]))
 
     def prepare(self) -> None:
@@ -134,12 +132,12 @@ class Runner:
 
     def _on_card(self, probe: Probe, send: Send) -> None:
         name = self.card and self.card["name"]
-        device = _open.open("native", device=name or None, timeout=WAIT_TIMEOUT)
+        device = dp.open("native", device=name or None, timeout=WAIT_TIMEOUT)
         _experiment(device, probe, send, self.rdma_device, self.wire)
 
     def _on_fake(self, probe: Probe, send: Send) -> None:
         # With a seed the answers repeat, and timeouts pass in modelled time.
-        device = _open.open(
+        device = dp.open(
             "fake", timeout=WAIT_TIMEOUT, seed=0, checks="default", release=self.release
         )
         _experiment(device, probe, send, self.rdma_device and _FAKE_SECOND_FUNCTION)
@@ -152,7 +150,7 @@ class Runner:
 
 def _answer_rpc(env: ProbeContext) -> None:
     if (answer := env.ctx.rpc("doca_py_sum", 1, 2, 3)) != 6:
-        raise BackendError(f"an RPC returned {answer} for 1 + 2 + 3")
+        raise dp.BackendError(f"an RPC returned {answer} for 1 + 2 + 3")
 
 
 def _preload() -> None:
@@ -165,9 +163,9 @@ def _preload() -> None:
 
 
 def _experiment(
-    device: Device, probe: Probe, send: Send, rdma_device: str | None, wire: str | None = None
+    device: dp.Device, probe: Probe, send: Send, rdma_device: str | None, wire: str | None = None
 ) -> None:
-    warnings.simplefilter("ignore", DpaWarning)
+    warnings.simplefilter("ignore", dp.DpaWarning)
     with device:
         try:
             probe.run(ProbeContext(device, probe.program, send, rdma_device, wire))

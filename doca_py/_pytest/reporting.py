@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import platform
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
+from doca_py._pytest.settings import Settings
 from doca_py._pytest.summary import Summary, device_record, header_line
-
-if TYPE_CHECKING:
-    from doca_py._pytest.settings import Settings
-    from doca_py._pytest.targets import Targets
+from doca_py._pytest.targets import Targets
 
 
 class Reporting:

@@ -9,17 +9,15 @@ import warnings
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from doca_py._errors import DpaWarning
+from doca_py._finding import Finding
 from doca_py._pytest.markers import Target, allowed_findings, required_findings, target_of
+from doca_py._pytest.watched import WatchedDevice
 from doca_py._runtime.interface import DEVICE_LOGGER
-
-if TYPE_CHECKING:
-    from doca_py._finding import Finding
-    from doca_py._pytest.watched import WatchedDevice
 
 _LOG_LINES = 200
 _CLOSING_HINT = "(To expect one that comes with closing, close its context within the test.)"

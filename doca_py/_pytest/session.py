@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from doca_py import _open
+from doca_py._device import Device
 from doca_py._pytest import markers
 from doca_py._pytest.markers import SHARED_FIXTURES, Target
 from doca_py._pytest.repeats import RepeatFilter
@@ -24,7 +25,6 @@ from doca_py._pytest.termination import Termination
 from doca_py._pytest.watched import WatchedDevice
 
 if TYPE_CHECKING:
-    from doca_py._device import Device
     from doca_py._pytest.card import Card
 
 _RUN = pytest.StashKey[TestRun]()

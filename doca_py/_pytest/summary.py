@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
-if TYPE_CHECKING:
-    from doca_py._core.info import DeviceInfo
-    from doca_py._device import Device
+from doca_py._core.counts import Hotspots, StackUse
+from doca_py._core.info import DeviceInfo
+from doca_py._device import Device
 
 DeviceRecord = dict[str, str]
 
@@ -109,8 +109,6 @@ class Summary:
 
     def counts_tables(self) -> str:
         """Empty if no kernel ran."""
-        from doca_py._core.counts import Hotspots, StackUse
-
         tables = f"{StackUse(self._stacks, self._stack_size)}\n{Hotspots(self._instructions)}"
         return tables if self._stacks else ""
 

@@ -5,19 +5,17 @@ from __future__ import annotations
 import warnings
 from contextlib import closing
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from doca_py import _open
 from doca_py._choice import Backend, open_runtime
+from doca_py._core.info import DeviceInfo
 from doca_py._errors import Error
 from doca_py._pytest import markers
 from doca_py._pytest.markers import SHARED_FIXTURES, Target
-
-if TYPE_CHECKING:
-    from doca_py._core.info import DeviceInfo
-    from doca_py._pytest.settings import Settings
+from doca_py._pytest.settings import Settings
 
 
 class Targets:

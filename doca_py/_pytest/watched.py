@@ -6,16 +6,14 @@ import os
 import shlex
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
+from doca_py._device import Device
+from doca_py._finding import Finding
 from doca_py._pytest.markers import Target, fake_options
 from doca_py._pytest.settings import FAKE_OPTIONS
-
-if TYPE_CHECKING:
-    from doca_py._device import Device
-    from doca_py._finding import Finding
 
 
 @dataclass(eq=False)

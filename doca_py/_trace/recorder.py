@@ -7,16 +7,14 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 from doca_py._driver.intercept import function_names, intercept
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning, StateError
+from doca_py._runtime.interface import Runtime
 from doca_py._runtime.threaded import on_background_thread
 from doca_py._trace import spans
 from doca_py._trace.spans import Span, Trace
-
-if TYPE_CHECKING:
-    from doca_py._runtime.interface import Runtime
 
 MAX_SPANS = 1_000_000
 

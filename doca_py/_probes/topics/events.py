@@ -5,13 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
+from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent
 from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
 from doca_py._probes.remote_kernels import Copier, Worker
-
-if TYPE_CHECKING:
-    from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent
 
 
 @probe(KILLS_CONTEXT)

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from doca_py._dpa.sync_event import SyncEvent
 from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
-
-if TYPE_CHECKING:
-    from doca_py._dpa.sync_event import SyncEvent
 
 _SECOND = 1_000_000
 """In ticks of the DPA's timer."""

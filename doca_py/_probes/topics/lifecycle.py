@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from doca_py._core.host_memory import host_array
+import doca_py as dp
 from doca_py._core.info import read_limits
-from doca_py._errors import Error
+from doca_py._driver.interface import Handle
 from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
 from doca_py._probes.remote_kernels import Worker
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Handle
 
 
 def _thread(env: ProbeContext, dpa: Handle) -> Handle:
@@ -33,7 +28,7 @@ def _unstarted_objects(env: ProbeContext) -> dict[str, Handle]:
     driver.doca_sync_event_add_publisher_location_dpa(event, dpa)
     driver.doca_sync_event_add_subscriber_location_cpu(event, env.device.raw)
     mmap = driver.doca_mmap_create()
-    driver.doca_mmap_set_memrange(mmap, host_array(64), 64)
+    driver.doca_mmap_set_memrange(mmap, dp.host_array(64), 64)
     driver.doca_mmap_add_dev(mmap, env.device.raw)
     return {
         "doca_mmap": mmap,
@@ -148,7 +143,7 @@ def calls_when_fatal(env: ProbeContext) -> None:
     thread, unstarted = _thread(env, dpa), _thread(env, dpa)
     driver.doca_dpa_thread_start(thread)
     if env.attempt("a trap", lambda: ctx.launch("probe_trap").result()):
-        raise Error("the context survived a trap")
+        raise dp.Error("the context survived a trap")
     launch = (dpa, None, 0, None, 0, 1, env.function("probe_busy_launch"), 0)
     calls: dict[str, tuple[object, ...]] = {
         "doca_dpa_peek_at_last_error": (dpa,),

@@ -8,8 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from doca_py._core.host_memory import host_array
-from doca_py._dpa.mmap import Access
+import doca_py as dp
 from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
 from doca_py._probes.remote_kernels import Copier, next_element, pattern
 from doca_py._values import address_of
@@ -89,7 +88,7 @@ def queue_order(env: ProbeContext) -> None:
     """Does a posted wait flush its queue and hold up later copies, and are copies in order?"""
     ctx, copier = env.ctx, Copier(env)
     gate = ctx.sync_event(publisher="cpu", subscriber="dpa")
-    source, middle, last = (host_array(4096) for _ in range(3))
+    source, middle, last = (dp.host_array(4096) for _ in range(3))
     source[:] = 1
     copier.copy_line(last_flags=0)
     copier.do("WAIT_NE", target=copier.ops.handle, event=gate.handle, count=0)
@@ -138,7 +137,7 @@ def copy_data(env: ProbeContext) -> None:
     ctx, copier, data = env.ctx, Copier(env), pattern(4096)
     expected = bytes(5) + data[3:1004].tobytes() + bytes(4096 - 1006)
     for origin, source in (("host", data), ("heap", ctx.to_device(data))):
-        host, heap = host_array(4096), ctx.to_device(bytes(4096))
+        host, heap = dp.host_array(4096), ctx.to_device(bytes(4096))
         for goal, destination, read in (("host", host, host.tobytes), ("heap", heap, heap.read)):
             dst, src = ctx.mmap(destination), ctx.mmap(source)
             copier.copy(dst, src, dst=dst.address + 5, src=src.address + 3, size=1001)
@@ -152,7 +151,7 @@ def copy_largest(env: ProbeContext) -> None:
     copier = Copier(env)
 
     def copy(size: int) -> list[str]:
-        source, destination = pattern(size), host_array(size)
+        source, destination = pattern(size), dp.host_array(size)
         with env.ctx.mmap(destination) as dst, env.ctx.mmap(source) as src:
             copier.copy(dst, src)
             types = copier.elements(settle=False)
@@ -166,7 +165,7 @@ def copy_largest(env: ProbeContext) -> None:
 @probe(KILLS_CONTEXT)
 def copy_out_of_range(env: ProbeContext) -> None:
     """How is a post_memcpy that runs past the end of its mmap reported?"""
-    copier, memory = Copier(env), host_array(256)
+    copier, memory = Copier(env), dp.host_array(256)
 
     def copy() -> list[str]:
         copier.copy(env.ctx.mmap(memory[:128]), env.ctx.mmap(pattern(256)))
@@ -179,7 +178,7 @@ def copy_out_of_range(env: ProbeContext) -> None:
 @probe(KILLS_CONTEXT)
 def copy_longer_buffer(env: ProbeContext) -> None:
     """How much does post_buf_memcpy copy from a buffer of 128 bytes to one of 64?"""
-    ctx, copier, memory = env.ctx, Copier(env), host_array(128)
+    ctx, copier, memory = env.ctx, Copier(env), dp.host_array(128)
     dst = ctx.buffer_array(ctx.mmap(memory), 2, 64)
     src = ctx.buffer_array(ctx.mmap(pattern(128)), 1, 128)
     copier.do("COPY_BUFFERS", target=copier.ops.handle, dst=dst.handle, src=src.handle)
@@ -200,7 +199,7 @@ def mmap_read_only(env: ProbeContext) -> None:
         return not destination.any()
 
     def copy_to() -> list[str]:
-        copier.copy(ctx.mmap(destination, access=Access.LOCAL_READ_ONLY), ctx.mmap(pattern(64)))
+        copier.copy(ctx.mmap(destination, access=dp.Access.LOCAL_READ_ONLY), ctx.mmap(pattern(64)))
         return copier.elements()
 
     env.attempt("a copy from them arrives", copy_from)

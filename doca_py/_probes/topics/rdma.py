@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from doca_py._core.host_memory import host_array
-from doca_py._dpa.mmap import Access
+import doca_py as dp
 from doca_py._probes.context import KILLS_CONTEXT, ProbeContext, probe
 from doca_py._probes.remote_kernels import read_elements
 
@@ -13,7 +12,7 @@ from doca_py._probes.remote_kernels import read_elements
 class _Link:
     """A sender whose words count from 1, and a receiver whose words are 0."""
 
-    def __init__(self, env: ProbeContext, receiver_access: Access | None = None) -> None:
+    def __init__(self, env: ProbeContext, receiver_access: dp.Access | None = None) -> None:
         self._env = env
         self.ctx = ctx = env.rdma_ctx
         self.sent, self.received = ctx.completion(16), ctx.completion(16)
@@ -22,7 +21,7 @@ class _Link:
         self._connection, far = self.sender.export(), self.receiver.export()
         self._connection.connect(far.details)
         far.connect(self._connection.details)
-        self.source, self.words = host_array(8, np.uint64), host_array(8, np.uint64)
+        self.source, self.words = dp.host_array(8, np.uint64), dp.host_array(8, np.uint64)
         self.source[:] = range(1, 9)
         self.local, self.far = ctx.mmap(self.source), ctx.mmap(self.words)
         self.remote = ctx.import_mmap(self.far.export())
@@ -42,7 +41,7 @@ class _Link:
 @probe()
 def imported_mmap(env: ProbeContext) -> None:
     """Does an imported mmap report the address and the length that its owner registered?"""
-    mmap = env.rdma_ctx.mmap(host_array(8192)[64:4160])
+    mmap = env.rdma_ctx.mmap(dp.host_array(8192)[64:4160])
     imported = env.rdma_ctx.import_mmap(mmap.export())
     env.note("the same address", imported.address == mmap.address)
     env.note("length of 4096", imported.nbytes)
@@ -105,14 +104,14 @@ def rdma_atomic_add(env: ProbeContext) -> None:
 def rdma_signal(env: ProbeContext) -> None:
     """Does a signal flush its connection and give an element, and which access does it need?"""
 
-    def signal(access: Access, add: bool) -> list[object]:
-        link = _Link(env, Access.LOCAL_READ_WRITE | access)
+    def signal(access: dp.Access, add: bool) -> list[object]:
+        link = _Link(env, dp.Access.LOCAL_READ_WRITE | access)
         event = env.rdma_ctx.sync_event(publisher="remote", subscriber="cpu")
         link.post("probe_signal", env.rdma_ctx.import_sync_event(event.export()), 7, add)
         elements = link.elements()
         return [event.value, *elements]
 
-    for access in (Access.RDMA_WRITE, Access.RDMA_ATOMIC):
+    for access in (dp.Access.RDMA_WRITE, dp.Access.RDMA_ATOMIC):
         for verb in ("set", "add"):
             env.attempt(f"{verb} 7 with {access.name}", signal, access, verb == "add")
 
