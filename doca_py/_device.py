@@ -46,7 +46,7 @@ class Device(Resource):
         self._info: dp.DeviceInfo | None = None
         self._flexio_version_is_set = False
         self._transmit_matches: set[tuple[int, int]] = set()
-        """The mask and value of every transmit rule so far, by which a wire knows our frames."""
+        """The mask and value of every transmit rule so far. A wire picks out our frames by them."""
         driver = self._driver
         _open_devices[self] = None
         try:
@@ -246,12 +246,12 @@ class Device(Resource):
         owners = self._owners()
         dead = [owner for owner in owners if owner._is_dead()]
         for owner in dead:
-            # A fault that was already raised must not end a wait that another context can meet.
+            # A fault that was already raised ends the wait only if no context is left alive.
             if len(dead) == len(owners) or not owner._base._fault_reported:
                 raise owner._report_fault()
 
     def _close_each(self, dependents: list[Resource], problems: list[str]) -> bool:
-        # One context that has to be kept is no reason to keep the others.
+        # Close them all, even if one cannot be released.
         released = [dependent._close(problems) for dependent in dependents]
         return all(released)
 

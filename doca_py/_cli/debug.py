@@ -126,7 +126,7 @@ def _run_gdb(arguments: list[str]) -> int:
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
-    """Give the command the Ctrl-C that the terminal could not, and then insist."""
+    """Send SIGINT to the command's process group, and SIGKILL if it does not end."""
     with suppress(ProcessLookupError):
         try:
             os.killpg(child.pid, signal.SIGINT)
@@ -169,5 +169,5 @@ def _starting(program: str) -> Iterator[None]:
 
 
 def _status(returncode: int) -> int:
-    """As a shell reports it."""
+    """The exit status as a shell reports it: 128 + N for signal N."""
     return 128 - returncode if returncode < 0 else returncode

@@ -20,7 +20,7 @@ from doca_py._fake.runtime import FakeRuntime, open_fake
 from doca_py._fake.sim.lock import LOCK
 from doca_py._runtime import wall_clock
 
-# As `timeout` and the shell have them.
+# The exit statuses that `timeout` and the shell use.
 _TIMED_OUT, _CANNOT_RUN, _NOT_FOUND = 124, 126, 127
 
 _FORWARDED = {getattr(signal, f"SIG{n}") for n in ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2")}
@@ -82,7 +82,7 @@ def _supervise(running: Command, timeout: float, printer: _Printer) -> int:
     process, deadline = running.process, wall_clock.now() + timeout
     while (status := process.poll()) is None:
         sent = signal.sigtimedwait({*_FORWARDED, signal.SIGCHLD}, TICK)
-        # One from the terminal, which has a positive code, has reached the command too.
+        # A signal from the terminal has a positive si_code, and has reached the command already.
         if sent and sent.si_signo in _FORWARDED and sent.si_code <= 0:
             process.send_signal(sent.si_signo)
         running.tick()
@@ -109,7 +109,7 @@ class _Printer:
         self._lock = threading.Lock()
 
     def findings(self) -> None:
-        """Print those that are new."""
+        """Print the findings that have not been printed yet."""
         found = self._card.reporter.findings
         with self._lock:
             for finding in found[self._printed :]:

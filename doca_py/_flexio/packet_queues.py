@@ -80,7 +80,7 @@ class HostBuffers(Child, DeviceValue):
 
 
 class Ring(Identified):
-    """A queue in the heap. What it makes for itself closes after it."""
+    """A queue in the heap. The buffers, key and CQ that it creates are closed after it."""
 
     _ring: DeviceBuffer
 
@@ -313,7 +313,7 @@ class ReceiveQueue(PacketQueue):
         return self._record
 
     def _progress(self) -> tuple[int, int]:
-        """The CQEs that the kernel has read, and the buffers that are surely free. It is 3 RPCs."""
+        """Count the CQEs that the kernel has read and the buffers known to be free, in 3 RPCs."""
         read = int.from_bytes(self._cq._record.read(count=4), "big")
         lap, slot = divmod(read, self._depth)
         if self._cq._ring.read(count=1, offset=(slot + 1) * _ENTRY - 1)[0] & 1 == lap & 1:

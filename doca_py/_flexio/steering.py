@@ -19,9 +19,9 @@ _MOST_FIELDS = 9
 
 
 class Entry(Child):
-    """One mask and value in the NIC. Rules that are alike share it, or a frame might be doubled.
+    """One mask and value in the NIC. Equal rules share it, since two might duplicate a frame.
 
-    `tir` is the receive queue's, and None for a way to the wire.
+    `tir` is the receive queue's TIR, or None for an entry that sends frames to the wire.
     """
 
     _stage = Stage.QUEUE

@@ -15,7 +15,7 @@ _MAC = re.compile(r"[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}|[0-9a-f]{4}(?:\.[0-9a-f]{4
 
 
 class Match(NamedTuple):
-    """The 64 bytes of each, as big-endian numbers."""
+    """A mask and a value of 64 bytes each, held as big-endian numbers."""
 
     mask: int = 0
     value: int = 0
@@ -27,7 +27,7 @@ class Match(NamedTuple):
 
 
 def matches(fields: dict[str, Any]) -> list[Match]:
-    """One rule has one ethertype and one protocol, so a port alone takes four."""
+    """A match has one ethertype and one protocol, so a port alone needs four matches."""
     if not fields:
         raise ArgumentValueError('steer needs a field to match, as in src_mac="02:00:00:00:00:01"')
     match = Match()

@@ -71,7 +71,7 @@ def file_name(path: Any) -> str:
 
 
 def stream(path: Path) -> Generator[tuple[float | None, bytes], None, None]:
-    """Each frame after its time in seconds, which a simple packet block lacks."""
+    """Yield the time in seconds and the frame. The time is None for a simple packet block."""
     name = file_name(path)
     with open(name, "rb") as file:
         is_gzip = file.peek(2)[:2] == b"\x1f\x8b"
@@ -160,7 +160,7 @@ class _Reader:
             (kind,) = self._unpack("I", header)
 
     def _block(self, kind: int) -> bytes:
-        """What follows its length, or in a section's header its byte order."""
+        """Read a block and return its body. A section's header also sets the byte order."""
         length_bytes, done = self._read(4), 12
         if kind == SECTION:
             magic, done = self._read(4), 16

@@ -188,13 +188,13 @@ class Wire(Resource):
         if self._link.sees_queues:
             self._wait(self._link.drained(), what, timeout)
         else:
-            self._wait(self._standstill(), what, timeout)
+            self._wait(self._gone_quiet(), what, timeout)
         self._collect()
         self._device._check_owners()
         self._report_losses()
 
-    def _standstill(self) -> Callable[[], bool]:
-        """A test for whether neither the queues nor the wire have moved for a while."""
+    def _gone_quiet(self) -> Callable[[], bool]:
+        """A predicate that is true once the queues and the wire have been idle for `_QUIET`."""
         last: object = None
         since = 0.0
 
@@ -211,7 +211,7 @@ class Wire(Resource):
         return is_still
 
     def _progress(self) -> list[tuple[int, int]]:
-        """Of each receive queue that a rule leads to."""
+        """`ReceiveQueue._progress` of each queue that a steering rule leads to."""
         owners = self._device._owners()
         entries = [e for each in owners for e in getattr(each, "_steering", {}).copy().values()]
         queues = dict.fromkeys(entry.queue for entry in entries)

@@ -50,7 +50,7 @@ class Probe(NamedTuple):
     risk: str
     run: Experiment
     extra_seconds: float
-    """On top of the time limit, for a probe that builds programs or has to run long."""
+    """Added to the time limit, for a probe that builds programs or has to run long."""
     program: dp.Program
     needs_wire: bool = False
     """It sends frames, so a card runs it only if the user has named an interface."""

@@ -50,7 +50,7 @@ class RepeatFilter:
 def _group(
     reports: list[pytest.TestReport],
 ) -> tuple[dict[str, _SeedsByCause], dict[int, pytest.TestReport]]:
-    """The seeds of each test's causes and, by id, the reports that add no cause to lower seeds'."""
+    """Return the seeds by test and cause, and by id the reports that only repeat a lower seed."""
     seeds: dict[str, _SeedsByCause] = defaultdict(lambda: defaultdict(list))
     repeats = {}
     seeded = [report for report in reports if report.dpa["failure"]["seed"] is not None]

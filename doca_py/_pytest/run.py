@@ -129,5 +129,5 @@ def _at(file: str | None, line: int | None) -> str:
 
 
 def _headline(finding: Finding) -> str:
-    """Its first line, less the count, which may have grown since it was shown."""
+    """A finding's first line without its count, which may have grown since it was shown."""
     return str(finding).partition("\n")[0].rpartition("]")[0]

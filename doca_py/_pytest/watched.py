@@ -28,7 +28,7 @@ class WatchedDevice:
     _last_state: str = ""
 
     def take_findings(self) -> dict[int, Finding]:
-        """The findings that occurred since the last call, by position. A repeat occurs too."""
+        """The findings that are new or have recurred since the last call, by their index."""
         new = {}
         for index, finding in enumerate(self.device.findings):
             if (count := finding.count) > self._counts.get(index, 0):
@@ -63,7 +63,7 @@ class WatchedDevice:
             tests = [test.partition("[")[0] for test in tests]
             search = shlex.join(["pytest", *tests, *flags, "--dpa-seeds=50"])
             return f"This run had no seed. To look for one that repeats the failure:\n{search}"
-        # A count of seeds keeps the target in the test's name, and changes nothing on a card.
+        # --dpa-seeds=1 keeps the target in the test's id, and changes nothing on a card.
         return shlex.join(["pytest", *tests, *flags, *(["--dpa-seeds=1"] if parametrized else [])])
 
     def _tests(self) -> list[str]:
