@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn, TypeVar
 
 import doca_py as dp
@@ -42,6 +42,10 @@ def explore(
         raise ArgumentTypeError("explore chooses the backend and the seed; pass seeds= instead")
     if not isinstance(seeds, Iterable):
         seeds = range(arguments.integer(seeds, "seeds", 1, arguments.UINT32_MAX))
+    # An iterator would be used up by the first seed.
+    checks, silence = (
+        list(each) if isinstance(each, Iterator) else each for each in (checks, silence)
+    )
     options = _open.given(device=device, timeout=timeout, checks=checks, watchdog=watchdog)
     options |= _open.given(profile=profile, silence=silence, coverage=coverage, release=release)
     options |= _open.given(mode=mode, jit=jit)

@@ -49,3 +49,9 @@ def test_an_error_with_no_message_of_its_own_still_gets_the_seed():
 def test_exploring_nothing_is_refused(options):
     with pytest.raises(dp.Error, match="seed"):
         dp.explore(count_on(1), **options)
+
+
+def test_checks_from_an_iterator_apply_to_every_seed():
+    runs = iter([count_on(1), count_on(2)])
+    with pytest.raises(dp.FindingsError, match=r"seed=1, checks=\['data-race'\]"):
+        dp.explore(lambda device: next(runs)(device), seeds=2, checks=iter(["data-race"]))
