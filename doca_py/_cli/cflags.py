@@ -32,7 +32,8 @@ def command(release: str | None) -> None:
 def chosen_release(option: str | None) -> Release:
     if option is not None:
         return parse_release(option, "--release")
-    return parse_release(os.environ.get("DOCA_PY_RELEASE") or str(NEWEST), "DOCA_PY_RELEASE")
+    text = os.environ.get("DOCA_PY_RELEASE", "").strip()
+    return parse_release(text, "DOCA_PY_RELEASE") if text else NEWEST
 
 
 def write_compile_commands(path: Path, recipe: Recipe, release: Release) -> None:

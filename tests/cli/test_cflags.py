@@ -66,3 +66,8 @@ def test_clangd_understands_a_kernel(folder, way):
     else:
         doca_py("build", "k.c", "--compile-commands")
     assert errors() == ""
+
+
+def test_a_blank_release_variable_counts_as_unset(monkeypatch):
+    monkeypatch.setenv("DOCA_PY_RELEASE", " ")
+    assert doca_py("cflags").output == doca_py("cflags", "--release", "3.6").output
