@@ -73,7 +73,7 @@ class Coherence:
             message = "an atomic update through a window changes only this thread's cached copy"
             self._caller.warn("window-atomic", message)
 
-    def check_load(self, key: MemoryKey, page: Page, offset: int, stop: int) -> None:
+    def check_load(self, page: Page, offset: int, stop: int) -> None:
         """Check a load that was served from the cache.
 
         A correct polling loop can read a stale word once, as `while (!*flag) invalidate();` does
@@ -87,7 +87,7 @@ class Coherence:
         if pc in self._suspects:
             self._report_stale(pc, self._suspects.pop(pc))
         if not self._reporter.repeated("window-stale-read", self._caller.process.image, pc):
-            self._suspects[pc] = self._describe_stale(key, page, at, stop)
+            self._suspects[pc] = self._describe_stale(page, at, stop)
 
     def refetched(self, start: int, end: int) -> None:
         """A load has fetched the lines of these host addresses."""
@@ -109,7 +109,8 @@ class Coherence:
         while self._suspects:
             self._report_stale(*self._suspects.popitem())
 
-    def check_write_back(self, key: MemoryKey, page: Page) -> None:
+    def check_write_back(self, page: Page) -> None:
+        key = page.key
         for offset, mark in page.changed_while_dirty():
             message = (
                 f"the host stored to byte {page.start + offset - key.start} of {key} while a "
@@ -125,11 +126,10 @@ class Coherence:
             if len(pages) > _REMEMBERED_PAGES:
                 del pages[next(iter(pages))]
 
-    def report_unflushed(self, dirty: dict[Page, MemoryKey], state: str) -> None:
-        if not dirty:
-            return
+    def report_unflushed(self, dirty: Collection[Page], state: str) -> None:
         count = sum(page.stored.count(1) for page in dirty)
-        for pc, (mark, key) in _first_stores(dirty.items()).items():
+        stores = {mark.pc: (mark, page.key) for page in dirty for mark in page.dirtied if mark}
+        for pc, (mark, key) in stores.items():
             message = (
                 f"{self._caller} {state} with {count} bytes that it stored through a window "
                 f"and did not write back, so the host does not see them in {key}"
@@ -138,8 +138,8 @@ class Coherence:
             if mark.plain_fences < self._plain_fences:
                 self._wrong_fence(self._plain_fence_pc, "publish the store", pc, _WRITE_BACK)
 
-    def _describe_stale(self, key: MemoryKey, page: Page, at: int, stop: int) -> _Stale:
-        fetch = page.fetched[page.line(at)]
+    def _describe_stale(self, page: Page, at: int, stop: int) -> _Stale:
+        key, fetch = page.key, page.fetched[page.line(at)]
         assert fetch is not None
         word = slice(at, min(stop, at + 8))
         cached, now = (int.from_bytes(side[word], "little") for side in (page.data, page.host))
@@ -149,7 +149,7 @@ class Coherence:
         )
         details = [
             f"the line was cached at {self._caller.site(fetch.pc)}, and not invalidated since",
-            f"it was then changed by {_writer(key, page, at)}",
+            f"it was then changed by {_writer(page, at)}",
         ]
         fence = self._plain_fence_pc if fetch.plain_fences < self._plain_fences else None
         return _Stale(page.start + at, fetch, message, details, fence)
@@ -172,24 +172,20 @@ class Coherence:
         self._reporter.warn(code, message, self._caller.site(pc), details)
 
     def _is_in_loop(self, pc: int) -> bool:
-        process = self._caller.process
-        for _, start, size, _ in process.image.symbols:
-            if start <= pc < start + size:
-                later = map(process.cpu.code.fetch, range(pc, start + size, 4))
+        code = self._caller.process.cpu.code
+        for function in code.functions:
+            if pc in function:
+                later = map(code.fetch, range(pc, function.stop, 4))
                 jumps = (i for i in later if i and i.kind in ("branch", "jal") and not i.rd)
-                return any(start <= jump.imm <= pc for jump in jumps)
+                return any(function.start <= jump.imm <= pc for jump in jumps)
         return False
 
     def _pc(self) -> int:
         return self._caller.hart.pc
 
 
-def _first_stores(dirty: Collection[tuple[Page, MemoryKey]]) -> dict[int, tuple[Mark, MemoryKey]]:
-    return {mark.pc: (mark, key) for page, key in dirty for mark in page.dirtied if mark}
-
-
-def _writer(key: MemoryKey, page: Page, offset: int) -> str:
-    landed = _landed.get(key.owner, {}).get(page.start)
+def _writer(page: Page, offset: int) -> str:
+    landed = _landed.get(page.key.owner, {}).get(page.start)
     if landed and landed.stored[offset] and landed.data[offset] == page.host[offset]:
         store = landed.marks[page.line(offset)]
         assert store is not None

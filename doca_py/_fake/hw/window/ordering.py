@@ -38,7 +38,7 @@ class WindowOrder:
         self._order = self._present_order()
 
     def fetched(self, page: Page, offset: int, stop: int) -> None:
-        """A load has fetched lines. They may hold a flag for all that the host could have seen."""
+        """A load has fetched lines. They may hold a flag, so it now comes after the host."""
         pc = self._caller.hart.pc
         if (observer := self._host.observer) is not None:
             observer.load(page.key, self._actor, pc, page.start + offset, stop - offset)
@@ -58,7 +58,7 @@ class WindowOrder:
             self._signals += 1
             self._remember(address, _Known(data, None))
 
-    def written_back(self, key: MemoryKey, page: Page) -> None:
+    def written_back(self, page: Page) -> None:
         """The stores of a page have landed, and it is not yet clean."""
         self._count_signals()
         lines = page.dirty_lines()
@@ -68,12 +68,12 @@ class WindowOrder:
             known = self._known.get(address)
             is_unannounced = known is not None and known.written_after == self._signals
             if mark and known and is_unannounced and known.data != page.before[span]:
-                self._report(key, address, mark.pc)
+                self._report(page.key, address, mark.pc)
             self._remember(address, _Known(bytes(page.host[span]), self._signals))
         if (observer := self._host.observer) is not None:
             for run, mark in page.marked_runs():
                 address, size = page.start + run.start, run.stop - run.start
-                observer.write_back(key, self._actor, mark.pc, mark.epoch, address, size)
+                observer.write_back(page.key, self._actor, mark.pc, mark.epoch, address, size)
 
     def _report(self, key: MemoryKey, address: int, pc: int) -> None:
         message = (

@@ -6,20 +6,22 @@ a write-back, which lands only the bytes that were stored.
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator
+from typing import cast
 from weakref import WeakKeyDictionary
 
+from doca_py._fake.cpu.memory.observer import Shadow
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, Loan
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.window.coherence import Coherence
-from doca_py._fake.hw.window.keys import ADDRESS_MASK, Selection
-from doca_py._fake.hw.window.loan import lend
+from doca_py._fake.hw.window.keys import ADDRESS_MASK, Selection, window_pointer
 from doca_py._fake.hw.window.ordering import WindowOrder
 from doca_py._fake.hw.window.page import LINE, LINE_SHIFT, LINES, PAGE, PAGE_SHIFT, Page
-from doca_py._fake.hw.window.sweep import PageRegion
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
 
@@ -29,7 +31,7 @@ _CHANCE_OF_ANOTHER_LINE = 0.25
 _dirty_pages: dict[int, set[Page]] = {}
 """By page number, so that one thread's write-back is not taken for a store of the host's."""
 
-_left_over: WeakKeyDictionary[Resource, list[tuple[MemoryKey, Page]]] = WeakKeyDictionary()
+_left_over: WeakKeyDictionary[Resource, list[Page]] = WeakKeyDictionary()
 """What each thread left unflushed, which lands with its next write-back."""
 
 
@@ -43,8 +45,8 @@ class Window:
         self.selection: Selection | None = None
         self._key: MemoryKey | None = None
         self._borrower: tuple[Resource, SourceLocation] | None = None
-        self._pages: dict[tuple[Resource, int], Page] = {}
-        self._dirty: dict[Page, MemoryKey] = {}
+        self._pages: dict[tuple[MemoryKey, int], Page] = {}
+        self._dirty: dict[Page, None] = {}
         self.last_cached: list[tuple[MemoryKey, Page]] = []
         """Once it has ended, the last few pages that it held."""
         self._inherited = _left_over.pop(caller.owner, []) if caller.owner else []
@@ -62,20 +64,20 @@ class Window:
     def read(self, pointer: int, size: int) -> bytes:
         address, key = pointer & ADDRESS_MASK, self._usable_key()
         if key is not None and address % LINE + size <= LINE and key.covers(address, size):
-            page = self._pages.get((key.owner, address >> PAGE_SHIFT))
+            page = self._pages.get((key, address >> PAGE_SHIFT))
             if page is not None and page.fetched[(address >> LINE_SHIFT) % LINES]:
                 offset = address - page.start
                 data = page.data[offset : offset + size]
                 if data != page.host[offset : offset + size]:
-                    self._coherence.check_load(key, page, offset, offset + size)
+                    self._coherence.check_load(page, offset, offset + size)
                 return bytes(data)
         key = self._resolve(address, size, "read")
-        return b"".join([self._load(key, *piece) for piece in self._pieces(key, address, size)])
+        return b"".join([self._load(*piece) for piece in self._pieces(key, address, size)])
 
     def write(self, pointer: int, data: bytes) -> None:
         address, size, key = pointer & ADDRESS_MASK, len(data), self._usable_key()
         if key is not None and address % LINE + size <= LINE and key.covers(address, size):
-            page = self._pages.get((key.owner, address >> PAGE_SHIFT))
+            page = self._pages.get((key, address >> PAGE_SHIFT))
             line = (address >> LINE_SHIFT) % LINES
             if page is not None and page.dirtied and page.dirtied[line] and page.fetched[line]:
                 page.put(address - page.start, data)
@@ -85,7 +87,7 @@ class Window:
         self._coherence.check_atomic()
         rest = memoryview(data)
         for page, offset, stop in self._pieces(key, address, size):
-            self.make_dirty(key, page, offset, stop)
+            self.make_dirty(page, offset, stop)
             page.put(offset, rest[: stop - offset])
             rest = rest[stop - offset :]
 
@@ -98,32 +100,41 @@ class Window:
             return b""
         data = bytearray(key.host_bytes(address, size))
         for at in range(address, address + len(data)):
-            if page := self._pages.get((key.owner, at >> PAGE_SHIFT)):
+            if page := self._pages.get((key, at >> PAGE_SHIFT)):
                 offset = at - page.start
                 if page.fetched[page.line(offset)] or (page.stored and page.stored[offset]):
                     data[at - address] = page.data[offset]
         return bytes(data)
 
     def region(self, pointer: int) -> Region | None:
-        """The page around a pointer, for a loop to sweep, once an access has tried the key."""
+        """The page around a pointer, for a counted loop. None until an access has used the key."""
         address, key = pointer & ADDRESS_MASK, self._usable_key()
         if key is None or not key.covers(address, 1):
             return None
         page, _, _ = next(self._pieces(key, address, 1))
-        return PageRegion(self, self._caller.hart, key, page)
+        return _PageRegion(self, page)
 
     def lend(self, pointer: int) -> Loan | None:
-        """The page around a pointer, for compiled code, if no check must see its fetches."""
+        """Lend compiled code the page around a pointer, unless a check must see its fetches."""
         address, key = pointer & ADDRESS_MASK, self._usable_key()
         if key is None or self._order or self._coherence.has_suspects or not key.covers(address, 1):
             return None
-        page = self._pages.get((key.owner, address >> PAGE_SHIFT))
-        if page is None or page.key is not key or not isinstance(page.host, memoryview):
+        page = self._pages.get((key, address >> PAGE_SHIFT))
+        if page is None or not isinstance(page.host, memoryview):
             return None
-        return lend(page, self._coherence.mark(), self._stored_last)
+        mark, start = self._coherence.mark(), window_pointer(page.start)
+        dirtied = page.dirtied or [None] * LINES
+        lines = array("Q", [each is not None for each in page.fetched + dirtied])
 
-    def _stored_last(self, page: Page, line: int) -> None:
-        self._last_store = page, line
+        def settle(last_store: int) -> None:
+            marks = {pc: mark._replace(pc=pc) for pc in set(lines) if pc > 1}
+            if marks:
+                every = list(map(marks.get, lines, page.fetched + dirtied))
+                page.fetched[:], dirtied[:] = every[:LINES], every[LINES:]
+            if 0 <= last_store - start < len(page.data):
+                self._last_store = page, page.line(last_store - start)
+
+        return Loan(start, page.data, page.host, page.stored, page.before, lines, settle)
 
     def fetch(self, page: Page, offset: int, stop: int) -> None:
         """Prepare bytes of a page for a load."""
@@ -134,10 +145,10 @@ class Window:
             if self._order is not None:
                 self._order.fetched(page, offset, stop)
 
-    def make_dirty(self, key: MemoryKey, page: Page, offset: int, stop: int) -> None:
+    def make_dirty(self, page: Page, offset: int, stop: int) -> None:
         """Prepare bytes of a page for a store."""
         if not page.dirtied:
-            self._dirty[page] = key
+            self._dirty[page] = None
             _dirty_pages.setdefault(page.start >> PAGE_SHIFT, set()).add(page)
         page.make_dirty(page.line(offset), page.line(stop - 1) + 1, self._coherence.mark())
         self._last_store = page, page.line(stop - 1)
@@ -158,7 +169,7 @@ class Window:
             page = random.choice(list(self._dirty))
             line = random.choice(page.dirty_lines())
         self._is_writing_back = True
-        self._announce(self._write_back_page(self._dirty[page], page.split_off(line)))
+        self._announce(self._write_back_page(page.split_off(line)))
         return True
 
     def fence(self, predecessors: int, successors: int) -> None:
@@ -173,12 +184,12 @@ class Window:
         if not (self._dirty or self._inherited):
             return
         changed = False
-        for key, page in self._inherited:
-            changed |= self._land(key, page)
+        for page in self._inherited:
+            changed |= self._land(page)
             page.make_clean()
-        for page, key in self._dirty.items():
+        for page in self._dirty:
             _unlist(page)
-            changed |= self._write_back_page(key, page)
+            changed |= self._write_back_page(page)
         self._inherited.clear()
         self._dirty.clear()
         self._coherence.wrote_back()
@@ -187,9 +198,7 @@ class Window:
 
     def invalidate(self) -> None:
         """What this does to dirty bytes on a card is unknown. Here they are kept."""
-        self._pages = {
-            (key.owner, page.start >> PAGE_SHIFT): page for page, key in self._dirty.items()
-        }
+        self._pages = {(page.key, page.start >> PAGE_SHIFT): page for page in self._dirty}
         for page in self._dirty:
             page.invalidate()
 
@@ -201,14 +210,11 @@ class Window:
                 self.write_back()
             self._coherence.report_unflushed(self._dirty, "ended")
             if caller.owner is not None and caller.outcome != "finish":
-                unflushed = [(key, page) for page, key in self._dirty.items()]
-                _left_over[caller.owner] = self._inherited + unflushed
+                _left_over[caller.owner] = [*self._inherited, *self._dirty]
         for page in self._dirty:
             _unlist(page)
         if caller.owner is not None:
-            latest = list(self._pages.items())[-_PAGES_KEPT:]
-            keys = caller.card.keys
-            self.last_cached = [(keys[owner], page) for (owner, _), page in latest if owner in keys]
+            self.last_cached = [(page.key, page) for page in self._pages.values()][-_PAGES_KEPT:]
         self._dirty.clear()
         self._pages.clear()
 
@@ -226,18 +232,18 @@ class Window:
     def _usable_key(self) -> MemoryKey | None:
         return self._key if self.selection is not None and self.selection.is_open() else None
 
-    def _land(self, key: MemoryKey, page: Page) -> bool:
+    def _land(self, page: Page) -> bool:
         """Write a page's stores to the host, and tell whether that changed anything."""
-        others = _dirty_pages.get(page.start >> PAGE_SHIFT, ())
+        key, others = page.key, _dirty_pages.get(page.start >> PAGE_SHIFT, ())
         delivers = key.is_valid and (self.selection is None or self.selection.delivers(key))
         return delivers and page.land(others)
 
-    def _write_back_page(self, key: MemoryKey, page: Page) -> bool:
-        if key.is_valid:
-            self._coherence.check_write_back(key, page)
-        changed = self._land(key, page)
-        if key.is_valid and self._order is not None:
-            self._order.written_back(key, page)
+    def _write_back_page(self, page: Page) -> bool:
+        if page.key.is_valid:
+            self._coherence.check_write_back(page)
+        changed = self._land(page)
+        if page.key.is_valid and self._order is not None:
+            self._order.written_back(page)
         page.make_clean()
         return changed
 
@@ -274,20 +280,55 @@ class Window:
         while address < end:
             number = address >> PAGE_SHIFT
             limit = (number + 1) * PAGE
-            page = self._pages.get((key.owner, number))
+            page = self._pages.get((key, number))
             if page is None:
                 start = max(limit - PAGE, key.start)
-                page = Page(key, start, limit - start)
-                self._pages[key.owner, number] = page
+                page = self._pages[key, number] = Page(key, start, limit - start)
             yield page, address - page.start, min(end, limit) - page.start
             address = limit
 
-    def _load(self, key: MemoryKey, page: Page, offset: int, stop: int) -> bytearray:
+    def _load(self, page: Page, offset: int, stop: int) -> bytearray:
         was_cached = any(page.fetched[page.line(offset) : page.line(stop - 1) + 1])
         self.fetch(page, offset, stop)
         if was_cached:
-            self._coherence.check_load(key, page, offset, stop)
+            self._coherence.check_load(page, offset, stop)
         return page.data[offset:stop]
+
+
+class _PageRegion(Region):
+    """Lets a counted loop run over a cached page without a call for each access.
+
+    It is its own shadow, which is how it learns what the loop has read or written.
+    """
+
+    def __init__(self, window: Window, page: Page) -> None:
+        super().__init__(window_pointer(page.start), len(page.data), "host")
+        self.writable = page.key.writable
+        self.shadows = (cast(Shadow, self),)
+        self._window = window
+        self._page = page
+
+    def view(self, address: int, size: int, *, overwrite: bool = False) -> memoryview:
+        return memoryview(self._page.data)[address - self.base : address - self.base + size]
+
+    def can_sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> bool:
+        """A loop that skips lines, or may load a stale one, has to go access by access."""
+        if addresses.step > LINE:
+            return False
+        return store or not self._page.holds_stale(*self._extent(addresses, size))
+
+    def sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> None:
+        self._window._caller.hart.pc = pc
+        offset, stop = self._extent(addresses, size)
+        if not store:
+            self._window.fetch(self._page, offset, stop)
+            return
+        self._window.make_dirty(self._page, offset, stop)
+        for byte in range(size):
+            self._page.stored[offset + byte : stop : addresses.step] = b"\1" * len(addresses)
+
+    def _extent(self, addresses: range, size: int) -> tuple[int, int]:
+        return addresses[0] - self.base, addresses[-1] + size - self.base
 
 
 def _access(address: int, size: int, verb: str) -> str:
