@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Annotated
 
 from doca_py._fake.abi.device_calls import Word, device_call, int32, pointer, uint64
-from doca_py._fake.cpu.isa import abi
-from doca_py._fake.cpu.isa.abi import Varargs
+from doca_py._fake.cpu.isa.abi import MASK, Varargs
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.libc.printf import render
 
-VaList = Annotated[Iterator[int], Word(64, decode=lambda caller, at: abi.VaList(caller.hart, at))]
+
+def _words_from(caller: Activation, address: int) -> Iterator[int]:
+    """A `va_list` is a pointer to the next of the arguments, which take a word each."""
+    return (caller.hart.load(at, 8) for at in count(address, 8))
+
+
+VaList = Annotated[Iterator[int], Word(64, decode=_words_from)]
 
 
 @device_call
@@ -33,7 +39,7 @@ def vsnprintf(
 
 @device_call
 def vsprintf(caller: Activation, to: pointer, template: pointer, values: VaList) -> int32:
-    return vsnprintf(caller, to, abi.MASK, template, values)
+    return vsnprintf(caller, to, MASK, template, values)
 
 
 @device_call

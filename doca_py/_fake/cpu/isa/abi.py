@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from doca_py._fake.cpu.memory.region import Region
@@ -80,31 +80,13 @@ def argument(hart: Machine, index: int) -> int:
     return hart.load(hart.x[SP] + 8 * (index - _ARGUMENT_REGISTERS), 8)
 
 
-class Varargs:
+class Varargs(Iterator[int]):
     """The arguments of a variadic call that follow its `named` words. `next` gives each in turn."""
 
     def __init__(self, hart: Machine, named: int) -> None:
         self._hart = hart
         self._index = named
 
-    def __iter__(self) -> Varargs:
-        return self
-
     def __next__(self) -> int:
         self._index += 1
         return argument(self._hart, self._index - 1)
-
-
-class VaList:
-    """The same for a `va_list`, which is a pointer to the next word."""
-
-    def __init__(self, hart: Machine, pointer: int) -> None:
-        self._hart = hart
-        self._pointer = pointer
-
-    def __iter__(self) -> VaList:
-        return self
-
-    def __next__(self) -> int:
-        self._pointer += 8
-        return self._hart.load(self._pointer - 8, 8)

@@ -133,7 +133,7 @@ class AccessSite:
 
 
 def at(hart: Hart, budget: int) -> Hart:
-    """Bring a hart's count up to date, so that the time of an access never depends on the units."""
+    """Store the unit's instruction count in the hart, so that an access sees the exact time."""
     hart.budget = budget
     return hart
 

@@ -118,24 +118,14 @@ class _Translator:
             self._go(writer.nested(f"if {test}:"), last, last.imm, nesting)
             self._go(writer.nested("else:"), last, end, nesting)
         elif last.kind == "jalr":
-            writer.emit(f"pc = {self._address(writer, last)} & {MASK - 1}")
-            self._link(writer, last)
             self._leave(writer, last, "pc", timed=True)
         elif last.kind == "jal":
-            self._link(writer, last)
             self._go(writer, last, last.imm, nesting)
         elif last.kind != "trap":
             self._go(writer, last, end, nesting)
 
-    def _link(self, writer: Writer, jump: Instruction) -> None:
-        if jump.rd == SP:
-            writer.emit("old = x2")
-        writer.assign(jump.rd, constant(jump.pc + 4))
-        if jump.rd == SP:
-            self._check_stack(writer, jump)
-
     def _go(self, writer: Writer, source: Instruction, target: int, nesting: int) -> None:
-        # Only jumps back test the budget, so where a hart stops never depends on the units.
+        # Only jumps back test the budget, so a hart stops at the same place in any unit.
         flow, back = self._flow, target <= source.pc
         if not source.successors or target not in flow.instructions:
             self._leave(writer, source, f"{target}", timed=back)
@@ -158,8 +148,8 @@ class _Translator:
 
     def _instruction(self, writer: Writer, instruction: Instruction, end: int) -> None:
         pc, kind, _, rd, rs1, rs2, imm, size = instruction
-        if kind in ("branch", "jal", "jalr"):
-            return
+        if kind == "jalr":  # before the link is written, which may be to the same register
+            writer.emit(f"pc = {self._address(writer, instruction)} & {MASK - 1}")
         if rd == SP:
             writer.emit("old = x2")
         result = f"x{rd}" if rd else "_"
@@ -168,6 +158,8 @@ class _Translator:
             write_arithmetic(writer, instruction)
         elif kind in ("load", "store"):
             self._access(writer, instruction, result, hart)
+        elif kind in ("jal", "jalr"):
+            writer.assign(rd, constant(pc + 4))
         elif kind == "amo":
             address, value = writer.modular(rs1), writer.modular(rs2)
             site = self._site(instruction)
@@ -180,7 +172,7 @@ class _Translator:
         elif kind == "csr":
             writer.emit(f"{result} = counter(h, {pc}, {imm}, budget + {(end - pc) // 4})")
             writer.holds(rd, Value("", 0, MASK))
-        else:
+        elif kind == "trap":
             writer.emit(f"refuse(h, {pc}, {instruction.op!r}, {imm})")
         if rd == SP:
             self._check_stack(writer, instruction)

@@ -140,7 +140,7 @@ class Writer:
         return sum(value.narrow << register for register, value in enumerate(self._values))
 
     def settle(self, live: int) -> None:
-        """Make the `live` registers unsigned, as a label or the world outside expects them."""
+        """Make the `live` registers unsigned, as they must be at a label and outside the unit."""
         for register, value in enumerate(self._values):
             if value is not _AT_A_LABEL[register] and live >> register & 1:
                 self.unsigned(register)
