@@ -37,26 +37,23 @@ class Worker(FlexioThread):
         self.origin = queue.origin
         self._queue = queue
         self.batch: deque[_Task] = deque()
-        self._is_made = False
+        self._thread: Thread | None = None
 
     def __str__(self) -> str:
         return f"worker {self.thread_id} of {self._queue}"
 
     def run_next(self) -> None:
         task = self.batch.popleft()
-        if not self._is_made:
-            self.thread, self._is_made = (
-                Thread(self.owner.process, self, "task", task.function),
-                True,
-            )
-            self.thread.on_end = self._ended
-            self.thread.run()
-        self.thread.function, self.thread.argument = task.function, task.argument
-        self.thread.wake(task.added)
+        if (thread := self._thread) is None:
+            thread = self._thread = Thread(self.owner.process, self, "task", task.function)
+            thread.on_end = self._ended
+            thread.run()
+        thread.function, thread.argument = task.function, task.argument
+        thread.wake(task.added)
 
     def halt(self) -> None:
-        if self._is_made:
-            self.thread.halt()
+        if self._thread is not None:
+            self._thread.halt()
 
     def _ended(self, activation: Activation) -> None:
         activation.release(self.card.host.visible)

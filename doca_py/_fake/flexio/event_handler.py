@@ -46,7 +46,6 @@ class FlexioThread(HostObject):
     """A handler, or a worker of a command queue."""
 
     name = ""
-    thread: Thread
 
     def __init__(self, owner: FlexioProcess) -> None:
         super().__init__(owner.card, owner)
@@ -80,12 +79,9 @@ class EventHandler(FlexioThread):
         self.started, self.thread.argument = True, argument
         self.thread.run()
 
-    def halt(self) -> None:
-        self.thread.halt()
-
     def destroy(self, status: str = "IN_USE") -> None:
         super().destroy(status)
-        self.halt()
+        self.thread.halt()
         self.owner.process.add_threads(-1)
         del self.owner.process.parts[self.thread]
 

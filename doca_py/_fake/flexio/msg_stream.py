@@ -10,7 +10,7 @@ from doca_py._driver.interface import Attributes, Handle
 from doca_py._fake.abi.device_calls import device_call, int32, pointer, uint8
 from doca_py._fake.abi.host_calls import HostCalls, unlocked
 from doca_py._fake.abi.objects import HostObject
-from doca_py._fake.abi.status import StatusError, given, require, require_range
+from doca_py._fake.abi.status import given, require, require_range
 from doca_py._fake.cpu.isa.abi import Varargs
 from doca_py._fake.flexio.process import NOWHERE, FlexioProcess
 from doca_py._fake.hw.activation import Activation
@@ -76,10 +76,8 @@ class Stream(HostObject):
 
 def _checked_level(level: int) -> int:
     require_range("the level", level, 0, CONSTANTS["FLEXIO_MSG_DEV_DEBUG"])
-    if level == CONSTANTS["FLEXIO_MSG_DEV_ALWAYS_PRINT"]:
-        raise StatusError(
-            "INVALID_VALUE", "FLEXIO_MSG_DEV_ALWAYS_PRINT is not a level for a stream"
-        )
+    problem = "FLEXIO_MSG_DEV_ALWAYS_PRINT is not a level for a stream"
+    require(level != _ALWAYS, "INVALID_VALUE", problem)
     return level
 
 
@@ -90,10 +88,8 @@ class MessageCalls(HostCalls):
         owner, attributes = FlexioProcess.of(process), given(stream_fattr)
         owner.working()
         size, mode = attributes.get("data_bsize", 0), attributes.get("sync_mode", 0)
-        if size < _SMALLEST_BUFFER or size & (size - 1):
-            raise StatusError(
-                "INVALID_VALUE", f"data_bsize is {size}, not a power of two from 2048"
-            )
+        is_valid = size >= _SMALLEST_BUFFER and size.bit_count() == 1
+        require(is_valid, "INVALID_VALUE", f"data_bsize is {size}, not a power of two from 2048")
         require(mode != _TRACER, "NOT_SUPPORTED", "the fake does not model the tracer mode")
         require(hasattr(out, "write"), "INVALID_VALUE", "the output is not an open file")
         level = _checked_level(attributes.get("level", 0))

@@ -40,7 +40,6 @@ class HostWindow(HostObject):
         while self.id in owner.windows:
             self.id = self.id % _WINDOW_IDS + 1
         owner.windows[self.id] = self
-        self.started = True
 
     def destroy(self, status: str = "IN_USE") -> None:
         super().destroy(status)
@@ -69,7 +68,7 @@ class _Entity(NamedTuple):
     site: SourceLocation
 
     def fault(self, caller: Caller, access: str, address: int, size: int) -> Fault:
-        if not self.window.started:
+        if not self.window.alive:
             message = f"{access} goes through {self.window.with_origin()}, which has been closed"
             fault = Fault("window-bad-key", message, hint=CLOSE_LATER)
         elif self.key is not None:
@@ -117,7 +116,7 @@ class _Entities:
             caller.card.reporter.warn("window-config-failed", message, site)
         entities = [entity for _, entity in sorted(self.configured.items())]
         for entity in entities:
-            if entity.window.started and entity.key and entity.key.covers(address, size):
+            if entity.window.alive and entity.key and entity.key.covers(address, size):
                 return entity.key
         if entities:
             raise entities[0].fault(caller, access, address, size)
@@ -125,7 +124,7 @@ class _Entities:
         raise Fault("window-not-configured", message, details)
 
     def is_open(self) -> bool:
-        return all(entity.window.started for entity in self.configured.values())
+        return all(entity.window.alive for entity in self.configured.values())
 
     def delivers(self, key: MemoryKey) -> bool:
         return self.is_open()

@@ -56,7 +56,6 @@ class Buf(HostObject):
         self.references = 1
         self.next: Buf | None = None
         self.is_head = True
-        mmap.buffers += 1
 
     @classmethod
     def head(cls, handle: Handle) -> Buf:
@@ -82,7 +81,6 @@ class Buf(HostObject):
 
     def release(self) -> None:
         self.destroy("NOT_PERMITTED")
-        self.mmap.buffers -= 1
         if isinstance(self.inventory, Pool):
             self.inventory.free.append(self.whole.start)
 
@@ -135,6 +133,9 @@ class BufCalls(HostCalls):
     ) -> Handle:
         whole = _range(data, data_len)
         return Buf(Inventory.of(inventory), Mmap.of(mmap), whole, whole)
+
+    def doca_mmap_get_num_bufs(self, mmap: Handle) -> int:
+        return sum(isinstance(user, Buf) for user in Mmap.of(mmap).dependents)
 
     def doca_buf_get_data(self, buf: Handle) -> int:
         return Buf.of(buf).data.start

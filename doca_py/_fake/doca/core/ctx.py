@@ -10,11 +10,11 @@ from typing import NamedTuple
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls, unlocked
-from doca_py._fake.abi.objects import HostObject, ObjectT
+from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import StatusError, require
 from doca_py._fake.doca.core.devices import Device
 from doca_py._fake.doca.core.dpa import Context, Member
-from doca_py._fake.doca.core.pe import Callback, ProgressEngine, run_callbacks
+from doca_py._fake.doca.core.pe import Callback, ProgressEngine
 from doca_py._fake.hw.resource import Part
 from doca_py._fake.sim.lock import atomically
 
@@ -61,18 +61,11 @@ class Ctx(Member):
         """Finished tasks whose callbacks wait for that of a later one."""
         self._callbacks: list[Callback] = []
 
-    @classmethod
-    def idle(cls: type[ObjectT], handle: Handle) -> ObjectT:
-        """For the calls that configure it."""
-        ctx = cls.of(handle)
-        ctx.require_not_started()
-        return ctx
-
     def on_start(self) -> None:
         """Check the settings, and make what it needs. It may raise StatusError."""
 
     def is_at_rest(self) -> bool:
-        """False gives the device a moment to finish before a stop, as it would have on a card."""
+        """While this is False, a stop first lets the device run for a moment, as a card would."""
         return True
 
     def on_stopping(self) -> None:
@@ -113,17 +106,19 @@ class Ctx(Member):
             task.begin()
 
     def report(self) -> None:
+        """Hand the finished tasks to the progress engine."""
         batch, self.unreported = self.unreported, []
         for task in batch:
-            task.report()
+            task.engine.post(task.retire)
 
     def call_back_after(self, change: Callable[[], object]) -> None:
-        """Make a change under the lock, and then run the state callbacks that it has caused."""
+        """Make a change under the lock, and then call back if it has changed the state."""
         try:
             atomically(change)
         finally:
             callbacks, self._callbacks = self._callbacks, []
-            run_callbacks(callbacks)
+            for callback in callbacks:
+                callback()
 
     def _fail_tasks(self) -> None:
         self.report()
@@ -159,7 +154,7 @@ class Task(HostObject):
         self.is_running = False
         self.in_flight = False
         """From its submission until its callback."""
-        self._engine, self._pool = ctx.engine, pool
+        self.engine, self._pool = ctx.engine, pool
         self._is_deferred = False
         ctx.tasks[self] = None
         ctx.allocated[type(self)] += 1
@@ -182,7 +177,7 @@ class Task(HostObject):
         self.prepare()
         self.error, self.is_running, self.in_flight = None, True, True
         self._is_deferred = bool(flags & _OPTIMIZE_REPORTS)
-        self._engine.in_flight += 1
+        self.engine.in_flight += 1
         self.ctx.unflushed.append(self)
         if flags & _FLUSH:
             self.ctx.flush()
@@ -193,9 +188,6 @@ class Task(HostObject):
         if error or not self._is_deferred:
             self.ctx.report()
 
-    def report(self) -> None:
-        self._engine.post(self._retire)
-
     def free(self) -> None:
         require(not self.in_flight, "BAD_STATE", f"{self} is freed while it is in flight")
         self.alive = False
@@ -204,9 +196,10 @@ class Task(HostObject):
         if self.ctx.state == STOPPING and not self.ctx.tasks:
             self.ctx.stop()
 
-    def _retire(self) -> Callback:
+    def retire(self) -> Callback:
+        """End its flight, and give the callback that tells the program so."""
         self.in_flight = False
-        self._engine.in_flight -= 1
+        self.engine.in_flight -= 1
         callback = self._pool.on_error if self.error else self._pool.on_success
         return partial(callback, self, self.user_data, self.ctx.user_data)
 
@@ -228,10 +221,8 @@ class CtxCalls(HostCalls):
         target, context = Ctx.idle(ctx), Context.of(dpa_dev)
         same = context.device.info.function == target.device.info.function
         require(same, "INVALID_VALUE", f"{context} is on another device: extend it to this one")
-        if target.on_dpa:
-            target.stop_depending_on(target.context)
-        target.context, target.on_dpa = context, True
-        target.depend_on(context)
+        target.context = target.attach(context, target.context if target.on_dpa else None)
+        target.on_dpa = True
 
     def doca_pe_connect_ctx(self, pe: Handle, ctx: Handle) -> None:
         engine, target = ProgressEngine.of(pe), Ctx.idle(ctx)

@@ -64,8 +64,7 @@ class DeviceCalls(HostCalls):
     def doca_version(self) -> str:
         return f"{self._card.release}.0000"
 
-    def doca_version_runtime(self) -> str:
-        return f"{self._card.release}.0000"
+    doca_version_runtime = doca_version
 
     def doca_error_get_name(self, error: int) -> str:
         return _ERRORS.get(error, "DOCA_ERROR_UNKNOWN")

@@ -8,7 +8,7 @@ from typing import Any
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.app import App, kernel_of
-from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.objects import HostObject, ObjectT
 from doca_py._fake.abi.status import StatusError, require, require_alive
 from doca_py._fake.checks.registry import enabled_checks
 from doca_py._fake.doca.core.devices import Device
@@ -108,6 +108,20 @@ class Member(HostObject):
     def __init__(self, context: Context, *parents: HostObject) -> None:
         super().__init__(context.card, context, *parents)
         self.context = context
+
+    @classmethod
+    def idle(cls: type[ObjectT], handle: Handle) -> ObjectT:
+        """As `of`, for the calls that configure it, which must come before its start."""
+        member = cls.of(handle)
+        member.require_not_started()
+        return member
+
+    def attach(self, parent: ObjectT, instead_of: HostObject | None) -> ObjectT:
+        """Move its dependence to `parent`, and return that."""
+        if instead_of is not None:
+            self.stop_depending_on(instead_of)
+        self.depend_on(parent)
+        return parent
 
     def start(self, *parts: Part) -> None:
         """`parts` are what it has made on the card."""

@@ -32,8 +32,7 @@ class Mmap(HostObject):
     kind = "mmap"
     handle_bits = 32
     key: MemoryKey
-    """Made by each start. An mmap that is imported for RDMA has none."""
-    imported = False
+    """Made by each start. A RemoteMmap has none."""
 
     def __init__(self, card: Card) -> None:
         super().__init__(card)
@@ -43,7 +42,6 @@ class Mmap(HostObject):
         self.process: Process | None = None
         self.devices: list[Device] = []
         self.max_devices = 16
-        self.buffers = 0
         self.exports: dict[str, bytes] = {}
         """Its descriptors, by transport."""
         self.on_stop: dict[Mmap, Callable[[], None]] = {}
@@ -85,14 +83,14 @@ class Mmap(HostObject):
         self.require_not_started()
         require(not self.size, "NOT_PERMITTED", f"{self} already has a range")
 
-    def require_local(self) -> None:
-        require(not self.imported, "NOT_PERMITTED", f"{self} was created from an export")
+    def require_local_and_started(self) -> None:
+        is_local = not isinstance(self, ImportedMmap)
+        require(is_local, "NOT_PERMITTED", f"{self} was created from an export")
+        self.require_started("NOT_PERMITTED")
 
 
 class ImportedMmap(Mmap):
     """`original` is the exporter's mmap, which may be gone by now."""
-
-    imported = True
 
     def __init__(self, device: Device, original: Mmap) -> None:
         super().__init__(device.card)
@@ -102,6 +100,10 @@ class ImportedMmap(Mmap):
         self.devices.append(device)
         self.depend_on(device)
         self.started = True
+
+
+class RemoteMmap(ImportedMmap):
+    """It has no memory and no key: only RDMA reaches the peer's."""
 
 
 class MmapCalls(HostCalls):
@@ -169,8 +171,7 @@ class MmapCalls(HostCalls):
 
     def doca_mmap_stop(self, mmap: Handle) -> None:
         target = Mmap.of(mmap)
-        target.require_local()
-        target.require_started("NOT_PERMITTED")
+        target.require_local_and_started()
         target.stop()
 
     def doca_mmap_destroy(self, mmap: Handle) -> None:
@@ -189,7 +190,4 @@ class MmapCalls(HostCalls):
         return int(bool(Mmap.of(mmap).exports))
 
     def doca_mmap_get_from_export(self, mmap: Handle) -> int:
-        return int(Mmap.of(mmap).imported)
-
-    def doca_mmap_get_num_bufs(self, mmap: Handle) -> int:
-        return Mmap.of(mmap).buffers
+        return int(isinstance(Mmap.of(mmap), ImportedMmap))

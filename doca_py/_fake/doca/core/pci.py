@@ -45,8 +45,7 @@ class PciMmap(ImportedMmap):
 class PciCalls(HostCalls):
     def doca_mmap_export_pci(self, mmap: Handle, dev: Handle) -> bytes:
         target, device = Mmap.of(mmap), Device.of(dev)
-        target.require_local()
-        target.require_started("NOT_PERMITTED")
+        target.require_local_and_started()
         shared = target.permissions & (_READ_ONLY | _READ_WRITE)
         require(shared, "NOT_PERMITTED", f"{target} has neither PCI_READ_ONLY nor PCI_READ_WRITE")
         require(device in target.devices, "NOT_FOUND", f"the device was not added to {target}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 
 from doca_py._driver.interface import Handle
@@ -17,25 +17,13 @@ from doca_py._fake.sim.lock import atomically
 Callback = Callable[[], object]
 
 
-def run_callbacks(callbacks: Iterable[Callback]) -> None:
-    """Call user code, without the lock. As in C, a failure stops no later callback."""
-    errors = []
-    for callback in callbacks:
-        try:
-            callback()
-        except Exception as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
-
-
 class ProgressEngine(HostObject):
     kind = "progress engine"
 
     def __init__(self, card: Card) -> None:
         super().__init__(card)
         self.ready: deque[Callable[[], Callback]] = deque()
-        """For each finished task, what retires it and gives its callback."""
+        """The `retire` method of each finished task."""
         self.in_flight = 0
         self.is_progressing = False
         self.descriptor: int | None = None

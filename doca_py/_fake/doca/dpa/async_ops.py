@@ -62,10 +62,7 @@ class AsyncOpsCalls(HostCalls):
         ops, completion = AsyncOps.of(async_ops), Completion.of(dpa_comp)
         ops.require_related(completion)
         ops.require_not_started()
-        if ops.completion is not None:
-            ops.stop_depending_on(ops.completion)
-        ops.completion = completion
-        ops.depend_on(completion)
+        ops.completion = ops.attach(completion, ops.completion)
 
     def doca_dpa_async_ops_start(self, async_ops: Handle) -> None:
         if not AsyncOps.of(async_ops).started:

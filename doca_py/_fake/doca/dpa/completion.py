@@ -74,6 +74,8 @@ class Notification(Member):
     kind = "notification completion"
 
     def __init__(self, context: Context, thread: DpaThread) -> None:
+        related = thread.context.base is context.base
+        require(related, "INVALID_VALUE", f"{thread} is another context's")
         super().__init__(context, thread)
         self.thread = thread
 
@@ -90,14 +92,10 @@ class CompletionCalls(HostCalls):
         return Completion(Context.of(dpa), queue_size)
 
     def doca_dpa_completion_set_thread(self, dpa_comp: Handle, dpa_thread: Handle) -> None:
-        completion = Completion.of(dpa_comp)
-        thread = DpaThread.of(dpa_thread)
+        completion, thread = Completion.of(dpa_comp), DpaThread.of(dpa_thread)
         completion.require_related(thread)
         completion.require_not_started()
-        if completion.thread is not None:
-            completion.stop_depending_on(completion.thread)
-        completion.thread = thread
-        completion.depend_on(thread)
+        completion.thread = completion.attach(thread, completion.thread)
 
     def doca_dpa_completion_start(self, dpa_comp: Handle) -> None:
         if not Completion.of(dpa_comp).started:
@@ -128,11 +126,7 @@ class CompletionCalls(HostCalls):
         return Completion.of(dpa_comp).thread
 
     def doca_dpa_notification_completion_create(self, dpa: Handle, dpa_thread: Handle) -> Handle:
-        context, thread = Context.of(dpa), DpaThread.of(dpa_thread)
-        require(
-            thread.context.base is context.base, "INVALID_VALUE", f"{thread} is another context's"
-        )
-        return Notification(context, thread)
+        return Notification(Context.of(dpa), DpaThread.of(dpa_thread))
 
     def doca_dpa_notification_completion_start(self, notify_comp: Handle) -> None:
         notification = Notification.of(notify_comp)
@@ -164,7 +158,7 @@ def doca_dpa_dev_thread_notify(caller: Activation, notification: Notification) -
         source = image.attributes_file or "the program"
         message = f"{thread} is not woken, since {source} lacks Generating_Empty_CQE"
         caller.warn("notify-disabled", message)
-    elif context is context.base or context.is_selected(caller):  # or else `device-not-set`
+    elif context is context.base or context.is_selected(caller):  # if not, check_use has warned
         thread.notify(caller)
         return
     thread.missed = caller.site()

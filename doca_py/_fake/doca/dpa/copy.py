@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from doca_py._fake.abi.device_calls import Word, device_call, uint32, uint64
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.core.buf_array import BUFFER
-from doca_py._fake.doca.core.mmap import Mmap
+from doca_py._fake.doca.core.mmap import Mmap, RemoteMmap
 from doca_py._fake.doca.core.pci import PciMmap
 from doca_py._fake.doca.dpa.async_ops import AsyncOps
 from doca_py._fake.hw.activation import Activation
@@ -48,7 +48,7 @@ def transfer_size(caller: Activation, target: Span, source: Span) -> int:
 
 
 def local_key(mmap: Mmap, hint: str) -> MemoryKey:
-    if mmap.imported and not isinstance(mmap, PciMmap):
+    if isinstance(mmap, RemoteMmap):
         raise Fault("bad-handle", f"{mmap} is a peer's, and must be local here", hint=hint)
     return mmap.key
 

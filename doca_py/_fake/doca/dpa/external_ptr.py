@@ -6,8 +6,7 @@ from weakref import WeakSet
 
 from doca_py._fake.abi.device_calls import device_call, pointer, uint64
 from doca_py._fake.doca.core.dpa import Context
-from doca_py._fake.doca.core.mmap import Mmap
-from doca_py._fake.doca.core.pci import PciMmap
+from doca_py._fake.doca.core.mmap import Mmap, RemoteMmap
 from doca_py._fake.doca.dpa.copy import Buffer
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.caller import Caller
@@ -47,7 +46,7 @@ class _SelectedMmap:
 
 @device_call
 def doca_dpa_dev_mmap_get_external_ptr(caller: Activation, mmap: Mmap, address: uint64) -> pointer:
-    if mmap.imported and not isinstance(mmap, PciMmap):
+    if isinstance(mmap, RemoteMmap):
         message = f"{mmap.with_origin()} is a peer's memory, which no window reaches"
         raise Fault("window-bad-key", message, hint="use RDMA, or export it over PCI")
     caller.no_effect()

@@ -3,17 +3,55 @@
 from __future__ import annotations
 
 from doca_py._fake.abi.device_calls import device_call, uint32, uint64
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.core.mmap import Mmap
 from doca_py._fake.doca.dpa.async_ops import FLUSH, post_with_flags
 from doca_py._fake.doca.dpa.completion import Element
 from doca_py._fake.doca.dpa.copy import Buffer, Span, local_key, transfer_size
 from doca_py._fake.doca.rdma.endpoint import Endpoint
-from doca_py._fake.doca.rdma.operations import EarlySend, Signal
 from doca_py._fake.doca.rdma.remote import RemoteEvent
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.net.rc import QueuePair, Segment, Use, follow_flags
-from doca_py._fake.hw.net.rc_operations import FetchAdd, Operation, Read, Send, Write
+from doca_py._fake.hw.net import rc_operations as rc
+from doca_py._fake.hw.net.rc import Denied, QueuePair, Segment, Use, follow_flags
+from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.report.rule import Fault
+
+
+class EarlySend(rc.Send):
+    """Real kernels reuse the source as soon as the send is flushed, so it is read then."""
+
+    _data = b""
+
+    def flushed(self, queue: WorkQueue, actor: Actor) -> None:
+        super().flushed(queue, actor)
+        with self.aside(self.posted, "gather") as reader:
+            self._data = super().gather(rc.pieces(self.pair, self.local, "source"), reader)
+        self.local = ()
+        actor.acquire(self.posted)
+        actor.release(self.posted)
+
+    def gather(self, local: rc.Pieces, actor: Actor) -> bytes:
+        return self._data
+
+
+class Signal(rc.Operation):
+    name = "signal"
+    moves_data = False
+
+    def __init__(self, pair: QueuePair, event: RemoteEvent, value: int, add: bool) -> None:
+        super().__init__(pair)
+        self.size, self.opcode = 8, rc.FETCH_ADD if add else rc.WRITE
+        self.entries = 1 if add else 2  # A set is reported to be a fencing read and a write.
+        self._event, self._value = event.original, value
+
+    def act(self, peer: QueuePair, local: rc.Pieces, actor: Actor, visitor: Actor) -> None:
+        event, add = self._event, self.opcode == rc.FETCH_ADD
+        peer.translate(Segment(None, 0, 0), "atomic" if add else "write")
+        if event.card is not peer.card:
+            raise Denied("the sync event is on another device than the peer")
+        if not event.started:
+            raise Denied(f"{event.with_origin()} has been destroyed")
+        event.update(self._value + (event.value if add else 0), visitor)
 
 
 def _connection(endpoint: Endpoint, number: int) -> QueuePair:
@@ -40,7 +78,7 @@ def _local(caller: Activation, rdma: Endpoint, span: Span, use: Use) -> list[Seg
 
 
 def _post(
-    caller: Activation, operation: Operation, flags: int, immediate: int | None = None
+    caller: Activation, operation: rc.Operation, flags: int, immediate: int | None = None
 ) -> None:
     if immediate is not None:
         operation.carry(immediate)
@@ -48,13 +86,13 @@ def _post(
     post_with_flags(operation.pair.sends, caller, operation, flags)
 
 
-def _send(caller: Activation, rdma: Endpoint, number: int, source: Span) -> Send:
+def _send(caller: Activation, rdma: Endpoint, number: int, source: Span) -> rc.Send:
     return EarlySend(_connection(rdma, number), _local(caller, rdma, source, "source"))
 
 
-def _write(caller: Activation, rdma: Endpoint, number: int, to: Span, source: Span) -> Write:
+def _write(caller: Activation, rdma: Endpoint, number: int, to: Span, source: Span) -> rc.Write:
     pair, to = _connection(rdma, number), to._replace(size=transfer_size(caller, to, source))
-    return Write(pair, _local(caller, rdma, source, "source"), _remote(caller, to))
+    return rc.Write(pair, _local(caller, rdma, source, "source"), _remote(caller, to))
 
 
 @device_call
@@ -201,7 +239,7 @@ def doca_dpa_dev_rdma_post_buf_read(
     caller: Activation, rdma: Endpoint, number: uint32, to: Buffer, source: Buffer, flags: uint32
 ) -> None:
     pair, to = _connection(rdma, number), to._replace(size=transfer_size(caller, to, source))
-    read = Read(pair, _local(caller, rdma, to, "destination"), _remote(caller, source))
+    read = rc.Read(pair, _local(caller, rdma, to, "destination"), _remote(caller, source))
     _post(caller, read, flags)
 
 
@@ -215,7 +253,7 @@ def doca_dpa_dev_rdma_post_atomic_fetch_add(
     value: uint64,
     flags: uint32,
 ) -> None:
-    add = FetchAdd(_connection(rdma, number), (), _remote(caller, Span(mmap, to, 8)))
+    add = rc.FetchAdd(_connection(rdma, number), (), _remote(caller, Span(mmap, to, 8)))
     add.addend = value
     _post(caller, add, flags)
 

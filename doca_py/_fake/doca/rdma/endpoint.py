@@ -15,10 +15,10 @@ from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.core.ctx import Ctx, TaskPool
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.exports import export, resolve
-from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap
+from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap, RemoteMmap
 from doca_py._fake.doca.dpa.completion import Completion
 from doca_py._fake.doca.rdma.access import REMOTE_USES, require_covered, require_right
-from doca_py._fake.doca.rdma.remote import RIGHTS, RemoteMmap
+from doca_py._fake.doca.rdma.remote import RIGHTS
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, Syndrome, Use, retries
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
@@ -224,11 +224,8 @@ class EndpointCalls(HostCalls):
         Endpoint.idle(rdma)
 
     def doca_rdma_dpa_completion_attach(self, rdma: Handle, dpa_comp: Handle) -> None:
-        endpoint, completion = Endpoint.idle(rdma), Completion.of(dpa_comp)
-        if endpoint.completion is not None:
-            endpoint.stop_depending_on(endpoint.completion)
-        endpoint.completion = completion
-        endpoint.depend_on(completion)
+        endpoint = Endpoint.idle(rdma)
+        endpoint.completion = endpoint.attach(Completion.of(dpa_comp), endpoint.completion)
 
     def doca_rdma_get_dpa_handle(self, rdma: Handle) -> int:
         endpoint = Endpoint.of(rdma)

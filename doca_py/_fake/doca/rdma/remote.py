@@ -10,7 +10,7 @@ from doca_py._fake.abi.status import require
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.exports import export, resolve
-from doca_py._fake.doca.core.mmap import ImportedMmap, Mmap
+from doca_py._fake.doca.core.mmap import Mmap, RemoteMmap
 from doca_py._fake.doca.core.pci import PciMmap
 from doca_py._fake.doca.core.sync_event import SyncEvent
 
@@ -18,10 +18,6 @@ RIGHTS = {
     name: CONSTANTS[f"DOCA_ACCESS_FLAG_{name}"]
     for name in ("RDMA_READ", "RDMA_WRITE", "RDMA_ATOMIC")
 }
-
-
-class RemoteMmap(ImportedMmap):
-    """It has no memory and no key: only RDMA reaches the peer's."""
 
 
 class RemoteEvent(HostObject):
@@ -35,8 +31,7 @@ class RemoteEvent(HostObject):
 class RemoteCalls(HostCalls):
     def doca_mmap_export_rdma(self, mmap: Handle, dev: Handle) -> bytes:
         target, device = Mmap.of(mmap), Device.of(dev)
-        target.require_local()
-        target.require_started("NOT_PERMITTED")
+        target.require_local_and_started()
         shared = target.permissions & sum(RIGHTS.values())
         require(shared, "NOT_PERMITTED", f"{target} has none of {', '.join(RIGHTS)}")
         target.require_device(device)

@@ -16,8 +16,8 @@ from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.buf import Buf
 from doca_py._fake.doca.core.ctx import Task, TaskCallback, TaskPool
 from doca_py._fake.doca.core.devices import DeviceInfo
+from doca_py._fake.doca.core.mmap import RemoteMmap
 from doca_py._fake.doca.rdma.endpoint import Connection, Endpoint
-from doca_py._fake.doca.rdma.remote import RemoteMmap
 from doca_py._fake.hw.net import rc_operations as rc
 from doca_py._fake.hw.net.rc import Segment, Syndrome
 from doca_py._fake.hw.queues.completion import Cqe

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._fake.doca.core.mmap import Mmap
+from doca_py._fake.doca.core.mmap import Mmap, RemoteMmap
 from doca_py._fake.doca.rdma.access import REMOTE_USES, require_covered, require_right
-from doca_py._fake.doca.rdma.remote import RemoteMmap
 from doca_py._fake.doca.verbs.domains import domain_of
 from doca_py._fake.doca.verbs.queue import VerbsQueue
 from doca_py._fake.hw.card import Card
