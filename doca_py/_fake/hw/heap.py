@@ -26,7 +26,7 @@ class Allocation:
 
     def __init__(self, born: int) -> None:
         self.born = born
-        """Its place in the count of the host's writes."""
+        """The value of `Heap.writes` when it was allocated."""
         self.allocated_at = script_line()
         self.freed_at = ""
 
@@ -101,7 +101,7 @@ class Heap:
     def _writing(self, address: int, size: int) -> memoryview:
         region = self.locate(address, size, writing=True)
         self.writes += 1
-        if self._process.parts:  # or no thread can be asleep
+        if self._process.parts:  # these explain a sleeping thread, and there is none otherwise
             self.last_writes.append(HostWrite(self.writes, region, address, script_line()))
         self._card.memory.notify()
         return self._space.writing(address, size, self._card.host.informed())

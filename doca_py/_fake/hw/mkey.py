@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from doca_py._fake.cpu.memory.order import Actor
+from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.hw.host import Host
 from doca_py._fake.hw.resource import Resource
@@ -38,6 +38,8 @@ class MemoryKey:
         self.writable = writable
         self.domain = domain
         self.is_valid = True
+        self.atomics = SyncPoint()
+        """Orders the RDMA atomics that go through it."""
 
     def __str__(self) -> str:
         return self.owner.with_origin()

@@ -4,19 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from weakref import WeakKeyDictionary
 
-from doca_py._fake.cpu.memory.order import Actor, SyncPoint
+from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.hw.card import Card
-
-_points: WeakKeyDictionary[object, SyncPoint] = WeakKeyDictionary()
-
-
-def point_of(key: object) -> SyncPoint:
-    point = _points.get(key)
-    if point is None:
-        point = _points[key] = SyncPoint()
-    return point
 
 
 def share_host(group: list[Card]) -> None:

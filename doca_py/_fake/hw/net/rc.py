@@ -125,7 +125,7 @@ class ReceiveQueue:
         self.wake_senders()
 
     def explain_to(self, card: Card) -> None:
-        """A wait on `card` has failed, which asks no sender outside that card's processes."""
+        """After a failed wait on `card`, explain the senders that its processes do not have."""
         for sender in self.senders:
             if sender.card is not card or sender.sends.process is None:
                 sender.explain_to(card)
@@ -225,7 +225,7 @@ class QueuePair(Part):
         self.sends.process.fail(fault, site)
 
     def retry(self, obstacle: Obstacle, seconds: float) -> bool:
-        """Whether the next request goes on trying, which it does for that long."""
+        """Whether the next request should try again. It gives up after `seconds`."""
         if self.obstacle is None or self.obstacle.code != obstacle.code:
             self.clear_obstacle()
             if seconds < math.inf:

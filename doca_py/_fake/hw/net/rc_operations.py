@@ -9,7 +9,7 @@ from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint, join
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.net.order import point_of, visiting
+from doca_py._fake.hw.net.order import visiting
 from doca_py._fake.hw.net.rc import Denied, Obstacle, QueuePair, Segment, Syndrome, Use
 from doca_py._fake.hw.queues.completion import Cqe, CqeKind
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
@@ -249,11 +249,11 @@ class FetchAdd(RemoteOperation):
         [(key, address, _)] = target = pieces(peer, self.remote, "atomic")
         if address % 8:
             raise Denied(f"{address:#x} is not a multiple of 8", Syndrome.INVALID_AT_PEER)
-        visitor.acquire(point_of(key))
+        visitor.acquire(key.atomics)
         old = self.gather(target, visitor)
         total = int.from_bytes(old, "little") + self.addend & MASK
         self.scatter(target, total.to_bytes(8, "little"), visitor)
-        visitor.release(point_of(key))
+        visitor.release(key.atomics)
         self._land(local, old, actor)
 
 

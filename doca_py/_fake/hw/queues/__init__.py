@@ -1,1 +1,1 @@
-"""WorkRequest queues and completion queues."""
+"""Work queues and completion queues."""

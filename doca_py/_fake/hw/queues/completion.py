@@ -39,7 +39,7 @@ class Cqe:
     """What the NIC found out about a frame: its checksums, its kind and its VLAN tag."""
     time: float = 0.0
     point: SyncPoint = field(default_factory=SyncPoint)
-    """Whoever reads it comes after this."""
+    """Whoever reads the completion acquires this."""
 
 
 class CompletionQueue(Part):

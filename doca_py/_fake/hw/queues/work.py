@@ -69,7 +69,7 @@ class WorkRequest:
 
 
 class WorkQueue(Part):
-    """`home` is its process, or the card if it is the host's own. Such work must not fault."""
+    """`home` is its process. A queue of the host's has the card, and its work must not fault."""
 
     def __init__(
         self, owner: Resource, home: Process | Card, size: int, completion: CompletionQueue | None
