@@ -8,6 +8,7 @@ from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.buf import Buf
 from doca_py._fake.doca.core.ctx import Ctx, Task, TaskCallback, TaskPool
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.mmap import RemoteMmap
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.scheduler import Event, cancel
 
@@ -30,12 +31,12 @@ class MemcpyTask(Task):
     """It appends the data of the source's list to the destination's, when it completes."""
 
     kind = "DMA task"
+    ctx: Dma
 
     def __init__(self, dma: Dma, source: Handle, target: Handle, user_data: int) -> None:
         if dma.pool is None:
             raise StatusError("BAD_STATE", f"{dma} was not configured for copies")
         super().__init__(dma, dma.pool, user_data)
-        self._dma = dma
         self.source, self.target = source, target
         self._event: Event | None = None
 
@@ -49,7 +50,7 @@ class MemcpyTask(Task):
 
     def begin(self) -> None:
         sources, targets, size = self._work
-        dma, scheduler = self._dma, self.card.scheduler
+        dma, scheduler = self.ctx, self.card.scheduler
         dma.busy_until = max(dma.busy_until, scheduler.clock()) + self.card.transfer_time(size)
         self._event = scheduler.at(dma.busy_until, lambda: self._complete(sources, targets))
 
@@ -73,17 +74,14 @@ class MemcpyTask(Task):
 
     def _reach(self, buf: Buf, part: range, *, writing: bool) -> memoryview:
         require(buf.alive, "IO_FAILED", f"{buf} was released while the task was in flight")
-        key = getattr(buf.mmap, "key", None)
-        if key is None:
+        if isinstance(buf.mmap, RemoteMmap):
             raise StatusError("IO_FAILED", f"{buf.mmap} was exported for RDMA, and not over PCI")
+        key, role = buf.mmap.key, "destination" if writing else "source"
         try:
-            key.check(
-                part.start, len(part), "destination" if writing else "source", writing=writing
-            )
+            key.check(part.start, len(part), role, writing=writing)
         except Fault as fault:
             raise StatusError("IO_FAILED", fault.message) from None
-        view: memoryview = key.host_bytes(part.start, len(part))
-        return view
+        return key.host_bytes(part.start, len(part))
 
 
 class DmaCalls(HostCalls):
@@ -119,8 +117,6 @@ class DmaCalls(HostCalls):
         num_memcpy_tasks: int,
     ) -> None:
         target = Dma.idle(dma)
-        if task_completion_cb is None or task_error_cb is None:
-            raise StatusError("INVALID_VALUE", "a callback is NULL")
         require_range("the number of tasks", num_memcpy_tasks, 1, self._card.profile.max_queue_size)
         target.pool = TaskPool(task_completion_cb, task_error_cb, num_memcpy_tasks)
 

@@ -117,12 +117,6 @@ class ConsumerCompletion(Member):
             del message.region  # or the two would wait for the cycle collector
 
 
-def _unstarted(handle: Handle) -> ConsumerCompletion:
-    completion = ConsumerCompletion.of(handle)
-    completion.require_not_started()
-    return completion
-
-
 class ConsumerCompletionCalls(HostCalls):
     def doca_comch_consumer_completion_create(self) -> Handle:
         return ConsumerCompletion(self._card)
@@ -130,16 +124,13 @@ class ConsumerCompletionCalls(HostCalls):
     def doca_comch_consumer_completion_set_dpa_thread(
         self, consumer_comp: Handle, dpa_thread: Handle
     ) -> None:
-        completion, thread = _unstarted(consumer_comp), DpaThread.of(dpa_thread)
-        if completion.thread is not None:
-            completion.stop_depending_on(completion.thread)
-        completion.thread = thread
-        completion.depend_on(thread)
+        completion = ConsumerCompletion.idle(consumer_comp)
+        completion.thread = completion.attach(DpaThread.of(dpa_thread), completion.thread)
 
     def doca_comch_consumer_completion_set_max_num_recv(
         self, consumer_comp: Handle, max_num_recv: int
     ) -> None:
-        completion, card = _unstarted(consumer_comp), self._card
+        completion, card = ConsumerCompletion.idle(consumer_comp), self._card
         limit = _LARGEST_IN_2_10 if card.release == (2, 10) else card.profile.max_queue_size
         require_range("the number of messages", max_num_recv, 1, limit)
         completion.size = 1 << (max_num_recv - 1).bit_length()
@@ -150,7 +141,7 @@ class ConsumerCompletionCalls(HostCalls):
     def doca_comch_consumer_completion_set_max_num_consumers(
         self, consumer_comp: Handle, max_num_consumers: int
     ) -> None:
-        completion = _unstarted(consumer_comp)
+        completion = ConsumerCompletion.idle(consumer_comp)
         limit = 1 if self._card.release == (2, 10) else 0xFFFF_FFFF
         require_range("the number of consumers", max_num_consumers, 1, limit)
         completion.max_consumers = max_num_consumers
@@ -161,7 +152,7 @@ class ConsumerCompletionCalls(HostCalls):
     def doca_comch_consumer_completion_set_imm_data_len(
         self, consumer_comp: Handle, imm_data_len: int
     ) -> None:
-        completion = _unstarted(consumer_comp)
+        completion = ConsumerCompletion.idle(consumer_comp)
         require_range("the length", imm_data_len, 1, self._card.profile.comch_max_message)
         completion.max_message = imm_data_len
 
@@ -175,7 +166,7 @@ class ConsumerCompletionCalls(HostCalls):
         ConsumerCompletion.of(consumer_comp).stop()
 
     def doca_comch_consumer_completion_destroy(self, consumer_comp: Handle) -> None:
-        completion = _unstarted(consumer_comp)
+        completion = ConsumerCompletion.idle(consumer_comp)
         # The library counts only the consumers that are started, and those have stopped by now.
         for consumer in list(completion.dependents):
             consumer.stop_depending_on(completion)

@@ -207,10 +207,7 @@ class ConsumerCalls(HostCalls):
         """No device call reads `user_data`."""
         target, completion = Consumer.idle(consumer), ConsumerCompletion.of(consumer_comp)
         completion.require_started()
-        if target.completion is not None:
-            target.stop_depending_on(target.completion)
-        target.completion = completion
-        target.depend_on(completion)
+        target.completion = target.attach(completion, target.completion)
 
     def doca_comch_consumer_task_post_recv_set_conf(
         self,

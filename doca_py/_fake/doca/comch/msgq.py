@@ -106,8 +106,6 @@ class End(Ctx):
     def set_pool(
         self, on_success: TaskCallback | None, on_error: TaskCallback | None, size: int
     ) -> None:
-        if on_success is None or on_error is None:
-            raise StatusError("INVALID_VALUE", "a callback is NULL")
         require_range("the number of tasks", size, 1, _MOST_TASKS)
         self.pool = TaskPool(on_success, on_error, size)
 

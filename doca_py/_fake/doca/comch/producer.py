@@ -140,10 +140,8 @@ class Producer(End):
         queue = self.queue
         queue.wait_failed()
         # A kernel that never looks at its completion may defer every report, as NVIDIA's does.
-        is_awaited = queue.completion is not None and queue.completion.was_polled
-        if is_awaited and (work := queue.unreported) and not (queue.in_flight or queue.unflushed):
-            message = f"the last {work.name} on {self} is done, and its completion is deferred"
-            self.card.reporter.warn("ops-not-reported", message, work.site)
+        if queue.completion is not None and queue.completion.was_polled:
+            queue.report_deferred()
 
 
 class SendTask(Task):
@@ -207,11 +205,8 @@ class ProducerCalls(HostCalls):
         Producer.idle(producer).set_size(dev_num_send)
 
     def doca_comch_producer_dpa_completion_attach(self, producer: Handle, dpa_comp: Handle) -> None:
-        target, completion = Producer.idle(producer), Completion.of(dpa_comp)
-        if target.completion is not None:
-            target.stop_depending_on(target.completion)
-        target.completion = completion
-        target.depend_on(completion)
+        target = Producer.idle(producer)
+        target.completion = target.attach(Completion.of(dpa_comp), target.completion)
 
     def doca_comch_producer_task_send_set_conf(
         self,

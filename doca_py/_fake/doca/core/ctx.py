@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
@@ -28,12 +27,15 @@ _OPTIMIZE_REPORTS = CONSTANTS["DOCA_TASK_SUBMIT_FLAG_OPTIMIZE_REPORTS"]
 TaskCallback = Callable[[Handle, int, int], object]
 
 
-class TaskPool(NamedTuple):
+class TaskPool:
     """What a library's `set_conf` call gives for one type of task."""
 
-    on_success: TaskCallback
-    on_error: TaskCallback
-    size: int
+    def __init__(
+        self, on_success: TaskCallback | None, on_error: TaskCallback | None, size: int
+    ) -> None:
+        if on_success is None or on_error is None:
+            raise StatusError("INVALID_VALUE", "a callback is NULL")
+        self.on_success, self.on_error, self.size = on_success, on_error, size
 
 
 class Ctx(Member):

@@ -44,10 +44,7 @@ class AsyncOps(Member):
 
     def wait_failed(self) -> None:
         # RDMA has no such check: NVIDIA's samples defer reports that they never wait for.
-        queue = self.queue
-        if (work := queue.unreported) is not None and not (queue.in_flight or queue.unflushed):
-            message = f"the last {work.name} on {self} is done, and its completion is deferred"
-            self.card.reporter.warn("ops-not-reported", message, work.site)
+        self.queue.report_deferred()
 
 
 def post_with_flags(queue: WorkQueue, caller: Activation, work: WorkRequest, flags: int) -> None:

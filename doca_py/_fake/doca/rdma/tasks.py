@@ -1,6 +1,7 @@
 """RDMA tasks: the work that the host posts on an endpoint whose data path is on the CPU.
 
 As in DOCA DMA, a source is a buffer's data, and a destination's data grows by what arrives.
+The host's immediates are big endian, and a kernel's are assumed to be plain numbers.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from doca_py._fake.doca.rdma.endpoint import Connection, Endpoint
 from doca_py._fake.hw.net import rc_operations as rc
 from doca_py._fake.hw.net.rc import Segment, Syndrome
 from doca_py._fake.hw.queues.completion import Cqe
+from doca_py._fake.hw.queues.ring import swapped
 
 _OPCODES = {
     "RECV_SEND": CONSTANTS["DOCA_RDMA_OPCODE_RECV_SEND"],
@@ -94,7 +96,7 @@ class ReceiveTask(RdmaTask):
 
     def complete(self, cqe: Cqe) -> None:
         self.result_opcode = _OPCODES.get(cqe.kind, 0)
-        self.result_immediate_data = _swapped(cqe.immediate)
+        self.result_immediate_data = swapped(cqe.immediate)
         self.result_rdma_connection = self.ctx.connections[cqe.user_data]
         super().complete(cqe)
 
@@ -112,7 +114,7 @@ class SendTask(RdmaTask):
         require(len(waiting) < sends.size, "FULL", f"the send queue of {connection} is full")
         work = self._operation(connection)
         if self.immediate_data is not None:
-            work.carry(_swapped(self.immediate_data))
+            work.carry(swapped(self.immediate_data))
         sends.post(None, work, flush=False)
         waiting[work.index] = self.complete
 
@@ -169,11 +171,6 @@ def _segment(buf: Buf, address: int, size: int) -> Segment:
     return Segment(buf.mmap if size else None, address, size)
 
 
-def _swapped(word: int) -> int:
-    """The host's immediates are big endian, and a kernel's are assumed to be plain numbers."""
-    return int.from_bytes(word.to_bytes(4, "little"), "big")
-
-
 def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
     """The calls that are declared for one type of task, which are alike for all types."""
     prefix = f"doca_rdma_task_{kind.NAME}_"
@@ -186,8 +183,6 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
         num_tasks: int,
     ) -> None:
         endpoint = Endpoint.idle(rdma)
-        if successful_task_completion_cb is None or error_task_completion_cb is None:
-            raise StatusError("INVALID_VALUE", "a callback is NULL")
         pool = TaskPool(successful_task_completion_cb, error_task_completion_cb, num_tasks)
         endpoint.pools[kind.NAME] = pool
 

@@ -107,17 +107,15 @@ class VerbsPair(VerbsQueue):
         return [f"{self}: number {self.wire_number}, {self.pair.state}; {receives}"]
 
     def wait_failed(self) -> None:
-        sends, reporter = self.pair.sends, self.card.reporter
+        sends = self.pair.sends
         super().wait_failed()
         sends.report_loss()
         if sends.unflushed:
             count = counted(len(sends.unflushed), "send request")
             message = f"{self} has {count} posted and never committed"
-            reporter.warn("verbs-not-committed", message, sends.unflushed[-1].site)
-        elif (work := sends.unreported) is not None and not sends.in_flight:
-            message = f"the last {work.name} on {self} is done, and it is not signalled"
-            hint = "set DOCA_DPA_DEV_VERBS_SEND_WR_FLAGS_SIGNALED on the last request of a batch"
-            reporter.warn("ops-not-reported", message, work.site, hint=hint)
+            self.card.reporter.warn("verbs-not-committed", message, sends.unflushed[-1].site)
+        hint = "set DOCA_DPA_DEV_VERBS_SEND_WR_FLAGS_SIGNALED on the last request of a batch"
+        sends.report_deferred("it is not signalled", hint)
         self.pair.explain_to(self.card)
 
     def _enter(self, target: State, changes: Changes) -> None:

@@ -160,6 +160,12 @@ class WorkQueue(Part):
             message = f"this {lost.name} on {self.owner} was lost, and has no completion"
             self.card.reporter.warn("transfer-lost", message, lost.site)
 
+    def report_deferred(self, why: str = "its completion is deferred", hint: str = "") -> None:
+        """Warn if all is done, and the last request gave no completion."""
+        if (work := self.unreported) is not None and not (self.in_flight or self.unflushed):
+            message = f"the last {work.name} on {self.owner} is done, and {why}"
+            self.card.reporter.warn("ops-not-reported", message, work.site, hint=hint)
+
     def wait_failed(self) -> None:
         self.report_loss()
         if self.unflushed:
