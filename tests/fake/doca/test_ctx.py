@@ -1,5 +1,7 @@
 """The life cycle of a `doca_ctx`, and progress engines, through `device.driver`."""
 
+import select
+
 import pytest
 
 import doca_py as dp
@@ -58,4 +60,32 @@ def test_a_progress_engine_outlives_its_contexts(ctx):
     with pytest.raises(dp.DocaError, match="IN_USE"):
         driver.doca_pe_destroy(engine)
     driver.doca_rdma_destroy(rdma)
+    driver.doca_pe_destroy(engine)
+
+
+def test_a_notification_that_is_due_before_its_descriptor_is_asked_for_is_not_lost(ctx):
+    driver = ctx.device.driver
+    engine, dma = driver.doca_pe_create(), driver.doca_dma_create(ctx.device.raw)
+    host, mmap = dp.host_array(128), driver.doca_mmap_create()
+    driver.doca_mmap_set_memrange(mmap, host, 128)
+    driver.doca_mmap_start(mmap)
+    pool = driver.doca_buf_pool_create(2, 64, mmap)
+    driver.doca_buf_pool_start(pool)
+    source, target = (driver.doca_buf_pool_buf_alloc(pool) for _ in range(2))
+    driver.doca_buf_set_data_len(source, 8)
+    driver.doca_dma_task_memcpy_set_conf(dma, lambda *_: None, lambda *_: None, 1)
+    driver.doca_pe_connect_ctx(engine, driver.doca_dma_as_ctx(dma))
+    driver.doca_ctx_start(driver.doca_dma_as_ctx(dma))
+    copy = driver.doca_dma_task_memcpy_alloc_init(dma, source, target, 0)
+
+    driver.doca_pe_request_notification(engine)
+    driver.doca_task_submit(driver.doca_dma_task_memcpy_as_task(copy))
+    ctx.device.wait_until(lambda: driver.doca_buf_get_data_len(target))
+    descriptor = driver.doca_pe_get_notification_handle(engine)
+    assert select.select([descriptor], [], [], 0)[0] == [descriptor]
+
+    assert driver.doca_pe_progress(engine) == 1
+    driver.doca_task_free(driver.doca_dma_task_memcpy_as_task(copy))
+    driver.doca_ctx_stop(driver.doca_dma_as_ctx(dma))
+    driver.doca_dma_destroy(dma)
     driver.doca_pe_destroy(engine)

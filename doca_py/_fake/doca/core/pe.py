@@ -37,6 +37,12 @@ class ProgressEngine(HostObject):
     def take(self) -> Callback | None:
         return self.ready.popleft()() if self.ready else None
 
+    def open_descriptor(self) -> int:
+        if self.descriptor is None:
+            self.descriptor = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+            self._signal()  # a notification may be due already
+        return self.descriptor
+
     def arm(self) -> None:
         self._armed = True
         self._signal()
@@ -80,10 +86,7 @@ class ProgressEngineCalls(HostCalls):
         ProgressEngine.of(pe)
 
     def doca_pe_get_notification_handle(self, pe: Handle) -> int:
-        engine = ProgressEngine.of(pe)
-        if engine.descriptor is None:
-            engine.descriptor = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
-        return engine.descriptor
+        return ProgressEngine.of(pe).open_descriptor()
 
     def doca_pe_request_notification(self, pe: Handle) -> None:
         ProgressEngine.of(pe).arm()
