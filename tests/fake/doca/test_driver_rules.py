@@ -317,6 +317,15 @@ def test_things_may_stop_before_their_users_and_are_destroyed_after_them(rig):
     c.thread_destroy(owner)
 
 
+def test_an_affinity_a_group_and_its_threads_may_be_destroyed_while_in_use(rig):
+    c, first, second = rig.c, pinned(rig, 5), thread(rig, started=False)
+    both = group(rig, first, second, size=2, started=True)
+    c.eu_affinity_destroy(c.thread_get_affinity(first))
+    c.thread_destroy(second)
+    c.thread_group_destroy(both)
+    assert c.thread_get_id(first)
+
+
 def test_heap_may_be_freed_under_a_stopped_mmap(rig):
     c, memory = rig.c, heap(rig)
     mapped = mmap(rig, heap=memory, started=True)

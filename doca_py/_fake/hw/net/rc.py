@@ -125,7 +125,7 @@ class ReceiveQueue:
         self.wake_senders()
 
     def explain_to(self, card: Card) -> None:
-        """After a failed wait on `card`, explain the senders that its processes do not have."""
+        """A wait on `card` has failed. Report for the senders outside its processes."""
         for sender in self.senders:
             if sender.card is not card or sender.sends.process is None:
                 sender.explain_to(card)
