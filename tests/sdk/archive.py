@@ -1,5 +1,6 @@
 """What the stand-in dpacc does with a valid command line: compile, link, and wrap in an archive."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -8,8 +9,10 @@ import zlib
 from pathlib import Path
 
 from doca_py._errors import BuildError
-from doca_py._program.rv64 import clang
+from doca_py._program.rv64.compiler import find_compiler
+from doca_py._program.rv64.compiling import compile_objects
 from doca_py._program.rv64.image import Image
+from doca_py._program.rv64.linking import link
 from tests.sdk import facts, host_stubs
 from tests.sdk.kernel_types import read_kernels
 from tests.sdk.tools import ToolError, container
@@ -35,10 +38,14 @@ def build(installation, options):
     flexio_include = f"-I{installation.root}/opt/mellanox/flexio/include"
     libraries = _device_libraries(installation, options["device-libs"])
     flags = [*options["devicecc-options"], *(f"-I{each}" for each in options["I"]), flexio_include]
+    compiler, warnings = find_compiler(), []
+    sources = [os.path.abspath(each) for each in options["inputs"]]
     try:
-        elf = clang.compile_elf([Path(each) for each in options["inputs"]], flags)
+        objects = compile_objects(compiler, sources, flags, os.getcwd(), set(), warnings)
+        elf = link(compiler, objects, warnings)
     except BuildError as error:
         sys.exit(error.output or str(error))
+    sys.stderr.writelines(f"{text}\n" for text in warnings)
     image = Image.from_elf(elf, options["attributes"])
     _check_imports(installation, image.imports.values(), libraries)
     kernels = read_kernels(elf, image.functions)

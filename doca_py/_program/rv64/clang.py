@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Iterable
 
 from doca_py._errors import BackendError
 from doca_py._program.building.attributes import changed_features
 from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.paths import bundled_sources, without_bundled
-from doca_py._program.building.reuse import Digests, reuse, reuse_with_digests
+from doca_py._program.building.reuse import Digests, reuse_with_digests
 from doca_py._program.building.warn import show_tool_warnings, show_warning
 from doca_py._program.program import Program, Recipe
 from doca_py._program.rv64.compiler import find_compiler
@@ -35,21 +33,6 @@ def bundled_interface() -> ProgramInterface:
     from doca_py._program.rv64.pipeline import build_bundle
 
     return build_bundle(find_compiler()).interface
-
-
-def compile_elf(sources: Iterable[str | os.PathLike[str]], flags: Iterable[str] = ()) -> bytes:
-    """An executable of just these sources, for `Image.from_elf`. Warnings go to stderr."""
-    paths = [os.path.abspath(source) for source in sources]
-    options, directory, compiler = list(flags), os.getcwd(), find_compiler()
-
-    def build(watched: set[str]) -> tuple[bytes, list[str]]:
-        from doca_py._program.rv64.pipeline import build_elf
-
-        return build_elf(compiler, paths, options, directory, watched)
-
-    elf, warnings = reuse(("elf", compiler.identity(), paths, options, directory), build)
-    sys.stderr.writelines(f"{text}\n" for text in warnings)
-    return elf
 
 
 def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> tuple[Image, Digests]:

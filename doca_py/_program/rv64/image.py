@@ -45,7 +45,7 @@ class Image:
 
     @classmethod
     def from_elf(cls, data: bytes, attributes: Attributes | None = None) -> Image:
-        """An image from what `clang.compile_elf` returned."""
+        """An image of an executable that `linking.link` made."""
 
         def read(_watched: set[str]) -> Contents:
             from doca_py._program.rv64.elf import read_contents

@@ -41,15 +41,6 @@ def build_contents(
     return contents, [*warnings, *bundle.warnings, *check_image(Image(contents))]
 
 
-def build_elf(
-    compiler: Compiler, sources: list[str], flags: list[str], directory: str, watched: set[str]
-) -> tuple[bytes, list[str]]:
-    """The executable of just these sources, and the tools' warnings."""
-    warnings: list[str] = []
-    objects = compile_objects(compiler, sources, flags, directory, watched, warnings)
-    return link(compiler, objects, warnings), warnings
-
-
 def build_bundle(compiler: Compiler) -> Bundle:
     sources = bundled_sources()
 

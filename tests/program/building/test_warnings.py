@@ -7,9 +7,9 @@ import pytest
 
 import doca_py as dp
 from doca_py._program.building.paths import INCLUDE_DIR, bundled_sources
-from doca_py._program.rv64.clang import build_image, compile_elf
+from doca_py._program.rv64.clang import build_image
 from doca_py._releases import NEWEST, OLDEST
-from tests.program.helpers import rpc
+from tests.program.helpers import link_alone, rpc
 
 ROOT = Path(__file__).parents[3]
 SLOPPY = """__dpa_rpc__ unsigned long k(int n)
@@ -87,12 +87,12 @@ def test_a_destructor_is_said_not_to_run():
     assert "kernel.c:2: warning: the fake runs no destr" in said(dp.Program.from_source(source))
 
 
-def test_our_own_c_builds_with_no_warning(write, capsys):
+def test_our_own_c_builds_with_no_warning(write):
     headers = sorted(Path(INCLUDE_DIR).rglob("*.h"))
     # Included by path, so that they are not system headers, whose warnings are hidden.
     text = "".join(f'#include "{path}"\n' for path in headers if "prelude" not in path.name)
-    compile_elf([write("all.c", text), *bundled_sources()], ["-Wall", "-Wextra"])
-    assert capsys.readouterr().err == ""
+    _, said_by_tools = link_alone([write("all.c", text), *bundled_sources()], "-Wall", "-Wextra")
+    assert said_by_tools == []
     for path in set((ROOT / "examples").rglob("*.c")) - {ROOT / "examples/c_host/host.c"}:
         assert said(dp.Program(path), NEWEST) == ""
     assert said(dp.Program(), OLDEST) == ""
