@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 
@@ -36,13 +36,13 @@ class Line(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """Code of one function. If it was inlined, `file` and `line` locate the call."""
+    """Inlined code of one function. `file` and `line` locate the call."""
 
     start: int
     end: int
     function: str
-    file: str | None = None
-    line: int | None = None
+    file: str | None
+    line: int | None
 
 
 class Function(NamedTuple):
@@ -65,6 +65,9 @@ class Unwind(NamedTuple):
     """Where each saved register lies, from the frame's base."""
 
 
+Span = TypeVar("Span", Line, Function, Unwind)
+
+
 class SourceMap(NamedTuple):
     """Each list is sorted by address."""
 
@@ -73,34 +76,16 @@ class SourceMap(NamedTuple):
     unwinding: list[Unwind]
 
     def locate(self, pc: int) -> list[Frame]:
-        index = _find(self.functions, pc)
-        if index is None:
+        function, row = span_at(self.functions, pc), span_at(self.lines, pc)
+        if function is None:
             return []
-        function = self.functions[index]
-        row = _find(self.lines, pc)
-        place: tuple[str | None, int | None]
-        place = (None, None) if row is None else (self.lines[row].file, self.lines[row].line)
+        place: tuple[str | None, int | None] = (row.file, row.line) if row else (None, None)
         frames = []
         for scope in reversed(function.inlined):
             if scope.start <= pc < scope.end:
                 frames.append(Frame(scope.function, *place))
                 place = (scope.file, scope.line) if scope.line else (None, None)
         return [*frames, Frame(function.name, *place)]
-
-    def inlined_into(self, pc: int) -> frozenset[str]:
-        index = _find(self.functions, pc)
-        scopes = () if index is None else self.functions[index].inlined
-        return frozenset(scope.function for scope in scopes)
-
-    def user_lines(self) -> list[tuple[int, int, str, int]]:
-        rows = []
-        for row in self.lines:
-            frame = user_frame([Frame("", row.file, row.line)]) or user_frame(
-                self.locate(row.start)
-            )
-            if frame and frame.file and frame.line:
-                rows.append((row.start, row.end, frame.file, frame.line))
-        return rows
 
     def unwind(
         self, pc: int, registers: Sequence[int], read_u64: Callable[[int], int | None]
@@ -110,15 +95,14 @@ class SourceMap(NamedTuple):
         frames = [(pc, dict(values))]
         while len(frames) < _DEEPEST:
             innermost = len(frames) == 1
-            index = _find(self.unwinding, frames[-1][0])
-            rule = None if index is None else self.unwinding[index]
+            rule = span_at(self.unwinding, frames[-1][0])
             # Only the innermost frame can be a stub or a leaf, whose return address is still in ra.
             if not innermost and (rule is None or _RA not in rule.saved):
                 break
             if rule and not _leave_frame(rule, values, read_u64):
                 break
             call = values[_RA] - _CALL_BYTES
-            if _find(self.functions, call) is None:
+            if span_at(self.functions, call) is None:
                 break
             frames.append((call, {register: values[register] for register in _CALLEE_SAVED}))
         return frames
@@ -140,6 +124,6 @@ def _leave_frame(
     return True
 
 
-def _find(spans: Sequence[Line | Function | Unwind], pc: int) -> int | None:
+def span_at(spans: Sequence[Span], pc: int) -> Span | None:
     index = bisect_right(spans, pc, key=lambda span: span.start) - 1
-    return index if index >= 0 and pc < spans[index].end else None
+    return spans[index] if index >= 0 and pc < spans[index].end else None

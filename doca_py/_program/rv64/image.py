@@ -10,13 +10,11 @@ from doca_py._program.building import cache
 from doca_py._program.building.attributes import DEFAULT_ATTRIBUTES
 from doca_py._program.building.inputs import Attributes
 from doca_py._program.building.reuse import reuse
-from doca_py._program.dwarf.source_map import Frame, SourceMap, user_frame
-from doca_py._program.rv64.contents import Contents, Segment
+from doca_py._program.dwarf.source_map import Frame, SourceMap, span_at, user_frame
+from doca_py._program.rv64.contents import Contents
 
 if TYPE_CHECKING:
     from doca_py._program.dwarf.expression import Global, Local
-
-__all__ = ["Contents", "Frame", "Image", "Segment", "user_frame"]
 
 
 class Image:
@@ -64,7 +62,8 @@ class Image:
 
     def inlined_into(self, pc: int) -> frozenset[str]:
         """The functions that were inlined anywhere in the function at an address."""
-        return self._source_map.inlined_into(pc)
+        function = span_at(self._source_map.functions, pc)
+        return frozenset(scope.function for scope in function.inlined) if function else frozenset()
 
     def place(self, pc: int) -> Frame | None:
         """The line to report for an address: the innermost one outside our own headers."""
@@ -106,7 +105,12 @@ class Image:
 
         Code inlined from our own headers counts for the line that uses it.
         """
-        return self._source_map.user_lines()
+        rows = []
+        for row in self._source_map.lines:
+            frame = user_frame([Frame("", row.file, row.line)]) or self.place(row.start)
+            if frame and frame.file and frame.line:
+                rows.append((row.start, row.end, frame.file, frame.line))
+        return rows
 
     @cached_property
     def _source_map(self) -> SourceMap:

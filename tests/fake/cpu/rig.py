@@ -9,7 +9,8 @@ from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.cpu.translate.code import Code
-from doca_py._program.rv64.image import Contents, Image, Segment
+from doca_py._program.rv64.contents import Contents, Segment
+from doca_py._program.rv64.image import Image
 
 TEXT = 0x1000_0000
 RET = 0x8067
