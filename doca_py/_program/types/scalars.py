@@ -37,6 +37,8 @@ class Integer:
         self.high = self.low + (1 << width) - 1
 
     def convert(self, value: Any) -> int:
+        if type(value) is int and self.low <= value <= self.high:
+            return value
         if isinstance(value, DeviceValue):
             if self._handle not in (None, value._c_type) or 8 * value._c_size > self._width:
                 raise self._wrong_object(value)

@@ -12,7 +12,6 @@ from doca_py._program.types.scalars import Integer
 from doca_py._program.types.structs import codec_for
 
 KernelKind = Literal["rpc", "global"]
-Checker = Callable[[tuple[Any, ...]], tuple[int | bytes, ...]]
 
 
 class Parameter(NamedTuple):
@@ -52,44 +51,24 @@ class Signature:
         alignment = max((ctype.alignment for _, ctype in self.parameters), default=1)
         return sum(ctype.size for _, ctype in self.parameters), max(8, align_up(loose, alignment))
 
+    def check(self, args: tuple[Any, ...]) -> tuple[int | bytes, ...]:
+        """The arguments as ints in range, and as bytes for aggregates."""
+        if len(args) != (count := len(self.parameters)):
+            plural = "" if count == 1 else "s"
+            raise ArgumentTypeError(f"{self} takes {count} argument{plural}, not {len(args)}")
+        return tuple([convert(arg) for convert, arg in zip(self._converters, args, strict=True)])
+
     @cached_property
-    def check(self) -> Checker:
-        """Turns a tuple of arguments into ints in range, and bytes for aggregates.
-
-        Every RPC runs it, so it is generated without a loop. Only numbers enter its source.
-        """
-        scope: dict[str, Any] = {"wrong_count": self._wrong_count}
-        names, results = "", ""
-        for index, (name, ctype) in enumerate(self.parameters):
-            where = f"parameter {name or index + 1!r} of {self.name}"
-            value = f"a{index}"
-            names += f"{value}, "
-            if ctype.is_aggregate:
-                scope[f"convert{index}"] = _aggregate_converter(ctype, where)
-            else:
-                integer = Integer(ctype, where)
-                scope[f"convert{index}"] = integer.convert
-                in_range = f"{integer.low:d} <= {value} <= {integer.high:d}"
-                results += f"{value} if type({value}) is int and {in_range} else "
-            results += f"convert{index}({value}), "
-        source = (
-            "def check(args):\n"
-            f"    try: ({names}) = args\n"
-            "    except ValueError: raise wrong_count(len(args)) from None\n"
-            f"    return ({results})"
-        )
-        # Under a name in the package, so that a warning is not placed at this code.
-        exec(compile(source, f"{__file__} (generated)", "exec"), scope)
-        checker: Checker = scope["check"]
-        return checker
-
-    def _wrong_count(self, given: int) -> ArgumentTypeError:
-        count = len(self.parameters)
-        plural = "" if count == 1 else "s"
-        return ArgumentTypeError(f"{self} takes {count} argument{plural}, not {given}")
+    def _converters(self) -> list[Callable[[Any], int | bytes]]:
+        return [
+            _converter(ctype, f"parameter {name or position!r} of {self.name}")
+            for position, (name, ctype) in enumerate(self.parameters, 1)
+        ]
 
 
-def _aggregate_converter(ctype: CType, where: str) -> Callable[[Any], bytes]:
+def _converter(ctype: CType, where: str) -> Callable[[Any], int | bytes]:
+    if not ctype.is_aggregate:
+        return Integer(ctype, where).convert
     encode = codec_for(ctype, where).encode
     # As in C, a struct passed by value leaves its flexible array behind.
     return lambda value: bytes(encode(value)[: ctype.size])
