@@ -16,11 +16,11 @@ from doca_py._program.dpacc.archive import App
 from doca_py._program.dpacc.pointers import ADDRESS_PREFIX
 from doca_py._program.dwarf.interface import read_interface
 from doca_py._program.program import Recipe
-from doca_py._program.rv64.clang import bundled_interface
 from doca_py._program.rv64.compiler import find_compiler
 from doca_py._program.rv64.compiling import compile_objects, read_macros
 from doca_py._program.rv64.linking import link
 from doca_py._program.rv64.macros import LENIENT
+from doca_py._program.rv64.pipeline import build_bundle
 from doca_py._program.types.interface import ProgramInterface, is_bundled
 from doca_py._program.types.signature import Signature
 
@@ -65,7 +65,7 @@ def find_interface(
             f'State them as C prototypes, as in signatures="uint64_t {missing[0]}(uint64_t arg);"'
         )
     if any(is_bundled(name) and name not in found.kernels for name in app.kernels):
-        found = found.merged(bundled_interface())
+        found = found.merged(build_bundle(find_compiler()).interface)
     macros = read_macros(find_compiler(), sources, flags, recipe.directory) or found.macros
     kernels = {name: found.kernels[name] for name in app.kernels if name in found.kernels}
     return found._replace(kernels=kernels, macros=macros)

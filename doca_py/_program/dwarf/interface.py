@@ -86,14 +86,12 @@ class _Reader:
     def _admit(self, die: DIE, name: str) -> bool:
         """Whether a name belongs in the interface. Notes those that are not the user's own."""
         bare = name.rpartition(" ")[2]
-        file = self._files.get(value(die, "DW_AT_decl_file"), "")
-        if (
-            is_inside(file, INCLUDE_DIR)
-            or bare.startswith(_SYSTEM_PREFIXES)
-            or bare == "max_align_t"
-        ):
+        if self._in_bundle and not is_bundled(bare):
+            return False
+        is_ours = is_inside(self._files.get(value(die, "DW_AT_decl_file"), ""), INCLUDE_DIR)
+        if is_ours or bare.startswith(_SYSTEM_PREFIXES) or bare == "max_align_t":
             self.system_names.add(name)
-        return is_bundled(bare) or not self._in_bundle
+        return True
 
     def _read_function(self, die: DIE) -> str | None:
         """Record a function if it is a kernel, and return its name if so."""

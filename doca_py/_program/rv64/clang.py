@@ -14,7 +14,6 @@ from doca_py._program.program import Program, Recipe
 from doca_py._program.rv64.compiler import find_compiler
 from doca_py._program.rv64.contents import Contents
 from doca_py._program.rv64.image import Image
-from doca_py._program.types.interface import ProgramInterface
 from doca_py._releases import NEWEST, Release
 
 _LAST_WITHOUT_ATTRIBUTES = (3, 1)
@@ -27,12 +26,6 @@ def build_image(program: Program, release: Release = NEWEST, flags: Iterable[str
     `flags` are the fake's own, for the program's sources only. The user's `cflags` override them.
     """
     return program._build(_build, release, tuple(flags))
-
-
-def bundled_interface() -> ProgramInterface:
-    from doca_py._program.rv64.pipeline import build_bundle
-
-    return build_bundle(find_compiler()).interface
 
 
 def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> tuple[Image, Digests]:

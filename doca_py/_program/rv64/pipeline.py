@@ -47,7 +47,7 @@ def build_bundle(compiler: Compiler) -> Bundle:
     def build(watched: set[str]) -> Bundle:
         warnings: list[str] = []
         objects = compile_objects(compiler, sources, [], os.sep, watched, warnings)
-        interface = read_contents(link(compiler, objects, warnings)).interface.only_bundled()
+        interface = read_contents(link(compiler, objects, warnings)).interface
         return Bundle(objects, interface, frozenset(watched), warnings)
 
     return reuse(("bundle", compiler.identity(), sources), build)

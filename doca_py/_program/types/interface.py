@@ -38,10 +38,9 @@ class ProgramInterface(NamedTuple):
     macros: tuple[SourceMacros, ...] = ()
 
     def kernel(self, name: str) -> Signature:
-        try:
+        _require_text("kernel", name)
+        if name in self.kernels:
             return self.kernels[name]
-        except (KeyError, TypeError):
-            _require_text("kernel", name)
         if is_bundled(name) and not any(map(is_bundled, self.kernels)):
             raise UnknownNameError(
                 f"this needs the bundled kernel {name}, which a program from an archive lacks; "
@@ -89,14 +88,6 @@ class ProgramInterface(NamedTuple):
             {**other.constants, **self.constants},
             self.system_names | other.system_names,
             self.macros + other.macros,
-        )
-
-    def only_bundled(self) -> ProgramInterface:
-        """The names that the bundled kernels add to a program: those with our prefix."""
-        return ProgramInterface(
-            {name: kernel for name, kernel in self.kernels.items() if is_bundled(name)},
-            {name: found for name, found in self.records.items() if is_bundled(_bare(name))},
-            {name: found for name, found in self.constants.items() if is_bundled(name)},
         )
 
     def _unknown(self, what: str, name: str, known: Iterable[str], hint: str) -> UnknownNameError:

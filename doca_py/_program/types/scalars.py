@@ -26,8 +26,6 @@ class Pointee(DeviceValue):
 class Integer:
     """Checks values for one parameter or field. `where` names it in errors."""
 
-    __slots__ = ("_handle", "_target", "_where", "_width", "high", "low")
-
     def __init__(self, ctype: CType, where: str, bits: int = 0) -> None:
         self._where = f"{where} ({ctype}:{bits})" if bits else f"{where} ({ctype})"
         self._width = width = 1 if ctype.kind == "bool" else bits or 8 * ctype.size

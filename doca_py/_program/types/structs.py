@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import functools
 import struct
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._program.types.ctype import CType, Field, Record
@@ -125,17 +124,14 @@ class Array(Sequence[Any]):
         return f"[{', '.join(shown)}]"
 
 
-class _Codec(ABC):
+class _Codec(Protocol):
     """Converts between one C type's bytes and Python values."""
 
-    @abstractmethod
     def encode(self, value: Any) -> bytes | bytearray: ...
-
-    @abstractmethod
     def decode(self, view: memoryview) -> Any: ...
 
 
-class _IntegerCodec(_Codec):
+class _IntegerCodec:
     def __init__(self, ctype: CType, where: str) -> None:
         self._ctype = ctype
         self._convert = Integer(ctype, where).convert
@@ -148,7 +144,7 @@ class _IntegerCodec(_Codec):
         return bool(number) if self._ctype.kind == "bool" else number
 
 
-class _FloatCodec(_Codec):
+class _FloatCodec:
     """The device cannot compute with these, but it can carry them."""
 
     def __init__(self, ctype: CType, where: str) -> None:
@@ -169,7 +165,7 @@ class _FloatCodec(_Codec):
         return struct.unpack(self._format, view)[0]
 
 
-class _ArrayCodec(_Codec):
+class _ArrayCodec:
     def __init__(self, ctype: CType, element: CType, where: str) -> None:
         self._length = ctype.length
         self.where = f"{where} ({ctype})"
@@ -180,30 +176,22 @@ class _ArrayCodec(_Codec):
     def encode(self, value: Any) -> bytes:
         if isinstance(value, str) and self.stride == 1:
             value = value.encode()
-        if isinstance(value, bytes | bytearray) and self.stride == 1:
-            self._check_length(len(value))
-            data = bytes(value)
-        else:
-            items = self._items(value)
-            self._check_length(len(items))
-            data = b"".join(self.element.encode(item)[: self.stride] for item in items)
-        return data.ljust((self._length or 0) * self.stride, b"\0")
-
-    def _items(self, value: Any) -> Any:
+        is_bytes = isinstance(value, bytes | bytearray) and self.stride == 1
         is_ordered = isinstance(value, Sequence) or getattr(value, "ndim", 0) > 0
-        if not is_ordered or isinstance(value, str | bytes | bytearray):
+        if not is_bytes and (not is_ordered or isinstance(value, str | bytes | bytearray)):
             raise ArgumentTypeError(f"{self.where} takes a sequence, not {type(value).__name__}")
-        return value
-
-    def _check_length(self, given: int) -> None:
-        if self._length is not None and given > self._length:
-            raise ArgumentValueError(f"{self.where} holds {self._length} elements, not {given}")
+        if self._length is not None and len(value) > self._length:
+            raise ArgumentValueError(
+                f"{self.where} holds {self._length} elements, not {len(value)}"
+            )
+        items = [value] if is_bytes else [self.element.encode(x)[: self.stride] for x in value]
+        return b"".join(items).ljust((self._length or 0) * self.stride, b"\0")
 
     def decode(self, view: memoryview) -> Array:
         return Array(self, view)
 
 
-class _NestedCodec(_Codec):
+class _NestedCodec:
     """A struct as a field, an element or an argument."""
 
     def __init__(self, ctype: CType, record: Record, where: str) -> None:

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import doca_py as dp
-from doca_py._program.rv64.clang import build_image, bundled_interface
+from doca_py._program.rv64.clang import build_image
 from tests.program.helpers import interface_of, rpc
 
 ANSWER = "__dpa_rpc__ unsigned long answer(void) { return VALUE; }\n"
@@ -135,7 +135,7 @@ def test_the_users_flags_do_not_reach_the_bundled_kernels():
     defines = {"VALUE": 1, "uint64_t": "@", "dpa": "@", "arg": "@"}
     flags = ["-O0", "-g0", "-flto", "-Wall", "-Wextra", "-Wmissing-prototypes", "-Werror"]
     interface = interface_of(f"static {ANSWER}", defines=defines, cflags=flags)
-    assert set(interface.kernels) == {"answer", *bundled_interface().kernels}
+    assert set(interface.kernels) == {"answer", *build_image(dp.Program()).interface.kernels}
     assert "doca_py_notify" in interface.kernels
 
 
