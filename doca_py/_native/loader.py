@@ -10,7 +10,8 @@ from doca_py._driver.interface import Driver, Handle
 from doca_py._errors import BackendError, BuildError, DocaError
 from doca_py._native.ffi.module import Module
 from doca_py._native.kernel import Kernel
-from doca_py._program.dpacc.host_library import CALLERS, HostLibrary, caller_type
+from doca_py._program.dpacc.host_library import HostLibrary
+from doca_py._program.dpacc.trampolines import CALLERS, caller_type
 from doca_py._program.types.signature import Signature
 
 _EXPORTS = """

@@ -14,11 +14,8 @@ from doca_py._program.dpacc import sdk
 
 _FLAGS = (
     "-std=gnu11",
-    "-fPIC",
-    "-DDOCA_ALLOW_EXPERIMENTAL_API",
-    "-DFLEXIO_ALLOW_EXPERIMENTAL_API",
+    *sdk.HOST_FLAGS,
     sdk.FLEXIO_VERSION_FLAG,
-    "-Wno-deprecated-declarations",
     "-Werror=implicit-function-declaration",
     "-Werror=incompatible-pointer-types",
     "-Werror=int-conversion",

@@ -78,7 +78,12 @@ def directory() -> str:
     """The cache's folder. Entries hold code, so other users must not be able to write to it."""
     root = os.environ.get("DOCA_PY_CACHE_DIR") or _platformdirs().user_cache_dir("doca_py")
     folder = os.path.join(os.path.abspath(os.path.expanduser(root)), f"user-{os.geteuid()}")
-    return folder if _make_private(folder) else _fallback_directory()
+    if _make_private(folder):
+        return folder
+    import tempfile
+
+    folder = os.path.join(tempfile.gettempdir(), f"doca_py-{os.geteuid()}")
+    return folder if _make_private(folder) else _temporary_directory()
 
 
 @functools.cache
@@ -86,13 +91,6 @@ def _platformdirs() -> ModuleType:
     with NO_FORK:
         import platformdirs
     return platformdirs
-
-
-def _fallback_directory() -> str:
-    import tempfile
-
-    folder = os.path.join(tempfile.gettempdir(), f"doca_py-{os.geteuid()}")
-    return folder if _make_private(folder) else _temporary_directory()
 
 
 @functools.cache

@@ -78,8 +78,10 @@ def check_directories(directories: Any) -> tuple[str, ...]:
 
 
 def check_defines(defines: Any) -> tuple[str, ...]:
+    if defines is not None and not isinstance(defines, Mapping):
+        raise ArgumentTypeError(f"defines must be a dict, not {type(defines).__name__}")
     checked = []
-    for name, value in _mapping(defines, "defines").items():
+    for name, value in (defines or {}).items():
         if not isinstance(name, str) or not _is_macro_head(name):
             raise ArgumentValueError(f"{name!r} is not the name of a C macro")
         if hasattr(value, "__index__"):
@@ -122,12 +124,6 @@ def check_signatures(signatures: Any) -> str:
     pieces = [signatures] if isinstance(signatures, str) else _strings(signatures, "signatures")
     # A prototype may come without its semicolon, and a spare one is harmless.
     return "".join(f"{piece}\n;\n" for piece in pieces)
-
-
-def _mapping(value: Any, what: str) -> Mapping[Any, Any]:
-    if value is not None and not isinstance(value, Mapping):
-        raise ArgumentTypeError(f"{what} must be a dict, not {type(value).__name__}")
-    return value or {}
 
 
 def _items(values: Any, what: str) -> list[Any]:

@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from doca_py._program.building.reuse import Digests, file_identity, reuse_with_d
 from doca_py._program.building.tools import Outcome, run, work_directory
 from doca_py._program.building.warn import show_tool_warnings, show_warning
 from doca_py._program.dpacc import sdk
-from doca_py._program.dpacc.host_library import HOST_FLAGS, HostLibrary, link_library
+from doca_py._program.dpacc.host_library import HostLibrary, link_library
 from doca_py._program.dpacc.pointers import with_integer_addresses
 from doca_py._program.dpacc.staging import Stage
 from doca_py._program.dpacc.tool import BLUEFIELD_3, Dpacc, find_dpacc
@@ -30,7 +31,7 @@ from doca_py._program.types.interface import ProgramInterface
 
 _PACKAGES = ("doca-dpa", "libflexio")
 _DEVICE_LIBRARIES = ("doca_dpa_dev", "doca_dpa_dev_comm")
-_NEWER_DEVICE_LIBRARIES = ("doca_dpa_dev_verbs",)
+_VERBS_LIBRARY = "doca_dpa_dev_verbs"  # only in newer releases
 _DEVICE_FLAGS = (
     "-O2",
     "-g",
@@ -75,9 +76,8 @@ def _build(recipe: Recipe) -> tuple[HostLibrary, Digests]:
     if toolchain.dpacc and not toolchain.dpacc.attributes_tool:
         _warn_of_lost_attributes(recipe)
     identity = "library", toolchain.identity(), recipe._replace(text=None), sources
-    built, digests = reuse_with_digests(
-        (identity, bundled_sources()), lambda watched: _make(toolchain, recipe, sources, watched)
-    )
+    make = partial(_make, toolchain, recipe, sources)
+    built, digests = reuse_with_digests((identity, bundled_sources()), make)
     show_tool_warnings(built.warnings)
     # libflexio keeps one list of apps for the process, and a library is never unloaded.
     content = cache.key_of(built.library)
@@ -89,9 +89,7 @@ def _build(recipe: Recipe) -> tuple[HostLibrary, Digests]:
             f"{built.app_name}; give each archive its own --app-name, or restart Python"
         )
     path = first_path if os.path.exists(first_path) else path
-    return HostLibrary(
-        path, built.app_name, built.interface, recipe.attributes, built.device_elf
-    ), digests
+    return HostLibrary(path, built.app_name, built.interface, built.device_elf), digests
 
 
 def _find_toolchain(*, needs_dpacc: bool) -> _Toolchain:
@@ -188,7 +186,7 @@ def _run_dpacc(
         *("-o", "device.a"),
         f"--app-name={app}",
         f"-hostcc={_host_compiler_name(stage, toolchain.host_compiler)}",
-        f"-hostcc-options={' '.join(HOST_FLAGS)}",
+        f"-hostcc-options={' '.join(sdk.HOST_FLAGS)}",
         f"--devicecc-options={' '.join([*_DEVICE_FLAGS, *stage.device_options])}",
         f"-device-libs={' '.join(stage.device_libraries)}",
         "-flto",
@@ -205,16 +203,10 @@ def _run_dpacc(
 
 def _library_flags(doca: sdk.Package) -> list[str]:
     """The device libraries to link, which may lie in a folder for each target."""
-    folders = doca.library_dirs
-    newer = [
-        name
-        for name in _NEWER_DEVICE_LIBRARIES
-        if any(any(folder.glob(f"{at}lib{name}.a")) for folder in folders for at in ("", "*/"))
-    ]
-    return [
-        *(f"-L{folder}" for folder in folders),
-        *(f"-l{n}" for n in (*_DEVICE_LIBRARIES, *newer)),
-    ]
+    folders, names = doca.library_dirs, list(_DEVICE_LIBRARIES)
+    if any(any(each.glob(f"{at}lib{_VERBS_LIBRARY}.a")) for each in folders for at in ("", "*/")):
+        names.append(_VERBS_LIBRARY)
+    return [*(f"-L{folder}" for folder in folders), *(f"-l{name}" for name in names)]
 
 
 def _host_compiler_name(stage: Stage, path: str) -> str:

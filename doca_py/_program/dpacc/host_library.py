@@ -6,20 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doca_py._program.building.diagnostics import compile_error
-from doca_py._program.building.inputs import Attributes
 from doca_py._program.building.tools import run
 from doca_py._program.dpacc import sdk
-from doca_py._program.dpacc.trampolines import CALLERS, caller_type, generate
+from doca_py._program.dpacc.trampolines import generate
 from doca_py._program.types.interface import ProgramInterface
-
-__all__ = ["CALLERS", "HOST_FLAGS", "HostLibrary", "caller_type", "link_library"]
-
-HOST_FLAGS = (
-    "-fPIC",  # dpacc does not add it by itself
-    "-Wno-deprecated-declarations",
-    "-DDOCA_ALLOW_EXPERIMENTAL_API",
-    "-DFLEXIO_ALLOW_EXPERIMENTAL_API",
-)
 
 _LINK_FLAGS = (
     "-Wl,-Bsymbolic",  # A kernel called `read` must bind to its own stub, not to libc's.
@@ -51,7 +41,6 @@ class HostLibrary(NamedTuple):
     path: str
     app_name: str
     interface: ProgramInterface
-    attributes: Attributes
     device_elf: bytes | None
     """The DPA executable of the first target, unless dpacc has stored it in an unknown form."""
 
@@ -68,7 +57,7 @@ def link_library(
     (work / "table.c").write_text(generate(app_name, interface.kernels.values()) + _OWN_STDERR)
     command = [
         *sdk.compiler(),
-        *("-shared", "-O2", *HOST_FLAGS, sdk.FLEXIO_VERSION_FLAG, *_LINK_FLAGS),
+        *("-shared", "-O2", *sdk.HOST_FLAGS, sdk.FLEXIO_VERSION_FLAG, *_LINK_FLAGS),
         *(flag for package in packages for flag in package.cflags),
         *("table.c", "-o", "app.so"),
         # Without this, the linker may drop the constructor that registers the app.

@@ -14,6 +14,13 @@ from typing import NamedTuple
 from doca_py._errors import BackendError
 from doca_py._program.building.forking import NO_FORK
 
+HOST_FLAGS = (
+    "-fPIC",  # dpacc does not add it by itself
+    "-Wno-deprecated-declarations",
+    "-DDOCA_ALLOW_EXPERIMENTAL_API",
+    "-DFLEXIO_ALLOW_EXPERIMENTAL_API",
+)
+
 FLEXIO_VERSION_FLAG = "-DFLEXIO_VER_USED=FLEXIO_VER_LATEST"
 """For our own host C. From DOCA 3.0, NVIDIA's code never includes flexio.h without a version."""
 
