@@ -22,7 +22,7 @@ from doca_py._errors import (
 )
 from doca_py._native.errors import Failures
 from doca_py._native.ffi.module import Module
-from doca_py._native.kernel import Kernel
+from doca_py._native.loader import Kernel
 from doca_py._native.marshal import Call, bad_argument
 
 _BAD_ARGUMENTS = (AttributeError, OverflowError, TypeError, ValueError)
@@ -31,23 +31,20 @@ _SHORTEST_TIMEOUT = 3.0
 _first_use = threading.Lock()
 
 
-class _Library:
-    """The calls of one module, and the set-up that a process does once."""
-
-    def __init__(self, module: Module) -> None:
-        self.failures = Failures(module)
-        self.calls = {
-            name: Call(function, module, self.failures)
-            for name, function in declarations.functions().items()
-            if hasattr(module.lib, name)
-        }
-        # The SDK's log only makes errors clearer, so all goes on without it.
-        with contextlib.suppress(KeyError, DocaError):
-            log = self.calls["doca_log_backend_create_with_fd_sdk"](self.failures.log_descriptor)
-            self.calls["doca_log_backend_set_sdk_level"](log, module.lib.DOCA_LOG_LEVEL_WARNING)
-
-
-_library = functools.cache(_Library)
+@functools.cache
+def _bind(module: Module) -> tuple[dict[str, Call], Failures]:
+    """The calls of one module. A process sets them up once, with the SDK's log."""
+    failures = Failures(module)
+    calls = {
+        name: Call(function, module, failures)
+        for name, function in declarations.functions().items()
+        if hasattr(module.lib, name)
+    }
+    # The SDK's log only makes errors clearer, so the driver also works without it.
+    with contextlib.suppress(KeyError, DocaError):
+        log = calls["doca_log_backend_create_with_fd_sdk"](failures.log_descriptor)
+        calls["doca_log_backend_set_sdk_level"](log, module.lib.DOCA_LOG_LEVEL_WARNING)
+    return calls, failures
 
 
 class NativeDriver(Driver):
@@ -56,16 +53,16 @@ class NativeDriver(Driver):
     def __init__(self, module: Module) -> None:
         self._module = module
         with _first_use:
-            self._library = _library(module)
-        self._new = module.ffi.new
-        self._result_type = module.ffi.typeof("uint64_t *")
+            self._calls, self._failures = _bind(module)
         self._given_up: dict[Handle, Callable[[Handle], object]] = {}
         """Contexts and processes, each with the call that tells whether it has died since."""
         self._bases: dict[Handle, Handle] = {}
         """The base of each extended context."""
-        for name, call in self._library.calls.items():
+        for name, call in self._calls.items():
             if name not in vars(NativeDriver):
                 setattr(self, name, call)
+        for name in ("doca_dpa_kernel_launch_update_add", "doca_dpa_kernel_launch_update_set"):
+            setattr(self, name, functools.partial(self._launch, name))
 
     def constant(self, name: str) -> int:
         if name not in CONSTANTS or not hasattr(self._module.lib, name):
@@ -84,43 +81,15 @@ class NativeDriver(Driver):
         return extension
 
     def doca_dpa_rpc(self, dpa: Handle, func: Handle, *args: int | bytes) -> int:
-        result, start = self._new(self._result_type), monotonic()
+        result, start = self._module.ffi.new("uint64_t *"), monotonic()
         try:
             self._run("doca_dpa_rpc", func, dpa, result, *args)
         except DocaError as error:
             raise self._rpc_failure(dpa, func, error, monotonic() - start) from None
         return int(result[0])
 
-    def doca_dpa_kernel_launch_update_add(
-        self,
-        dpa: Handle,
-        wait_event: Handle,
-        wait_threshold: int,
-        comp_event: Handle,
-        comp_count: int,
-        num_threads: int,
-        func: Handle,
-        *args: int | bytes,
-    ) -> None:
-        fixed = dpa, wait_event, wait_threshold, comp_event, comp_count, num_threads
-        self._run("doca_dpa_kernel_launch_update_add", func, *fixed, *args)
-
-    def doca_dpa_kernel_launch_update_set(
-        self,
-        dpa: Handle,
-        wait_event: Handle,
-        wait_threshold: int,
-        comp_event: Handle,
-        comp_count: int,
-        num_threads: int,
-        func: Handle,
-        *args: int | bytes,
-    ) -> None:
-        fixed = dpa, wait_event, wait_threshold, comp_event, comp_count, num_threads
-        self._run("doca_dpa_kernel_launch_update_set", func, *fixed, *args)
-
     def flexio_process_call(self, process: Handle, host_func: Handle, *args: int | bytes) -> int:
-        result = self._new(self._result_type)
+        result = self._module.ffi.new("uint64_t *")
         try:
             self._run("flexio_process_call", host_func, process, result, *args)
         except DocaError as error:
@@ -141,6 +110,21 @@ class NativeDriver(Driver):
     ) -> None:
         sides = self._host_side(src, buff_bsize, False), self._host_side(dst, buff_bsize, True)
         self._call("flexio_memcpy", process, *sides, buff_bsize)
+
+    def _launch(
+        self,
+        name: str,
+        dpa: Handle,
+        wait_event: Handle,
+        wait_threshold: int,
+        comp_event: Handle,
+        comp_count: int,
+        num_threads: int,
+        func: Handle,
+        *args: int | bytes,
+    ) -> None:
+        fixed = dpa, wait_event, wait_threshold, comp_event, comp_count, num_threads
+        self._run(name, func, *fixed, *args)
 
     def _rpc_failure(self, dpa: Handle, kernel: Kernel, error: DocaError, seconds: float) -> Error:
         """DOCA's RPC is a FlexIO call, whose timeout it reports as any other DRIVER error."""
@@ -183,14 +167,17 @@ class NativeDriver(Driver):
         try:
             status = kernel.callers[name](*[null if each is None else each for each in args])
         except _BAD_ARGUMENTS as error:
-            raise _misuse(name, kernel, error) from None
+            if isinstance(kernel, Kernel):
+                raise bad_argument(f"{name} of {kernel.signature}", error) from None
+            message = f"{name} needs a kernel of a loaded program, not {kernel!r}"
+            raise ArgumentTypeError(message) from None
         if status:
-            raise self._library.failures.of_status(name, status)
+            raise self._failures.of_status(name, status)
 
     def _call(self, name: str, *args: Any) -> Any:
-        if name not in self._library.calls:
+        if name not in self._calls:
             raise self._lacks(name)
-        return self._library.calls[name](*args)
+        return self._calls[name](*args)
 
     def _lacks(self, name: str) -> BackendError:
         return BackendError(
@@ -198,9 +185,3 @@ class NativeDriver(Driver):
             f"FlexIO {self._module.flexio_version} was built without it. It needs a release that "
             "has it as doca_py declares it, and that library's development package"
         )
-
-
-def _misuse(function: str, kernel: object, error: Exception) -> Error:
-    if not isinstance(kernel, Kernel):
-        return ArgumentTypeError(f"{function} needs a kernel of a loaded program, not {kernel!r}")
-    return bad_argument(f"{function} of {kernel.signature}", error)

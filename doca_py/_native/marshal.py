@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
 
@@ -12,7 +12,7 @@ from doca_py._errors import ArgumentTypeError, ArgumentValueError, Error
 from doca_py._native import callbacks, kept
 from doca_py._native.errors import Failures
 from doca_py._native.ffi.module import Module
-from doca_py._native.kernel import Kernel
+from doca_py._native.loader import Kernel
 from doca_py._native.results import python_value
 
 
@@ -220,6 +220,5 @@ def _listed(array: Any, count: int) -> HandleList:
 
 
 def bad_argument(function: str, error: Exception) -> Error:
-    kind: Callable[[str], Error]
     kind = ArgumentTypeError if isinstance(error, TypeError) else ArgumentValueError
     return kind(f"{function}: {error}")

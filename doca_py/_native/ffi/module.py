@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib.machinery
 import importlib.util
@@ -21,7 +22,6 @@ _REBUILD = "Run `doca-py build-ffi`."
 class Module(NamedTuple):
     ffi: Any
     lib: Any
-    path: Path
     doca_version: str
     flexio_version: str | None
 
@@ -58,18 +58,11 @@ def _checked(path: Path, flexio_version: str | None) -> Module:
     try:
         module = _import(path, os.RTLD_NOW)
     except ImportError as error:
-        _blame_the_version(path)
+        # A runtime of another version lacks some symbols, but can still report that version.
+        with contextlib.suppress(ImportError):
+            _runtime_version(_import(path, os.RTLD_LAZY))
         raise BackendError(f"the cffi module does not load: {error}. {_REBUILD}") from None
-    return Module(module.ffi, module.lib, path, _runtime_version(module), flexio_version)
-
-
-def _blame_the_version(path: Path) -> None:
-    """Another runtime lacks some symbols, but can still be asked for its version."""
-    try:
-        module = _import(path, os.RTLD_LAZY)
-    except ImportError:
-        return
-    _runtime_version(module)
+    return Module(module.ffi, module.lib, _runtime_version(module), flexio_version)
 
 
 def _runtime_version(module: Any) -> str:

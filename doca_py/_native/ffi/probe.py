@@ -21,7 +21,7 @@ class Binding(NamedTuple):
     functions: Sequence[Function]
     constants: Sequence[str]
     assertions: Sequence[str]
-    """C statements that hold each function and member against the headers."""
+    """C statements that check each function and member against the headers."""
 
 
 def includes(headers: Iterable[str]) -> str:
@@ -51,7 +51,11 @@ def probe(topics: Sequence[Topic], compiler: Compiler, without: Collection[str])
             elif struct not in optional:
                 mismatched.append(f"{struct} {{ {member.spelled}; }}")
     if mismatched:
-        raise _mismatch(mismatched)
+        raise BuildError(
+            "the installed headers disagree with these declarations of doca_py:\n"
+            + "".join(f"  {prototype}\n" for prototype in mismatched)
+            + "Upgrade doca_py. To do without a function, run `doca-py build-ffi --without NAME`."
+        )
 
     calls = "".join(_function_body(i, f"{_call(each)};") for i, each in enumerate(functions))
     unlinked = compiler.undefined_symbols(includes(headers) + calls)
@@ -171,11 +175,3 @@ def _call(function: Function) -> str:
 def _same_type(expression: str, c_type: str, name: str) -> str:
     same = f"__builtin_types_compatible_p(__typeof__({expression}), {c_type})"
     return f'_Static_assert({same}, "{name} disagrees with the installed header");'
-
-
-def _mismatch(prototypes: Sequence[str]) -> BuildError:
-    return BuildError(
-        "the installed headers disagree with these declarations of doca_py:\n"
-        + "".join(f"  {prototype}\n" for prototype in prototypes)
-        + "Upgrade doca_py. To do without a function, run `doca-py build-ffi --without NAME`."
-    )
