@@ -125,7 +125,7 @@ class Sdk:
             return Sdk(self.variant.release).binding()
         key = _digest(
             "doca_py/_driver/c/*",
-            "doca_py/_driver/constants/*.py",
+            "doca_py/_driver/constants.py",
             "doca_py/_driver/declarations.py",
             "doca_py/_native/ffi/*.*",
         )
