@@ -28,7 +28,7 @@ def open_runtime(
 ) -> Runtime:
     """The runtime of `backend`, else that of DOCA_PY_BACKEND, else of the card if there is one.
 
-    With no `needs_dpa`, "native" opens on a host that sees no DPA, which can still export memory.
+    If `needs_dpa` is false, "native" also opens without a DPA: such a host can export memory.
     """
     if backend == "native" and fake_options:
         raise ArgumentTypeError(f"the native backend does not take {_listed(fake_options)}")
@@ -75,7 +75,7 @@ def _open_card_if_any(timeout: float) -> Runtime | None:
 
 
 def _unusable_sdk(cards: list[Card], error: BackendError) -> str:
-    """With the SDK installed, the owner of a ConnectX may well expect it to be used."""
+    """The reason to warn of, if an SDK is installed and fails on a card that may have a DPA."""
     from doca_py._program.dpacc.sdk import STAND_IN, package_version
 
     if isinstance(error, _NoDpa) or STAND_IN in str(error) or package_version("doca-dpa") is None:

@@ -1,1 +1,1 @@
-"""What a backend provides: a driver of C calls, and a runtime for what C has no call for."""
+"""The C declarations, and the Driver interface that each backend implements."""

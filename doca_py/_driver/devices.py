@@ -28,7 +28,7 @@ def listing(driver: Driver) -> Iterator[Sequence[Handle]]:
 
 
 def with_dpa(driver: Driver, devinfos: Sequence[Handle]) -> list[Handle]:
-    """A device that cannot be asked hides no other. Its error is raised if none has a DPA."""
+    """The devices that have a DPA. A failed query raises only if there are none."""
     refusals = [why_no_dpa(driver, devinfo) for devinfo in devinfos]
     capable = [devinfo for devinfo, why in zip(devinfos, refusals, strict=True) if not why]
     failures = [why for why in refusals if why and why.name != "DOCA_ERROR_NOT_SUPPORTED"]

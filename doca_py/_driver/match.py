@@ -9,7 +9,7 @@ IPV4, IPV6, C_TAG, S_TAG = 0x0800, 0x86DD, 0x8100, 0x88A8
 TCP, UDP = 6, 17
 MATCH_SIZE = 64
 OUTER_HEADERS = 1
-"""The `match_criteria_enable` for these bytes. No installed header names it, nor the next."""
+"""The `match_criteria_enable` for these bytes. No installed header names it, or WIRE_VPORT."""
 WIRE_VPORT = 0xFFFF
 
 OFFSETS = {

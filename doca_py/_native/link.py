@@ -130,7 +130,7 @@ class SocketLink:
 
 
 def _restore(frame: bytes, notes: list[tuple[int, int, bytes]]) -> tuple[float, bytes]:
-    """Its time, and the frame with the VLAN tag that Linux takes out."""
+    """The time of arrival, and the frame with the VLAN tag that Linux takes out."""
     moment = 0.0
     for level, kind, data in notes:
         if (level, kind) == (socket.SOL_SOCKET, _SO_TIMESTAMP):

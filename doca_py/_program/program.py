@@ -122,7 +122,7 @@ class Program:
     def _build(self, build: Callable[..., tuple[T, Digests]], *options: Hashable) -> T:
         """Call `build(recipe, *options)` once, so that all users of this Program run one code."""
         key = build, options
-        # One for each process, since a forked child lacks the thread that holds its parent's.
+        # A lock for each process: after a fork, no thread would release the parent's.
         with self._locks.setdefault(os.getpid(), threading.RLock()):
             if key not in self._builds:
                 built, digests = build(self._recipe, *options)

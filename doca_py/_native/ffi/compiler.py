@@ -51,7 +51,7 @@ class Compiler:
         self, code: str, target: Path, flags: Sequence[str]
     ) -> subprocess.CompletedProcess[str]:
         libs = [flag for package in self._packages for flag in package.libs]
-        # Our run path serves only what we name ourselves, so every library must stay named.
+        # A run path applies only to direct dependencies, so the linker must keep them all.
         linking = ["-shared", "-Wl,--no-as-needed", "-Wl,-z,lazy", "-o", str(target)]
         return self._run(code, [*flags, *linking, *libs])
 

@@ -14,7 +14,7 @@ _MOST_SHOWN = 20
 
 
 def show_tool_warnings(texts: Iterable[str]) -> None:
-    """Show a build's warnings as one. A header's, or a second target's, come only once."""
+    """Show a build's warnings as one, without the repeats from shared headers or targets."""
     unique = list(dict.fromkeys(texts))
     if len(unique) > _MOST_SHOWN:
         unique[_MOST_SHOWN:] = [f"(and {len(unique) - _MOST_SHOWN} more)"]
@@ -25,7 +25,7 @@ def show_tool_warnings(texts: Iterable[str]) -> None:
 def show_warning(text: str) -> None:
     """Issue a DpaWarning at the user's line. It never raises, since the build has succeeded.
 
-    People turn warnings into errors to catch findings, and have -Werror for the compiler's.
+    A filter that turns warnings into errors is meant for findings. The compiler has -Werror.
     """
     frame, level = sys._getframe(), 1
     while frame.f_back and is_inside(frame.f_code.co_filename, os.path.dirname(PROGRAM_DIR)):

@@ -134,7 +134,7 @@ class _Reader:
             return "is variadic, which an entry point cannot be"
         if any(ctype.kind == "float" for ctype in (result, *(p.type for p in parameters))):
             return f"takes or returns a floating-point number, but {NO_FLOATING_POINT}"
-        # The host gets the whole register, whose upper bits are not a narrower result's.
+        # The host reads all 64 bits of the register, which a narrower result does not define.
         if result.is_aggregate or (kind == "rpc" and result.size != 8):
             return f"returns {result}, but an RPC returns uint64_t and any other kernel void"
         return None

@@ -90,7 +90,7 @@ def _location(die: DIE, pc: int) -> Expression:
 
 
 def _parse(die: DIE, data: list[int]) -> Expression:
-    """The operations in the few forms that `expression.evaluate` knows."""
+    """The operations in the few forms that `Local.read` evaluates."""
     unit: Any = die.cu
     steps: list[tuple[str, int]] = []
     for parsed in DWARFExprParser(unit.structs).parse_expr(data):

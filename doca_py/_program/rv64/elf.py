@@ -83,7 +83,7 @@ def read_contents(
 
 
 def _instructions(file: ELFFile, name: str) -> frozenset[int]:
-    """Those that a section lists, each by its distance from the entry."""
+    """The addresses that a section lists. Each entry holds an offset from its own address."""
     section = file.get_section_by_name(name)
     if section is None or section["sh_size"] % 8:
         return frozenset()

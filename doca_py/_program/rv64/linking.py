@@ -116,7 +116,7 @@ def _check_sections(files: Mapping[str, ELFFile]) -> None:
                     "local storage from the host instead",
                     file=source,
                 )
-            # The script discards the compiler's own, which is in a group, with this priority.
+            # The linker script discards this priority, for the compiler's own grouped section.
             if section.name == ".init_array.2" and not flags & SH_FLAGS.SHF_GROUP:
                 raise BuildError(f"{source}: {NO_CONSTRUCTORS}", file=source)
             part = "code" if flags & SH_FLAGS.SHF_EXECINSTR else "static data"

@@ -43,7 +43,7 @@ class Macros(NamedTuple):
         return cls(zlib.compress(text, 1), kept)
 
     def own_names(self) -> list[str]:
-        """Those without parameters that the user's files and defines gave."""
+        """The macros without parameters that come from the user's files and defines."""
         names, is_own = [], False
         for file, marks, name in _OWN_OR_MARKER.findall(zlib.decompress(self.packed)):
             if file:

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 
 FLAG = "-D__DOCA_PY_UNSET_LOCALS"
-"""Among a build's flags, it asks for this."""
+"""A build with this flag gets those loads."""
 SYMBOL = "__doca_py_unset"
 
 # Weak, so that the optimiser cannot know its value.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 FLAG = "-D__DOCA_PY_VOLATILE_LOADS"
-"""Among a build's flags, it asks for this."""
+"""A build with this flag gets the list."""
 
 _SECTION = "doca_py_volatile"  # the linker script names it too
 _LOAD = r"(?m)^  %[\w.]+ = load volatile .*$"

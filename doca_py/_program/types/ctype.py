@@ -22,7 +22,7 @@ class CType(NamedTuple):
     """An array's number of elements, or None for a flexible array."""
     record: Record | None = None
     target: CType | None = None
-    """What a pointer points to. A pointer within that has no target, so a list does not recurse."""
+    """What a pointer points to. It is None for pointers within a target, to stop recursion."""
 
     @property
     def is_aggregate(self) -> bool:

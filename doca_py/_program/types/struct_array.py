@@ -11,7 +11,7 @@ from doca_py._program.types import structs
 
 
 class StructArray(np.ndarray[Any, Any]):
-    """Differs from a plain array only in what it takes in an assignment."""
+    """A plain array, except that struct instances can be assigned to its elements."""
 
     def __setitem__(self, index: Any, value: Any) -> None:
         plain = self.view(np.ndarray)
