@@ -18,7 +18,7 @@ def element_of(target: CType) -> CType:
 
 def is_mismatch(dtype: Any, element: CType) -> bool:
     """Whether NumPy elements would be misread. Bytes suit any type, and a sign does not matter."""
-    if element.size <= 1 or (dtype.names is None and (dtype.itemsize == 1 or dtype.kind in "SV")):
+    if element.size <= 1 or (not dtype.names and (dtype.itemsize == 1 or dtype.kind in "SV")):
         return False
     if element.record is not None:
         # An array of numbers is a common way to fill or to zero a struct.

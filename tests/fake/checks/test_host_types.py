@@ -8,6 +8,7 @@ import doca_py as dp
 PROGRAM = dp.Program.from_source("""
 #include <stdint.h>
 struct padded { uint8_t tag; uint64_t value; uint32_t optional[5]; struct padded *next; };
+struct flags { uint32_t low : 4, high : 28; };
 struct job { const uint32_t *values; };
 __dpa_rpc__ uint64_t words(uint32_t *p, uint64_t n) { while (n--) p[n] = 1; return 0; }
 __dpa_rpc__ uint64_t address(uint64_t p, uint64_t n) { return words((uint32_t *)p, n); }
@@ -71,6 +72,13 @@ def test_bytes_and_untyped_pointers_suit_everything(ctx):
     refilled = ctx.to_device(numbers)
     refilled.fill()
     ctx.rpc("words", refilled, 0)
+    assert ctx.device.findings == []
+
+
+@pytest.mark.parametrize("kernel", ["words", "structs"])
+def test_an_array_of_bit_fields_counts_as_bytes(ctx, kernel):
+    flags = np.zeros(16, dp.dtype(ctx.struct("flags")))
+    assert ctx.rpc(kernel, ctx.to_device(flags), 0) == 0
     assert ctx.device.findings == []
 
 
