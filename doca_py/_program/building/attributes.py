@@ -10,6 +10,7 @@ from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
 from doca_py._program.building import limits
 from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.inputs import Attributes, check_path, is_identifier
+from doca_py._program.building.warn import show_warning
 
 if TYPE_CHECKING:
     from yaml import Node
@@ -57,10 +58,11 @@ def as_yaml(attributes: Attributes, file: AttributesFile | None) -> str:
     return f"{_FEATURE_LIST}:\n{lines}{file.other_keys if file else ''}"
 
 
-def changed_features(attributes: Attributes, file: AttributesFile | None) -> list[str]:
-    """The features that the user has set to something other than the default."""
+def warn_of_lost_features(who: str, attributes: Attributes, file: AttributesFile | None) -> None:
+    """For a toolchain that takes no attributes: name those that differ from the default."""
     listed = file.features if file else attributes
-    return [name for name, value in listed.items() if DEFAULT_ATTRIBUTES.get(name) != value]
+    if lost := [name for name, value in listed.items() if DEFAULT_ATTRIBUTES.get(name) != value]:
+        show_warning(f"{who} has no dpa-app-attributes2blob, so it cannot set {', '.join(lost)}")
 
 
 def _read(given: Any) -> AttributesFile:

@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from doca_py._errors import BackendError, BuildError
 from doca_py._program.building import cache
-from doca_py._program.building.attributes import as_yaml, changed_features
+from doca_py._program.building.attributes import as_yaml, warn_of_lost_features
 from doca_py._program.building.diagnostics import compile_error, warnings_in
 from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.paths import bundled_sources, without_bundled
 from doca_py._program.building.reuse import Digests, file_identity, reuse_with_digests
 from doca_py._program.building.tools import Outcome, run, work_directory
-from doca_py._program.building.warn import show_tool_warnings, show_warning
+from doca_py._program.building.warn import show_tool_warnings
 from doca_py._program.dpacc import sdk
 from doca_py._program.dpacc.host_library import HostLibrary, link_library
 from doca_py._program.dpacc.pointers import with_integer_addresses
@@ -74,7 +74,7 @@ def _build(recipe: Recipe) -> tuple[HostLibrary, Digests]:
     toolchain = _find_toolchain(needs_dpacc=not recipe.archive)
     sources = without_bundled(recipe.sources())
     if toolchain.dpacc and not toolchain.dpacc.attributes_tool:
-        _warn_of_lost_attributes(recipe)
+        warn_of_lost_features("this dpacc", recipe.attributes, recipe.attributes_file)
     identity = "library", toolchain.identity(), recipe._replace(text=None), sources
     make = partial(_make, toolchain, recipe, sources)
     built, digests = reuse_with_digests((identity, bundled_sources()), make)
@@ -110,12 +110,6 @@ def _find_toolchain(*, needs_dpacc: bool) -> _Toolchain:
     if problems or host_compiler is None:
         raise BackendError("\n  - ".join(["cannot build for a card:", *problems]))
     return _Toolchain(dpacc, packages, host_compiler)
-
-
-def _warn_of_lost_attributes(recipe: Recipe) -> None:
-    if lost := changed_features(recipe.attributes, recipe.attributes_file):
-        message = f"this dpacc has no dpa-app-attributes2blob, so it cannot set {', '.join(lost)}"
-        show_warning(message)
 
 
 def _make(toolchain: _Toolchain, recipe: Recipe, sources: list[str], watched: set[str]) -> _Built:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from doca_py._errors import BackendError
-from doca_py._program.building.attributes import changed_features
+from doca_py._program.building.attributes import warn_of_lost_features
 from doca_py._program.building.forking import NO_FORK
 from doca_py._program.building.paths import bundled_sources, without_bundled
 from doca_py._program.building.reuse import Digests, reuse_with_digests
-from doca_py._program.building.warn import show_tool_warnings, show_warning
+from doca_py._program.building.warn import show_tool_warnings
 from doca_py._program.program import Program, Recipe
 from doca_py._program.rv64.compiler import find_compiler
 from doca_py._program.rv64.contents import Contents
@@ -48,7 +48,6 @@ def _build(recipe: Recipe, release: Release, own_flags: tuple[str, ...]) -> tupl
     show_tool_warnings(warnings)
     file = recipe.attributes_file
     if release <= _LAST_WITHOUT_ATTRIBUTES:
-        if lost := ", ".join(changed_features(recipe.attributes, file)):
-            show_warning(f"DOCA {release} has no dpa-app-attributes2blob, so it cannot set {lost}")
+        warn_of_lost_features(f"DOCA {release}", recipe.attributes, file)
         return Image(contents, {}), digests
     return Image(contents, recipe.attributes, file.path if file else None), digests
