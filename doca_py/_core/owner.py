@@ -132,8 +132,8 @@ class Owner(Resource):
     def _kernel(self, name: str, kind: str | None, use: str) -> tuple[Signature, Handle]:
         """A kernel of that kind, or of either. `use` names the caller in errors, as "rpc()"."""
         self._check_usable()
-        arguments.instance(name, str, "the kernel's name")
-        if name not in self._kernels:
+        if type(name) is not str or name not in self._kernels:
+            arguments.instance(name, str, "the kernel's name")
             self._kernels[name] = self._loaded.interface.kernel(name), self._loaded.function(name)
         signature, function = self._kernels[name]
         if kind and signature.kind != kind:

@@ -92,32 +92,33 @@ def _word(hint: Any) -> Word:
 
 @cache
 def handler_of(name: str) -> Callable[[Activation], int | Stop | None]:
-    """What makes a call, with the arguments that are in the caller's registers."""
+    """What makes a call, with the arguments that are in the caller's registers.
+
+    Many kernels do little but make calls, so it is generated without a loop.
+    """
     if name not in DECLARED:
         raise Fault("not-modelled", f"{name} is not in the program, and the fake does not model it")
-    function = DECLARED[name]
-    result, parameters, variadic = prototype(function)
-    count = len(parameters)
-    registers, on_stack = slice(abi.A0, abi.A0 + min(count, 8)), range(8, count)
-    words = [
-        (index, (1 << word.bits) - 1, 1 << word.bits - 1 if word.signed else 0, word.decode)
-        for index, word in enumerate(parameters)
-        if word != Word(64)  # which needs no decoding
-    ]
-    # The ABI wants a 32-bit result sign-extended, even an unsigned one.
-    is_narrow = result is not None and result.bits == 32
-
-    def handle(caller: Activation) -> int | Stop | None:
-        hart, caller.argument_words = caller.hart, count
-        arguments: list[Any] = hart.x[registers]
-        for index in on_stack:
-            arguments.append(abi.argument(hart, index))
-        for index, mask, sign, decode in words:
-            value = ((arguments[index] & mask) ^ sign) - sign
-            arguments[index] = value if decode is None else decode(caller, value)
-        if variadic:
-            arguments.append(Varargs(hart, count))
-        outcome = function(caller, *arguments)
-        return abi.int32(outcome) if is_narrow else outcome
-
+    result, parameters, variadic = prototype(DECLARED[name])
+    scope: dict[str, Any] = {"function": DECLARED[name], "abi": abi}
+    arguments = ["caller"]
+    for index, (bits, signed, decode) in enumerate(parameters):
+        value = f"hart.x[{abi.A0 + index}]" if index < 8 else f"abi.argument(hart, {index})"
+        if signed:
+            value = f"({value} & {(1 << bits) - 1} ^ {1 << bits - 1}) - {1 << bits - 1}"
+        elif bits < 64:
+            value = f"{value} & {(1 << bits) - 1}"
+        scope[f"decode{index}"] = decode
+        arguments.append(f"decode{index}(caller, {value})" if decode else value)
+    if variadic:
+        arguments.append(f"abi.Varargs(hart, {len(parameters)})")
+    call = f"function({', '.join(arguments)})"
+    if result is not None and result.bits == 32:
+        call = f"abi.int32({call})"  # the ABI sign-extends even an unsigned one
+    source = (
+        "def handle(caller):\n"
+        f"    hart, caller.argument_words = caller.hart, {len(parameters)}\n"
+        f"    return {call}"
+    )
+    exec(compile(source, f"{__file__} (generated)", "exec"), scope)
+    handle: Callable[[Activation], int | Stop | None] = scope["handle"]
     return handle

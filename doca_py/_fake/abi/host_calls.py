@@ -117,7 +117,7 @@ class HostCalls(Driver):
     ) -> int:
         """Run an RPC to its end. After `timeout` of device time it fails, and the RPC runs on."""
         card, scheduler, point = self._card, self._card.scheduler, SyncPoint()
-        call = Activation(process, "rpc", function, arguments, after=point)
+        call = Activation(process, "rpc", function, arguments, point)
         call.on_end = lambda call: call.release(point)
 
         def submit() -> float:

@@ -29,8 +29,6 @@ class HostObject(Resource):
     @classmethod
     def from_device(cls: type[ObjectT], caller: Activation, handle: int) -> ObjectT:
         """The object of this class behind a device handle, or a `bad-handle` fault."""
-        if cls.handle_bits == 32:
-            handle &= 0xFFFF_FFFF
         target, process = caller.card.handles.live.get(handle, (None, None))
         if not isinstance(target, cls) or process not in (caller.process, None):
             why = caller.card.handles.explain(handle, cls, caller.process)

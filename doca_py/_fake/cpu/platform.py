@@ -105,6 +105,8 @@ class Platform:
     `hart.x` while it runs.
     """
 
+    __slots__ = ()
+
     def call(self, name: str) -> int | Stop | None:
         """Run an imported function, whose arguments are in `hart.x`.
 

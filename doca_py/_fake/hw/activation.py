@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
@@ -26,16 +27,14 @@ from doca_py._fake.cpu.platform import (
     Platform,
     Stop,
 )
-from doca_py._fake.hw.caller import Caller, Kind, Outcome
-from doca_py._fake.hw.function import Function
+from doca_py._fake.hw.caller import Caller, Outcome
 from doca_py._fake.hw.parking import Parking, describe_poll
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.traps import explain_trap
 from doca_py._fake.hw.watchdog import RunTimer
 from doca_py._fake.hw.window.keys import ADDRESS_MASK, in_window
 from doca_py._fake.report.rule import Fault
-from doca_py._fake.sim.scheduler import Event, cancel
+from doca_py._fake.sim.scheduler import Event, Scheduler, cancel
 from doca_py._runtime import wall_clock
 
 if TYPE_CHECKING:
@@ -49,44 +48,36 @@ _MARGIN = 1e-8  # seconds: more than any rounding of times
 _LOADS_AHEAD = 4
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Activation(Caller, Platform):
-    """Make one, set its rank, affinity, `on_end` and the like, and `submit` it.
+    """Make one, set its rank, affinity, `on_end` and the like, and `submit` it."""
 
-    `after` is the point that it comes after.
-    """
-
+    _arguments: Sequence[int | bytes]
+    _after: SyncPoint
+    """The point that it comes after."""
     affinity: int | None = None
     on_end: Callable[[Activation], None] | None = None
     """Called however it ends, while its hart is still there."""
     state: State = "starting"
-    result = 0
+    result: int = 0
     window: Window | None = None
     waits_for: object = None
 
-    _time = _began = 0.0
-    _counter_time = 0.0
+    _time: float = 0.0
+    _began: float = 0.0
+    _counter_time: float = 0.0
     """The time that its counters show, less that of the instructions that it has retired."""
-    _retired = 0
-    _yields = False
+    _retired: int = 0
+    _yields: bool = False
     _leaving: Outcome = "returned"
     _event: Event | None = None
     _parking: Parking | None = None
-    _timer: RunTimer
+    _timer: RunTimer = field(init=False)
+    _scheduler: Scheduler = field(init=False)
 
-    def __init__(
-        self,
-        process: Process,
-        kind: Kind,
-        function: Function,
-        arguments: Sequence[int | bytes],
-        *,
-        after: SyncPoint,
-        owner: Resource | None = None,
-    ) -> None:
-        super().__init__(process, kind, function, owner)
-        self._scheduler = process.card.scheduler
-        self._arguments = arguments
-        self._after = after
+    def __post_init__(self) -> None:
+        self.card = self.process.card
+        self._scheduler = self.card.scheduler
 
     def submit(self) -> None:
         self.process.runs[self] = None
@@ -307,21 +298,23 @@ class Activation(Caller, Platform):
 
     def _run(self) -> None:
         scheduler, hart = self._scheduler, self.hart
-        self.waits_for, self._yields = None, False
+        self.waits_for = None
+        self._yields = False
         stop = self._run_slice(hart)
-        if self.state == "ended":
+        if self.outcome is not None:
             return
         ran = hart.retired - self._retired
         self._time += ran * self.card.instruction_time
         self._retired += ran
-        scheduler.spend(ran)
+        scheduler.budget_used += ran
         if self.state == "polling" and stop is not POLLING:
             self._stall_until(scheduler.now)  # only whole iterations are skipped
         if scheduler.host_should_look:
             scheduler.reach(self._time)
-        self._timer.check(max(self._time, scheduler.now))
-        if self.outcome is not None:
-            return
+        if self._time >= self._timer.alarm or scheduler.now >= self._timer.alarm:
+            self._timer.check(max(self._time, scheduler.now))
+            if self.outcome is not None:
+                return
         if stop is POLLING:
             self._park(hart)
             return
@@ -366,7 +359,7 @@ class Activation(Caller, Platform):
     def _stall(self, hart: Hart) -> float:
         # A thread may still be at its start when the host's next RPC wakes another.
         ahead = self._scheduler.host_time - self._time if self.owner else 0.0
-        host_busy = min(max(ahead, 0.0), self.card.profile.rpc_latency)
+        host_busy = min(ahead, self.card.profile.rpc_latency) if ahead > 0 else 0.0
         return self.card.policy.stall(hart, has_posted=self.has_posted, host_busy=host_busy)
 
     def fail(self, fault: Fault) -> None:

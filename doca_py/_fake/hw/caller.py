@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
 
 from doca_py._fake.cpu.hart import Hart
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.hw.atomics import AtomicUpdate
+from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.function import Function
 from doca_py._fake.hw.output import Output, Sink
 from doca_py._fake.hw.process import Process, Run
@@ -28,40 +30,39 @@ class Departure(NamedTuple):
     adds: int
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Caller(Run):
     """The base of `Activation`. `owner` is the thread, handler or worker that it belongs to."""
 
-    hart: Hart
-    actor: Actor
+    process: Process
+    kind: Kind
+    function: Function
+    _: KW_ONLY
+    owner: Resource | None = None
+    card: Card = field(init=False)
+    hart: Hart = field(init=False)
+    actor: Actor = field(init=False)
     """These two exist while `has_hart` is true."""
 
-    rank = 0
-    group_size = 1
-    local_storage = 0
+    unit: int | None = None
+    rank: int = 0
+    group_size: int = 1
+    local_storage: int = 0
     selected: Resource | None = None
     """The network function whose queues it has chosen to use."""
     outcome: Outcome | None = None
-    has_hart = False
-    has_posted = False
-    write_backs = 0
+    has_hart: bool = False
+    has_posted: bool = False
+    write_backs: int = 0
     """How many of its fences have written back its stores to the DPA's own memory."""
-    argument_words = 0
+    argument_words: int = 0
     """How many registers the present library call takes as arguments."""
     departed_ranks: Sequence[Departure] = ()
     """Those of its launch or thread group that have ended."""
-    adds = 0
+    adds: int = 0
     """Its atomic adds, to memory and to sync events."""
     last_add: AtomicUpdate | None = None
-    _printed = 0
-
-    def __init__(
-        self, process: Process, kind: Kind, function: Function, owner: Resource | None
-    ) -> None:
-        self.process = process
-        self.card = process.card
-        self.kind = kind
-        self.function = function
-        self.owner = owner
+    _printed: int = 0
 
     def __str__(self) -> str:
         name = self.function.name

@@ -47,7 +47,8 @@ class CheckHooks:
 class Run(Part):
     """An activation, as its process sees it."""
 
-    unit: int | None = None
+    __slots__ = ()
+    unit: int | None
 
     def group(self) -> object:
         """Runs that follow each other and give equal values here are described as one."""

@@ -128,7 +128,7 @@ class Thread(Part):
     def _start(self) -> None:
         function, arguments = self.function, (self.argument,) if self.function.types else ()
         run = Activation(
-            self.process, self.kind, function, arguments, after=self._point, owner=self.owner
+            self.process, self.kind, function, arguments, self._point, owner=self.owner
         )
         run.rank, run.group_size, run.local_storage = self.rank, self.group_size, self.local_storage
         run.affinity, run.on_end, run.departed_ranks = self.eu, self._ended, self.departed_ranks

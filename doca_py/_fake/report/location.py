@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from functools import lru_cache
 from types import FrameType
 from typing import NamedTuple
 
@@ -96,7 +97,11 @@ def _cell_of(file: str) -> str | None:
 
 def script_line() -> str:
     """Where the user's script is now, such as "script.py:12"."""
-    file, line = script_place()
+    return _line_name(*script_place())
+
+
+@lru_cache(maxsize=256)
+def _line_name(file: str | None, line: int | None) -> str:
     if file and line is None:
         return file
     return f"{os.path.basename(file)}:{line}" if file else "a background thread of doca_py"

@@ -60,14 +60,20 @@ class Scheduler:
 
     def at(self, moment: float, action: Action) -> Event:
         """Run `action` at that device time, as soon as the simulator gets there."""
-        return self._push(self._work, [moment, next(self._order), action])
+        heappush(self._work, event := [moment, next(self._order), action])
+        if self.on_work is not None:
+            self.on_work()
+        return event
 
     def after(self, delay: float, action: Action) -> Event:
-        return self._push(self._work, [self.clock() + delay, next(self._order), action])
+        return self.at(self.clock() + delay, action)
 
     def sleep(self, moment: float, wall: float, action: Action) -> Event:
         """As `at`, except that a live device does not skip ahead to it before the `wall` time."""
-        return self._push(self._sleeps, [moment, next(self._order), action, wall])
+        heappush(self._sleeps, event := [moment, next(self._order), action, wall])
+        if self.on_work is not None:
+            self.on_work()
+        return event
 
     def clock(self) -> float:
         """The time of whoever asks: a kernel, an event or the host."""
@@ -168,18 +174,12 @@ class Scheduler:
             self._sleeps[:] = sorted(event for event in self._sleeps if event[3] >= late)
             for event in overdue:  # the same event, so that its owner can still cancel it
                 event[0] = self.now
-                self._push(self._work, event)
+                heappush(self._work, event)
 
     def clear(self) -> None:
         self._work.clear()
         self._sleeps.clear()
         self.on_work = None
-
-    def _push(self, queue: list[Event], event: Event) -> Event:
-        heappush(queue, event)
-        if self.on_work is not None:
-            self.on_work()
-        return event
 
 
 def _first(queue: list[Event]) -> float:

@@ -29,7 +29,9 @@ class Waitable:
         self.waiters.pop(waiter, None)
 
     def notify(self) -> None:
-        self._scheduler.note_change(host_can_see=self._host_can_see)
+        self._scheduler.changes += 1
+        if self._host_can_see:
+            self._scheduler.host_should_look = True
         if self.waiters:
             self.recheck()
 

@@ -51,8 +51,8 @@ class Context(HostObject):
         return require_alive(self.process)
 
     def kernel(self, handle: Handle, kind: str, arguments: int) -> Function:
-        """The function of an RPC or a launch."""
-        function = kernel_of(self.process.image, handle, kind, arguments)
+        """The function of an RPC or a launch, which the context must be fit to run."""
+        function = kernel_of(self.working().image, handle, kind, arguments)
         release, limit = self.card.release, self.card.release.max_argument_bytes
         if limit is not None and function.packed_size > limit:
             size = f"the arguments of {function.name} take {function.packed_size} bytes"

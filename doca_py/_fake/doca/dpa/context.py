@@ -83,7 +83,7 @@ class ContextCalls(HostCalls):
     def doca_dpa_rpc(self, dpa: Handle, func: Handle, *args: int | bytes) -> int:
         with LOCK:
             context = Context.of(dpa)
-            process, function = context.working(), context.kernel(func, "rpc", len(args))
+            function, process = context.kernel(func, "rpc", len(args)), context.process
         return self._rpc(process, function, args, "DRIVER")
 
     def doca_dpa_get_core_num(self, dpa: Handle) -> int:

@@ -125,7 +125,7 @@ class Launch(Part):
         if self.threads > 1:
             self.point = SyncPoint()  # so that a rank's end is not ordered before another's start
         for rank in range(self.threads):
-            run = Activation(self.process, "kernel", self.function, self.arguments, after=after)
+            run = Activation(self.process, "kernel", self.function, self.arguments, after)
             run.rank, run.group_size, run.on_end = rank, self.threads, self._ended
             run.departed_ranks = self._departed
             run.submit()
@@ -157,9 +157,8 @@ def _launch(
     adds: bool,
 ) -> None:
     context = Context.of(dpa)
-    profile = context.working().card.profile
+    function, profile = context.kernel(func, "global", len(arguments)), context.card.profile
     require_range("the number of threads", threads, 1, profile.max_threads_per_kernel)
-    function = context.kernel(func, "global", len(arguments))
     launch = Launch(context, function, arguments, threads)
     require_range("the wait threshold", wait[1], 0, profile.max_wait_threshold)
     if wait[0] is not None:
