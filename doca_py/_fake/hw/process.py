@@ -47,7 +47,7 @@ class CheckHooks:
 class Run(Part):
     """An activation, as its process sees it."""
 
-    __slots__ = ()
+    __slots__ = ("__weakref__",)
     unit: int | None
 
     def group(self) -> object:
