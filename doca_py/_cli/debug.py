@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
-from doca_py._fake.debug.address import VARIABLE, WARNINGS_VARIABLE, parse_address
+from doca_py._fake.debug.address import VARIABLE, WARNINGS_VARIABLE, Address, parse_address
 
 GDB_SETTINGS = (
     "set breakpoint pending on",  # for the kernels of programs that start later
@@ -74,12 +74,26 @@ def command(
     if listen is not None:
         if scripts or batch or gdb:
             raise click.UsageError("--listen starts no gdb, so it takes no -x, --batch or --gdb")
-        environment[VARIABLE] = str(parse_address(listen, "--listen"))
+        address = parse_address(listen, "--listen")
+        _try_listening(address)
+        environment[VARIABLE] = str(address)
         with _starting(arguments[0]):
             os.execvpe(arguments[0], arguments, environment)
     options = [_find_gdb(gdb), "-q", *(["--batch"] if batch else [])]
     with _exiting_on_hangup():
         sys.exit(_debug(arguments, environment, options, scripts))
+
+
+def _try_listening(address: Address) -> None:
+    """A process that cannot listen runs on without gdb, so find that out before it starts."""
+    try:
+        address.listen().close()
+    except OSError as error:
+        reason = error.strerror
+        if address.path and os.path.lexists(address.path):
+            reason = "a file or another process's socket is there"
+        raise click.ClickException(f"cannot listen at {address}: {reason}") from None
+    address.remove()
 
 
 def _debug(
@@ -90,6 +104,7 @@ def _debug(
 ) -> int:
     with tempfile.TemporaryDirectory(prefix="doca_py-") as folder:
         address = parse_address(os.path.join(folder, "gdb"), "TMPDIR")
+        address.promise_gdb()
         with _starting(arguments[0]):
             # The terminal's keys, Ctrl-C among them, are for gdb alone.
             child = subprocess.Popen(
@@ -136,16 +151,22 @@ def _end(child: subprocess.Popen[bytes]) -> None:
 
 
 def _find_gdb(chosen: str | None) -> str:
-    if path := shutil.which(chosen or "gdb-multiarch"):
+    if not chosen and (path := shutil.which("gdb-multiarch")):
         return path
-    if chosen:
-        raise click.ClickException(f"--gdb is {chosen!r}, which is not a program")
     # Some distributions build their plain gdb for every architecture.
-    if path := shutil.which("gdb"):
-        trial = [path, "-nx", "--batch", "-ex", "set architecture riscv:rv64"]
-        if not subprocess.run(trial, capture_output=True, check=False).returncode:
-            return path
-    raise click.ClickException(_NO_GDB)
+    path = shutil.which(chosen or "gdb")
+    if path and _knows_risc_v(path):
+        return path
+    if chosen and not path:
+        raise click.ClickException(f"--gdb is {chosen!r}, which is not a program")
+    raise click.ClickException(f"{path} cannot debug RISC-V. {_NO_GDB}" if path else _NO_GDB)
+
+
+def _knows_risc_v(gdb: str) -> bool:
+    trial = [gdb, "-nx", "--batch", "-ex", "set architecture riscv:rv64"]
+    with _starting(gdb):
+        run = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return not run.returncode
 
 
 @contextmanager

@@ -16,6 +16,7 @@ WARNINGS_VARIABLE = "DOCA_PY_GDB_WARNINGS"
 
 _LOOPBACK = "127.0.0.1"
 _LONGEST_PATH = 107
+_PROMISE = ".doca_py-starts-gdb"
 
 
 class Address(NamedTuple):
@@ -42,6 +43,19 @@ class Address(NamedTuple):
             listener.close()
             raise
         return listener
+
+    def promise_gdb(self) -> None:
+        """Tell the first process that listens here that its gdb will be started for it."""
+        with open(self.path + _PROMISE, "x"):
+            pass
+
+    def take_promise(self) -> bool:
+        """Whether a gdb was promised, and no other process has taken it."""
+        with suppress(OSError):
+            if self.path:
+                os.unlink(self.path + _PROMISE)
+                return True
+        return False
 
     def is_withdrawn(self) -> bool:
         """Whether the socket's file is gone, so that nobody can connect any more."""

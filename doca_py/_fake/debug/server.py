@@ -115,7 +115,8 @@ class Server:
         _start(self._accept, listener)
         self._is_cancelled = False
         self._notice_ctrl_c()
-        _say(f"the first kernel is waiting for gdb at {self._address}")
+        if not self._address.take_promise():
+            _say(f"the first kernel is waiting for gdb at {self._address}")
         with process.card.scheduler.paused():
             while not (self._is_cancelled or self._address.is_withdrawn()):
                 with suppress(Empty):

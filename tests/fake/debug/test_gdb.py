@@ -204,3 +204,7 @@ def test_a_pytest_selection_with_a_seed(tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "--dpa-seed=7", "-p", "no:cacheprovider"]
     output = debug(tmp_path, command, "break count\ncontinue\nmonitor\nfinish\n", status=1)
     assert_in_order(output, "count (limit=2)", "(seed 7)", "Value returned is $1 = 6", "1 failed")
+
+
+def test_nothing_asks_for_a_gdb_that_is_started_anyway(tmp_path):
+    assert "waiting for gdb" not in debug(tmp_path, host("squares"), "continue")

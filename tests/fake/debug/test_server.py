@@ -131,9 +131,30 @@ def test_the_command_explains_what_it_cannot_do(arguments, status, message):
     assert message in result.output
 
 
+def test_a_gdb_that_lacks_risc_v_is_refused():
+    result = CliRunner().invoke(main, ["debug", "--gdb", "false", "--", "true"])
+    assert result.exit_code == 1
+    assert "cannot debug RISC-V" in result.output
+    assert "apt install gdb-multiarch" in result.output
+
+
+@pytest.mark.parametrize("kind", ["no folder", "file", "socket", "port"])
+def test_the_command_is_not_run_if_nothing_can_listen(tmp_path, kind):
+    (tmp_path / "file").write_text("mine")
+    with socket.socket(socket.AF_UNIX) as local, socket.create_server(("127.0.0.1", 0)) as tcp:
+        local.bind(str(tmp_path / "socket"))
+        local.listen()
+        address = {"no folder": "no/s", "port": str(tcp.getsockname()[1])}.get(kind, kind)
+        command = [*DEBUG, "--listen", address, "--", "touch", "ran"]
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "cannot listen at" in run.stderr
+    assert sorted(os.listdir(tmp_path)) == ["file", "socket"]
+
+
 def test_the_command_ends_when_the_terminal_closes(tmp_path):
     gdb = tmp_path / "gdb"
-    gdb.write_text("#!/bin/sh\nkill -HUP $PPID\n")
+    gdb.write_text('#!/bin/sh\n[ "$1" = -nx ] || kill -HUP $PPID\n')
     gdb.chmod(0o755)
     script = 'echo $$; touch "$DOCA_PY_GDB"; exec sleep 20 >&-'
     run = subprocess.run(
