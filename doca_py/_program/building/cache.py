@@ -99,8 +99,13 @@ def _temporary_directory() -> str:
     import shutil
     import tempfile
 
-    folder = tempfile.mkdtemp(prefix="doca_py-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder, owner = tempfile.mkdtemp(prefix="doca_py-"), os.getpid()
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # and not a forked child, which inherits this function
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder
 
 

@@ -45,3 +45,33 @@ def test_the_child_builds_and_leaves_its_parents_build_alone(write, tmp_path):
         timeout=60,
     )
     assert done.stdout == "child True\nparent True\n", done.stderr
+
+
+LAST_RESORT = """
+import os, sys
+import doca_py as dp
+
+open(f"doca_py-{os.geteuid()}", "w").close()  # in the way of the second choice
+program = dp.Program.from_source("__dpa_global__ void k(void) {}")
+with dp.open("fake") as device:
+    device.context(program)
+before = sorted(os.listdir())
+if not os.fork():
+    sys.exit()
+os.wait()
+print(len(before), sorted(os.listdir()) == before)
+"""
+
+
+def test_the_child_leaves_its_parents_temporary_cache_alone(tmp_path):
+    variables = {"TMPDIR": str(tmp_path), "DOCA_PY_CACHE_DIR": f"{os.devnull}/none"}
+    done = subprocess.run(
+        [sys.executable, "-c", LAST_RESORT],
+        cwd=tmp_path,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert done.stdout == "2 True\n", done.stderr
+    assert len(os.listdir(tmp_path)) == 1
