@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,11 +17,10 @@ _HEALTH_TIMEOUT = 10.0
 
 
 class Card:
-    def __init__(self, info: dp.DeviceInfo, run_id: str) -> None:
+    def __init__(self, info: dp.DeviceInfo, lost_marker: Path) -> None:
         self._name = info.name
         self._pci_address = info.pci_address
-        # A file, so that every xdist worker of the run learns of the loss.
-        self._lost_marker = Path(tempfile.gettempdir(), f"doca_py-{run_id}.lost")
+        self._lost_marker = lost_marker
         self._reservations = 0
         self._lock = ExitStack()
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import tempfile
 import uuid
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -57,10 +59,16 @@ class Session:
             config.pluginmanager.register(plugin)
         self._until_teardown = ExitStack()
         config.add_cleanup(self._until_teardown.close)
+        worker = getattr(config, "workerinput", {})
+        self._run_id: str = worker.get("testrunuid") or uuid.uuid4().hex
+        if not worker:  # xdist's controller outlives the workers
+            config.add_cleanup(self._remove_lost_marker)
 
     def add_report(self, report: pytest.TestReport) -> None:
         self._reporting.summary.add(report)
         self._termination.note_worker(report)
+        if worker := getattr(getattr(report, "node", None), "workerinput", None):
+            self._run_id = worker["testrunuid"]
 
     def set_up(self, item: pytest.Item) -> None:
         """Apply a test's markers, before any of its fixtures runs."""
@@ -144,8 +152,15 @@ class Session:
     def _card(self) -> Card:
         from doca_py._pytest.card import Card
 
-        worker = getattr(self._config, "workerinput", {})
-        return Card(self.targets.backends["native"], worker.get("testrunuid") or uuid.uuid4().hex)
+        return Card(self.targets.backends["native"], self._lost_marker())
+
+    def _lost_marker(self) -> Path:
+        """A file, so that every xdist worker of the run learns that the card is lost."""
+        return Path(tempfile.gettempdir(), f"doca_py-{self._run_id}.lost")
+
+    def _remove_lost_marker(self) -> None:
+        with suppress(OSError):
+            self._lost_marker().unlink()
 
     def _shared_by(self, item: pytest.Item) -> dict[str, WatchedDevice]:
         names = markers.shared_fixtures(item)

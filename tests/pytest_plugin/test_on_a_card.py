@@ -221,6 +221,7 @@ def test_a_failure_alone_does_not_lose_the_card_and_a_loss_is_told_at_once(run, 
     assert tests["test_unharmed[native]"] == tests["test_later[fake]"] == "passed"
     assert "was lost at test_it.py::test_killer[native]" in tests["test_later[native]"]
     assert (tmp_path / "dead").read_text() == "xx", "only the killer and the health check try"
+    assert not list(tmp_path.glob("*.lost"))
 
 
 def test_every_xdist_worker_learns_of_a_loss(run, tmp_path):
@@ -234,6 +235,7 @@ def test_every_xdist_worker_learns_of_a_loss(run, tmp_path):
     result = run(text, "--dpa-backend=native", "-n2", "--dist=load")
     assert sum("was lost at test_it.py::test_it" in fate for fate in result.tests.values()) == 5
     assert (tmp_path / "dead").read_text() == "xx"
+    assert not list(tmp_path.glob("*.lost"))
     assert "[gw0]" in result.stdout
     assert "[gw1]" in result.stdout
 
