@@ -75,7 +75,8 @@ class Faults:
     ) -> None:
         """Invert `bits` in one byte of a frame, in a way that Ethernet's own check misses.
 
-        A negative `offset` counts from the end. A frame that has no such byte is left alone.
+        A negative `offset` counts from the end. A frame that has no such byte is left alone, with
+        the warning `frame-not-corrupted`.
         """
         if not (isinstance(offset, int) and isinstance(bits, int)):
             raise ArgumentTypeError(f"offset and bits must be integers, not {offset!r}, {bits!r}")

@@ -368,6 +368,20 @@ def test_queues_overflow_past_their_rounded_size(device, ctx, marker):
     expect(device, "queue-overflow", "all are taken", marker)
 
 
+@pytest.mark.parametrize("checks", ["default", "all"])
+@pytest.mark.parametrize("every_fourth", ["unsignalled", "signalled", "read"])
+def test_a_slot_is_taken_until_a_completion_is_read(open_fake, checks, every_fourth):
+    device = open_fake(checks=checks)
+    a, b = pair(device.context(BOTH))
+    for count in range(1, 11):
+        is_signalled = count % 4 == 0 and every_fourth != "unsignalled"
+        a.send(WRITE, remote=b.at(0), flags=SIGNALED * is_signalled)
+        if is_signalled and every_fourth == "read":
+            assert a.report().type == SENT
+    is_fine = every_fourth == "read" or checks == "default"
+    expect(device, "verbs-slot-reused", "request 4 takes that of request 0", unless=is_fine)
+
+
 @pytest.mark.parametrize("how", ["set", "left out", "zeroed"])
 def test_a_field_that_was_never_set(device, ctx, how):
     ctx.rpc("forget", side(*pair(ctx)), ["set", "left out", "zeroed"].index(how))

@@ -7,9 +7,11 @@ import pytest
 
 import doca_py as dp
 from tests.neutral.packets.support import (
+    CARD,
     PEER,
     cqes,
     numbered,
+    packet,
     plain,
     pointer,
     post,
@@ -55,6 +57,12 @@ def test_the_reflector_has_no_finding(start, tmp_path, scale, mistake, memory):
     ("mistake", "code", "answers", "text"),
     [
         ("OWNER_NOT_FLIPPED", "cq-read-ahead", None, "counts 9 entries read, of 8"),
+        (
+            "OWNER_INVERTED",
+            "cq-entry-not-read",
+            0,
+            "entry 0, which is written with the owner bit 0",
+        ),
         ("NOT_ARMED", "completion-not-armed", 1, "flexio_dev_cq_arm"),
         ("FINISHES", "thread-finished", 1, "CQ 1 has 1 pending"),
         ("ARM_SWAPPED", "doorbell-bad-queue", 1, "swapped"),
@@ -136,6 +144,73 @@ def test_a_failed_wait_lists_a_wqe_with_no_doorbell(start):
     process.call("ring", 1, tx)
     assert wire.receive() == reflected(plain())
     assert "no doorbell" not in failed_wait(wire)
+
+
+@pytest.mark.parametrize(("count", "index"), [(8, 0), (9, 8), (20, 16)])
+def test_a_missing_doorbell_is_listed_after_the_ring_has_lapped(start, tmp_path, count, index):
+    _, process, wire = start()
+    reflector(process, "NO_DOORBELL")
+    assert replayed(wire, tmp_path, numbered(count)) == []
+    assert f"WQE {index} is written, and no doorbell has posted it" in failed_wait(wire)
+
+
+@pytest.mark.parametrize("mistake", ["NONE", "FIRST_LAP_INDEX"])
+def test_a_wqe_of_an_earlier_lap_needs_no_doorbell(start, tmp_path, mistake):
+    _, process, wire = start()
+    rig = reflector(process, mistake)
+    replayed(wire, tmp_path, numbered(11))
+    assert "no doorbell" not in failed_wait(wire)
+    rig.tx.ring.write(wqe(rig.tx, 3, pointer(rig.tx, 0, 64)), 3 * 64)
+    assert "WQE 3 is written, and no doorbell" in failed_wait(wire)
+
+
+def test_a_masked_record_is_suspected_after_a_lap(start, tmp_path):
+    device, process, wire = start()
+    rx = reflector(process, kernel=None).rx
+    for read, count in [(0, 6), (6, 5), (11 % 8, 1)]:
+        rx.cq.record.write(read.to_bytes(4, "big"))
+        rx.record.write((8 if not read else 14).to_bytes(4, "big"))
+        replayed(wire, tmp_path, numbered(count))
+    assert codes(device) == ["cq-overrun"]
+    assert "3 read of the 11 written: it may be masked" in device.findings[0].message
+
+
+def test_a_failed_wait_tells_a_polling_kernel_the_owner_bit(start):
+    _, process, wire = start()
+    reflector(process, kernel=None)
+    wire.send(plain())
+    assert "1 not read, of 8; the next has the owner bit 0" in failed_wait(wire)
+
+
+@pytest.mark.parametrize("direction", ["in", "out"])
+@pytest.mark.parametrize("offset", [59, -60, 60, -61])
+def test_a_byte_outside_the_frame_cannot_be_corrupted(start, offset, direction):
+    device, process, wire = start()
+    reflector(process)
+    frame, is_outside = plain(size=60), offset in (60, -61)
+    device.faults.corrupt_frame(offset, 1, direction=direction)
+    assert (exchange(wire, [frame]) == [reflected(frame)]) == is_outside
+    assert codes(device) == ["frame-not-corrupted"] * is_outside
+
+
+@pytest.mark.parametrize(
+    ("fields", "frame", "matches"),
+    [
+        ({"dst_port": 0}, packet(ports=(0, 0)), True),
+        ({"dst_port": 0}, packet(ports=(0, 0), fragment=0x2000), True),
+        ({"dst_port": 0}, packet(fragment=10), False),
+        ({"src_port": 0}, packet(protocol=6, fragment=10), False),
+        ({"vlan": 7}, CARD + PEER + bytes.fromhex("81000007 81000008") + packet()[12:], True),
+        ({"vlan": 8}, CARD + PEER + bytes.fromhex("81000007 81000008") + packet()[12:], False),
+        ({"vlan": 7}, CARD + PEER + bytes.fromhex("88a80007 81000007") + packet()[12:], False),
+    ],
+    ids=["port 0", "first fragment", "later udp", "later tcp", "outer tag", "inner tag", "802.1ad"],
+)
+def test_what_a_rule_makes_of_fragments_and_stacked_tags(start, fields, frame, matches):
+    _, process, wire = start()
+    process.receive_queue(2).steer(**fields)
+    wire.send(frame)
+    assert ("frame 1: received" in failed_wait(wire)) == matches
 
 
 def test_a_zeroed_cq_ring(start):

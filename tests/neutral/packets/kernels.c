@@ -9,6 +9,8 @@
 enum mistake {
     NONE,
     OWNER_NOT_FLIPPED,
+    OWNER_INVERTED,
+    NO_DOORBELL,
     NOT_ARMED,
     FINISHES,
     ARM_SWAPPED,
@@ -61,6 +63,8 @@ static void send(struct state *s, uint8_t *address, uint8_t *frame, uint32_t siz
     if (s->window)
         __dpa_thread_window_writeback();
     s->sent++;
+    if (s->mistake == NO_DOORBELL)
+        return;
     flexio_dev_qp_sq_ring_db(s->mistake == DOORBELL_MASKED ? s->sent & mask : s->sent, s->sq_number); /* doorbell */
 }
 
@@ -92,8 +96,9 @@ static void drain(struct state *s)
 
     for (;;) {
         struct flexio_dev_cqe64 *cqe = &s->cq_ring[s->received & mask];
+        int owner = s->mistake != OWNER_NOT_FLIPPED && (s->received & s->depth);
 
-        if (flexio_dev_cqe_get_owner(cqe) != (s->mistake != OWNER_NOT_FLIPPED && (s->received & s->depth)))
+        if (flexio_dev_cqe_get_owner(cqe) != (owner ^ (s->mistake == OWNER_INVERTED)))
             return;
         __dpa_thread_fence(__DPA_MEMORY, __DPA_R, __DPA_R);
         if (flexio_dev_cqe_get_opcode(cqe) == 2 || s->mistake == TRUSTS_ERRORS)

@@ -98,7 +98,22 @@ def doca_dpa_dev_verbs_qp_post_send_wr(
     follow_flags(caller.actor)
     qp.note_post(caller, "send")
     qp.pair.sends.post(caller, work, flush=False, deferred=not signalled)
+    _check_slot(caller, qp, work.index)
     return work.index
+
+
+def _check_slot(caller: Activation, qp: VerbsPair, index: int) -> None:
+    """The request that had the slot is done, but only a completion can tell the kernel so."""
+    sends = qp.pair.sends
+    if sends.completion and qp.card.reporter.enabled("verbs-slot-reused"):
+        earlier = index - sends.size
+        is_known = earlier <= sends.completion.last_send_read.get(qp.wire_number, -1)
+        if not is_known and qp.pair.state != "error":
+            message = (
+                f"{qp} has {counted(sends.size, 'send slot')}, and request {index} takes that of "
+                f"request {earlier}: no completion of it or of a later one has been read"
+            )
+            caller.warn("verbs-slot-reused", message)
 
 
 def _post_receive(caller: Activation, queue: VerbsQueue, address: int, hint: str) -> int:

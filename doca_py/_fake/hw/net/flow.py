@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from doca_py._driver.match import mac_key, match_key
+from doca_py._driver.match import MATCH_SIZE, OFFSETS, TCP, UDP, mac_key, match_key, parse
 
 _PAST_THE_MACS = ~mac_key(b"\xff" * 12)
+_PORTS = sum(
+    0xFFFF << 8 * (MATCH_SIZE - at - 2) for name, at in OFFSETS.items() if name.endswith("_port")
+)
 
 
 class Verdict(NamedTuple):
@@ -52,9 +55,17 @@ class FlowTable:
             if mask & _PAST_THE_MACS and not is_whole:
                 key, is_whole = match_key(frame), True
             if verdicts := group.get(key & mask):
+                if mask & _PORTS and not key & _PORTS and _lacks_its_ports(frame):
+                    continue
                 verdict = verdicts[0]
                 if verdict.kind != "table":
                     return verdict
                 last: Verdict = verdict.target.look_up(frame)
                 return last._replace(tag=last.tag or verdict.tag)
         return MISS
+
+
+def _lacks_its_ports(frame: bytes) -> bool:
+    """A later fragment or a cut header has zeros in the key, which must not match port 0."""
+    headers = parse(frame)
+    return headers.protocol in (TCP, UDP) and not headers.transport

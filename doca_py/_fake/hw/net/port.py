@@ -221,6 +221,9 @@ class Port(Part):
         for offset, bits in fault.flips:
             if -len(data) <= offset < len(data):
                 data[offset] ^= bits
+            else:
+                message = f"frame {number} {direction} has {len(data)} bytes, and none at {offset}"
+                self.card.reporter.warn("frame-not-corrupted", message, None)
 
         def after_delay() -> None:
             self._delayed -= 1

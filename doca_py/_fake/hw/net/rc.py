@@ -197,6 +197,8 @@ class QueuePair(Part):
         """Drop all work with no completion, and start counting afresh."""
         self.halt()
         old = self.sends
+        if old.completion is not None:
+            old.completion.last_send_read.pop(self.number, None)
         self.sends = WorkQueue(self.owner, old.process or old.card, old.size, old.completion)
         self.state, self.peer, self.is_closed = "reset", None, False
         if self.receives.owner is self.owner:

@@ -110,6 +110,8 @@ class SendQueue(WorkQueue):
         self._region = process.space.locate(ring_address, depth * BLOCK, "load")
         self._unfenced = UnfencedStores.of(self._region)
         self._blocks = 0
+        self._last_posted = [b""] * depth
+        """What each block of the ring held when a doorbell last posted it."""
         self._due = 0.0
         self._stopped = ""
         """Why it sends no more."""
@@ -158,13 +160,19 @@ class SendQueue(WorkQueue):
         state = f"stopped by {self._stopped}; " if self._stopped else ""
         lines = [f"{self}: {state}{self._blocks} blocks posted, {len(self.in_flight)} in flight"]
         # No finding, since a kernel may write its WQEs long before it sends them.
-        if not (self._stopped or self._region.freed) and self._is_next_written():
-            lines.append(f"  WQE {self._blocks} is written, and no doorbell has posted it")
+        if not (self._stopped or self._region.freed) and (index := self._unposted()) is not None:
+            lines.append(f"  WQE {index} is written, and no doorbell has posted it")
         return lines
 
-    def _is_next_written(self) -> bool:
-        index, opcode, word, _ = _CONTROL.unpack_from(self._block(self._blocks)[1])
-        return (index, opcode, word >> 8) == (self._blocks & _COUNTER, _SEND, self.number)
+    def _unposted(self) -> int | None:
+        """The index in the first new WQE. The kernel may have lapped the ring, or may mask it."""
+        for count in range(self._blocks, self._blocks + self.depth):
+            block = self._block(count)[1]
+            index, opcode, word, _ = _CONTROL.unpack_from(block)
+            is_ours = opcode in (_NOP, _SEND) and word >> 8 == self.number
+            if is_ours and block != self._last_posted[count % self.depth]:
+                return int(index)
+        return None
 
     def _start_next(self) -> None:
         """Sends overlap, unlike copies."""
@@ -227,7 +235,8 @@ class SendQueue(WorkQueue):
         for count in range(send.first, send.first + send.entries):
             address, view = self._block(count)
             self._check_fence(caller, self._unfenced, "WQE", address, BLOCK)
-            wqe += send.read("WQE", address, view)
+            self._last_posted[count % self.depth] = block = send.read("WQE", address, view)
+            wqe += block
         if send.opcode == _NOP:
             return
         flags, mss, inline = _ETHERNET.unpack_from(wqe, SEGMENT)

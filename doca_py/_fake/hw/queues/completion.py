@@ -61,6 +61,8 @@ class CompletionQueue(Part):
         self.was_polled = False
         self.taken = 0
         self.unacknowledged = 0
+        self.last_send_read: dict[int, int] = {}
+        """By the number of a queue pair, the index of the last send whose entry was read."""
         self.on_wake: Callable[[], None] | None = None
         self._latest = SyncPoint()
         self._changes = Waitable(card.scheduler, owner)
@@ -89,6 +91,8 @@ class CompletionQueue(Part):
             return None
         cqe = self.pending.popleft()
         self.taken += 1
+        if cqe.queue_number and cqe.kind == "SEND":
+            self.last_send_read[cqe.queue_number] = cqe.index
         self.unacknowledged += 1
         caller.actor.acquire(cqe.point)
         return cqe

@@ -24,6 +24,8 @@ _CQE = struct.Struct(">20x12sI8xIQIHxB")
 _OPCODES = {"SEND": 0, "RECV_SEND": 2, "SEND_ERR": 13, "RECV_ERR": 14}
 _NEVER_WRITTEN = 15
 _COUNTER = 0xFF_FFFF
+_MOST_VAIN_ARMS = 2
+"""An entry can come just before an arm, so a kernel that is right makes a few of them too."""
 
 
 def record_reader(space: AddressSpace, address: int) -> Callable[[], int]:
@@ -57,6 +59,9 @@ class RingCompletionQueue(CompletionQueue):
         self._record = record_reader(process.space, record)
         self.written = 0
         self.has_overrun = False
+        self._vain_arms = 0
+        """How many times in a row it was armed at `_armed_at`, with that entry already written."""
+        self._armed_at = 0
 
     def unread(self) -> int:
         """By the record. It is 0 if the record is ahead of the NIC."""
@@ -90,7 +95,8 @@ class RingCompletionQueue(CompletionQueue):
         elif is_masked or behind > self.size:
             message = f"{self} is armed at the index {index}, and its record counts {record} read"
             caller.warn("doorbell-bad-index", message)
-        self.armed = True
+        self._vain_arms = self._vain_arms + 1 if behind and index == self._armed_at else 0
+        self.armed, self._armed_at = True, index
         if behind:
             self._raise_event()
 
@@ -112,13 +118,25 @@ class RingCompletionQueue(CompletionQueue):
         if self.thread is not None:
             state = f"{'armed' if self.armed else 'not armed'}, for {self.thread}"
         counts = f"{self.written} written and {self.unread()} not read, of {self.size}"
+        if self.unread():
+            counts += f"; the next has the owner bit {self._next_owner()}"
         return [f"{self}: {'overrun' if self.has_overrun else state}; {counts}"]
 
     def wait_failed(self) -> None:
         if not self.written:
             self._check_ring()
         self.check_progress()
+        is_stuck = self.unread() and self._armed_at & _COUNTER == self._record()
+        if is_stuck and self._vain_arms > _MOST_VAIN_ARMS:
+            message = (
+                f"{self} is armed again and again at entry {self._record()}, which is written "
+                f"with the owner bit {self._next_owner()} and is never read"
+            )
+            self.card.reporter.warn("cq-entry-not-read", message, self.reader_site())
         super().wait_failed()
+
+    def _next_owner(self) -> int:
+        return self._record() // self.size & 1
 
     def _behind(self, index: int) -> int:
         return self.written - index & _COUNTER
@@ -160,4 +178,6 @@ class RingCompletionQueue(CompletionQueue):
     def _why_full(self) -> str:
         record = self._record()
         why = f"its record counts {record} read of the {self.written} written"
-        return why if record else f"{why}: it was never advanced, or it is masked with the depth"
+        if not record:
+            return f"{why}: it was never advanced, or it is masked with the depth"
+        return f"{why}: it may be masked with the depth" if record < self.size else why

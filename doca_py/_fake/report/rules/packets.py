@@ -19,6 +19,14 @@ RULES = (
         "documented: entry n has the owner bit (n / depth) & 1, and software never clears it",
     ),
     Rule(
+        "cq-entry-not-read",
+        "warning",
+        "A wait fails while a kernel keeps arming a CQ at an entry that has been written, and "
+        "does not read it.",
+        "expect the owner bit 0 in the first lap of the ring, and flip it for each further lap",
+        "documented: entry n has the owner bit (n / depth) & 1",
+    ),
+    Rule(
         "cq-overrun",
         "warning",
         "A completion finds its CQ full. The CQ takes no more entries.",
@@ -120,6 +128,14 @@ RULES = (
         "a 64-byte line is the error `misaligned`.",
         "use a packed struct or `memcpy` for the fields of a frame",
         "reported: the DPA does not support such accesses, yet published packet kernels make them",
+    ),
+    Rule(
+        "frame-not-corrupted",
+        "warning",
+        "`device.faults.corrupt_frame` names a byte that its frame does not have. The frame goes "
+        "on unchanged.",
+        "give an offset within the frame, or a negative one to count from its end",
+        "assumed: the test relies on the change",
     ),
     Rule(
         "no-receive-rule",

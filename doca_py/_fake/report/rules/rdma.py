@@ -46,6 +46,17 @@ RULES = (
         "documented: the caller must fence; assumed: which fence",
     ),
     Rule(
+        "verbs-slot-reused",
+        "warning",
+        "A verbs send takes the slot of an earlier one, before the kernel has read a completion "
+        "of that request or of a later one. The earlier one was done, so the fake goes on.",
+        "signal at least one request in every `send_size`, and read its completion before you "
+        "post more than `send_size` requests after the last one that is known to be done",
+        "assumed: a request keeps its slot until then, as in libibverbs; reported: callers must "
+        "keep the queues from overflowing",
+        default=False,
+    ),
+    Rule(
         "verbs-bad-request",
         "warning",
         "A work request has an unknown opcode, too many entries, a short receive list with no "
