@@ -59,7 +59,7 @@ def join(into: Clock, other: Clock) -> None:
     """Raise each entry of `into` to that of `other`."""
     ours, theirs = into.root, other.root
     if theirs is not _EMPTY and theirs is not ours:
-        into.root = theirs if ours is _EMPTY else _merge(ours, theirs, _HEIGHT)
+        into.root = theirs if ours is _EMPTY else _MERGES[_HEIGHT](ours, theirs, _HEIGHT)
 
 
 def _with_entry(node: _Node, height: int, slot: int, epoch: int) -> _Node:
@@ -68,8 +68,6 @@ def _with_entry(node: _Node, height: int, slot: int, epoch: int) -> _Node:
     return copy
 
 
-# Successive joins differ along one path, so the cache answers for the rest of the tree.
-@lru_cache(maxsize=512)
 def _merge(left: _Node, right: _Node, height: int) -> _Node:
     """The join of two nodes. It is one of the two if possible, so that clocks go on sharing."""
     changes = {}
@@ -79,10 +77,15 @@ def _merge(left: _Node, right: _Node, height: int) -> _Node:
         if ours is None:
             changes[key] = theirs
         elif ours is not theirs:
-            both = _merge(ours, theirs, height - 1) if height else max(ours, theirs)
+            both = _MERGES[height - 1](ours, theirs, height - 1) if height else max(ours, theirs)
             is_right = is_right and both == theirs
             if both != ours:
                 changes[key] = both
     if is_right:
         return right
     return _Node(left | changes) if changes else left
+
+
+# Successive joins differ along one path, so a cache answers for the rest of the tree. Each height
+# has its own, or a miss near the root would push out the others there, which would then miss too.
+_MERGES = [lru_cache(maxsize=256)(_merge) for _ in range(_HEIGHT + 1)]

@@ -104,7 +104,7 @@ class OrderedActor(Actor):
         self.last_load = -1  # its address
         self.interval = Interval(self)
         self.accesses: dict[Any, Any] = {}  # the race check's records for this epoch
-        self.last_busy = epoch - 1  # the last epoch in which a check recorded an access
+        self.last_busy = 0  # the last epoch in which a check recorded an access
         self.seen: dict[Any, Any] = {}  # the race check's records of flags and events
 
     def knows(self, slot: int, epoch: int) -> bool:
@@ -118,7 +118,11 @@ class OrderedActor(Actor):
 
     def snapshot(self) -> Clock:
         """Its whole clock. `tick` before it does anything that the snapshot must not cover."""
-        return self.clock.with_entry(self.slot, self.epoch)
+        # Epochs with no access are left out, so that clocks differ in few entries and join fast.
+        epoch = self.epoch if self.is_host else self.last_busy
+        if epoch <= self.clock[self.slot]:
+            return self.clock.copy()
+        return self.clock.with_entry(self.slot, epoch)
 
     def release(self, point: SyncPoint) -> None:
         join(point.clock, self.snapshot())
@@ -181,7 +185,7 @@ class Ordering:
             likely.append(point.last_slot)
         vacant = self._vacant.setdefault(kind, OrderedDict())
         actor = OrderedActor(vacant, name, *_take_slot(vacant, clock, likely))
-        actor.clock = clock
+        actor.clock, actor.last_busy = clock, clock[actor.slot]
         return actor
 
 
