@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import logging
 import weakref
-from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from doca_py._core import arguments
 from doca_py._core.owner import Owner
-from doca_py._core.standard_waits import LoopPoller, Waiters, running_loop
+from doca_py._core.standard_waits import LockOnly, LoopPoller, Waiters, running_loop
 from doca_py._errors import Error, KernelFault
 from doca_py._public import public
 
@@ -31,8 +30,9 @@ class DeviceFuture(Future[T]):
         self._owner = owner
         self._what = what
         self._settled = False
-        self._callbacks: deque[Callable[[Any], object]] = deque()
-        self._listeners: list[Callable[[], object]] = []
+        self._callbacks: list[Callable[[Any], object]] = []
+        self._listeners: tuple[Callable[[], object], ...] = ()
+        self._condition = LockOnly()  # type: ignore[assignment]
         self._waiters = Waiters(weakref.ref(self))
 
     def cancel(self) -> bool:
@@ -107,7 +107,7 @@ class DeviceFuture(Future[T]):
             if self._settled:
                 listener()
             else:
-                self._listeners.append(listener)
+                self._listeners += (listener,)
 
     def _settle(self, result: T | None = None, error: BaseException | None = None) -> None:
         """End the future. The caller makes sure that this happens once."""
@@ -117,8 +117,9 @@ class DeviceFuture(Future[T]):
             else:
                 self.set_exception(error)
             self._settled = True
-        while self._listeners:
-            self._listeners.pop()()
+            listeners, self._listeners = self._listeners, ()
+        for listener in listeners:
+            listener()
         # A user's callback may block, and the poller that settles the future must not.
         if self._callbacks:
             if self._owner._closed:
@@ -142,7 +143,7 @@ class DeviceFuture(Future[T]):
     def _run_callbacks(self) -> None:
         while True:
             try:
-                callback = self._callbacks.popleft()
+                callback = self._callbacks.pop(0)
             except IndexError:
                 return
             try:

@@ -1,11 +1,13 @@
 """Makes the standard library's waits poll the runtime, or a seeded fake would never advance.
 
 `concurrent.futures` has no public hook for that. `Waiters` relies on its private protocol: `wait`
-and `as_completed` append an object to each future's `_waiters`, and then block on its `event`.
+and `as_completed` lock each future's `_condition`, append an object to its `_waiters`, and then
+block on that object's `event`.
 """
 
 from __future__ import annotations
 
+import _thread
 import math
 import sys
 import threading
@@ -22,6 +24,18 @@ if TYPE_CHECKING:
 
     from doca_py._core.future import DeviceFuture
     from doca_py._runtime.interface import Runtime
+
+
+class LockOnly(_thread.RLock):  # type: ignore[misc]
+    """A future's `_condition`, on which nobody waits.
+
+    A real one is nine objects for the garbage collector to visit, for each launch in flight.
+    """
+
+    __slots__ = ()
+
+    def notify_all(self) -> None:
+        pass
 
 
 class Waiters(list[Any]):

@@ -8,7 +8,6 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from doca_py._core import arguments
@@ -42,6 +41,9 @@ class Launch(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class PendingLaunch:
+    """It is the waiter of one event at a time: first its wait event, and then `ended`."""
+
+    launcher: Launcher
     launch: Launch
     ended: SyncEvent
     """DOCA sets this event to `serial` when the kernel ends."""
@@ -49,6 +51,13 @@ class PendingLaunch:
     future: DeviceFuture[None]
     began: float | None
     """Only noted during a trace."""
+    is_submitted: bool = False
+
+    def __call__(self, error: Error | None) -> None:
+        if self.is_submitted:
+            self.launcher._finish(self, error)
+        else:
+            self.launcher._release(self, error)
 
 
 class Launcher:
@@ -103,10 +112,10 @@ class Launcher:
         began = context._runtime.clock() if context._runtime.tracer else None
         with context._calling():
             ended = self._spare_events.pop() if self._spare_events else self._new_event()
-            pending = PendingLaunch(launch, ended, next(self._serials), future, began)
+            pending = PendingLaunch(self, launch, ended, next(self._serials), future, began)
             self._pending[pending] = None
             for event in launch.events:
-                event._launches.add(pending)
+                event._launches[pending] = None
             try:
                 if not (launch.wait and self._hold(pending, *launch.wait)):
                     self._submit(pending)
@@ -178,7 +187,7 @@ class Launcher:
                 return False
             self._held[pending] = None
             pending.future._what += f", which is {_awaited(pending.launch)}"
-            event._when_reached(threshold, partial(self._release, pending))
+            event._when_reached(threshold, pending)
         return True
 
     def _release(self, pending: PendingLaunch, error: Error | None) -> None:
@@ -217,7 +226,8 @@ class Launcher:
             context._driver.doca_dpa_kernel_launch_update_set(
                 context._raw, *events, launch.threads, launch.function, *launch.values
             )
-            ended._when_reached(pending.serial, partial(self._finish, pending))
+            pending.is_submitted = True
+            ended._when_reached(pending.serial, pending)
 
     def _finish(self, pending: PendingLaunch, error: Error | None) -> None:
         signal = pending.launch.signal
@@ -265,7 +275,7 @@ class Launcher:
         launch, runtime = pending.launch, self._context._runtime
         self._held.pop(pending, None)
         for event in launch.events:
-            event._launches.discard(pending)
+            event._launches.pop(pending, None)
         if pending.began is not None and (tracer := runtime.tracer):
             span = (pending.began, runtime.clock())
             tracer.span("host", "launches", launch.name, *span, threads=launch.threads)

@@ -46,7 +46,7 @@ class SyncEvent(Handled):
         """Whether its handle has been given out. Until then only this object changes it."""
         self._waiters: list[tuple[int, int, Waiter]] = []
         """A heap, by threshold and then by arrival."""
-        self._launches: set[object] = set()
+        self._launches: dict[object, None] = {}
         """The unfinished launches that wait for it or signal it."""
         driver = self._driver
         # Kernels reach a counter in host memory through a window, which only the base device has.
