@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from doca_py._driver.interface import Handle
 
 MAX_WAIT_THRESHOLD = 254
+_MANY_RUNNING = 256
 
 EventValue = tuple[SyncEvent, int]
 
@@ -108,6 +109,8 @@ class Launcher:
 
     def start(self, launch: Launch) -> DeviceFuture[None]:
         context = self._context
+        if not self._spare_events and len(self._pending) - len(self._held) > _MANY_RUNNING:
+            context._runtime.catch_up()  # some may have ended, and left their events free
         future: DeviceFuture[None] = DeviceFuture(context, f"the launch of {launch.name}")
         began = context._runtime.clock() if context._runtime.tracer else None
         with context._calling():

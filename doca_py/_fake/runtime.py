@@ -156,6 +156,12 @@ class FakeRuntime(Runtime):
             self._runner.deliver()
         return more
 
+    def catch_up(self) -> None:
+        # Under a seed this would order launches that the script has not waited for.
+        if self.card.scheduler.live:
+            run_slice(self.card)
+            self.poll()
+
     def advance(self) -> None:
         # A wait's condition must leave the device to the wait, which keeps to its time limit.
         if threading.get_ident() not in self._waiting:

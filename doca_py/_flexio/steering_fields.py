@@ -98,7 +98,7 @@ def _ethertype(value: Any) -> int:
     ethertype = arguments.integer(value, "ethertype", 0, 0xFFFF)
     if ethertype in (C_TAG, S_TAG):
         raise ArgumentValueError(
-            "ethertype is the one behind the VLAN tags; match a tag with vlan="
+            "ethertype is the one behind the VLAN tags; vlan= matches an outermost 802.1Q tag"
         )
     return ethertype
 

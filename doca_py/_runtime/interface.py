@@ -112,6 +112,10 @@ class Runtime(ABC):
         Returns True if more can happen only through another poll, so that sleeping is no use.
         """
 
+    def catch_up(self) -> None:
+        """The caller is queueing work faster than the background thread sees it end."""
+        self.poll()
+
     @abstractmethod
     def call(self, function: Callable[[], T], what: str, timeout: float) -> T:
         """Run a blocking driver call under a time limit. After a WaitTimeout it may still run."""

@@ -160,6 +160,15 @@ def test_held_launches_add_no_reads_to_another_launch(dpa_device, ctx, monkeypat
         future.result()
 
 
+@pytest.mark.dpa_fake
+def test_a_flood_of_launches_reuses_its_events(monkeypatch):
+    with dp.open("fake") as device, device.context(PROGRAM) as ctx:
+        made = count_calls(monkeypatch, device.driver, "doca_sync_event_create")
+        for future in [ctx.launch("nothing") for _ in range(3000)]:
+            future.result()
+    assert len(made) < 1000
+
+
 @pytest.mark.parametrize(("subscriber", "count"), [("cpu", 200), ("dpa", 8)])
 def test_any_of_many_awaited_events_is_noticed(ctx, subscriber, count):
     gates = [ctx.sync_event(subscriber=subscriber) for _ in range(count)]
