@@ -82,7 +82,8 @@ def warmup():
         arguments = "compute", "first_call", "sha256", 16 << 20
         cold, cached = (measure(*arguments, DOCA_PY_CACHE_DIR=cache) for _ in range(2))
     yield slowdown("First SHA-256 with `jit=True`, empty cache", cold, "full cache", cached)
-    with_jit, without = measure("compute", "never_hot")
+    pairs = [measure("compute", "never_hot") for _ in range(15)]
+    with_jit, without = sorted(pairs, key=lambda pair: pair[0] / pair[1])[len(pairs) // 2]
     yield slowdown("A kernel that never gets hot, with `jit=True`", with_jit, "without", without)
 
 

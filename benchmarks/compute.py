@@ -110,7 +110,9 @@ def never_hot():
     """With `jit=True` and without. All of the rounds together stay below the threshold."""
     data = random_bytes(512)
     runs = [on_fake("sha256", data, jit=jit) for jit in (True, False)]
-    return medians(*map(partial(checked, expected("sha256", data)), runs), rounds=11)
+    runs = [checked(expected("sha256", data), run) for run in runs]
+    # A mean, since loops are planned anew in some rounds and not in others.
+    return np.mean([[seconds(run) for run in runs] for _ in range(12)][1:], axis=0).tolist()
 
 
 if __name__ == "__main__":
