@@ -17,6 +17,8 @@ _NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage", "relea
 _LEVELS = ("default", "all", "none")
 _ON, _OFF = ("1", "true", "yes", "on"), ("", "0", "false", "no", "off")
 _DEFAULT_PROFILE = DeviceProfile()
+# Some releases may allow these, so they must not fail a suite that has named no release.
+_DEPEND_ON_RELEASE = frozenset({"event-add-unsupported"})
 
 
 class Options:
@@ -29,7 +31,10 @@ class Options:
         self.kill_time = _watchdog(given.get("watchdog"), self.profile)
         self.silence = _words("silence", given.get("silence") or ())
         self.coverage = bool(given.get("coverage"))
-        self.release = _release(given.get("release"))
+        named = _release(given.get("release"))
+        self.release = named or NEWEST
+        self.only_logged = frozenset() if named else _DEPEND_ON_RELEASE - self.checks
+        """The warnings that go to the log, and are no findings."""
         self.mode = _mode(given.get("mode"))
         self.jit = _jit(given.get("jit"))
 
@@ -60,11 +65,11 @@ def parse_switch(text: str, source: str) -> bool:
     return word in _ON
 
 
-def _release(release: Any) -> Release:
+def _release(release: Any) -> Release | None:
     if release is not None:
         return parse_release(release)
     text = os.environ.get("DOCA_PY_RELEASE", "").strip()
-    return parse_release(text, "DOCA_PY_RELEASE") if text else NEWEST
+    return parse_release(text, "DOCA_PY_RELEASE") if text else None
 
 
 def parse_seed(text: str, source: str) -> int | None:

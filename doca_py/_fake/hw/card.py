@@ -87,7 +87,7 @@ class Card:
         self.profile = profile = options.profile
         self.release = options.release
         self.instruction_time = profile.cycles_per_instruction / profile.clock_hz
-        self.reporter = reporter = Reporter(options.checks, options.silence)
+        self.reporter = reporter = Reporter(options.checks, options.silence, options.only_logged)
         self.scheduler = scheduler = Scheduler(live=options.seed is None)
         self.random = Random(options.seed or 0)
         self.policy = FixedSchedule() if scheduler.live else RandomSchedule(self.random)

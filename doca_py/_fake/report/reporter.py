@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import warnings
 from collections import deque
@@ -16,12 +17,15 @@ from doca_py._program.rv64.image import Image
 
 
 class Reporter:
-    def __init__(self, checks: frozenset[str], silence: Iterable[str]) -> None:
+    def __init__(
+        self, checks: frozenset[str], silence: Iterable[str], only_logged: frozenset[str]
+    ) -> None:
         self.findings: list[Finding] = []
         self.undelivered: deque[Finding] = deque()
         self.on_finding: Callable[[Finding, SourceLocation | None], None] | None = None
         """Called for each new finding, before a fault has ended anything."""
         self._on = {code for code in RULES if _chosen(code, checks)}
+        self._only_logged = only_logged
         self._silenced: list[tuple[str, str | None, int | None]] = []
         self._by_place: dict[tuple[str, Place], Finding] = {}
         self._by_pc: dict[tuple[str, str, int], Finding | None] = {}
@@ -81,7 +85,8 @@ class Reporter:
                 finding = Finding(code, "warning", message, *place, hint or RULES[code].cure, lines)
                 self._by_place[code, place] = finding
                 self.undelivered.append(finding)
-                self._add(finding, site)
+                if code not in self._only_logged:
+                    self._add(finding, site)
             else:
                 finding.count += 1
         if site:
@@ -127,7 +132,11 @@ class Reporter:
                 finding = self.undelivered.popleft()
             except IndexError:
                 return
-            warnings.warn(DpaWarning(str(finding), finding), stacklevel=script_frame()[1])
+            if finding.code in self._only_logged:
+                note = "name your DOCA release with release= to make this a finding"
+                logging.getLogger("doca_py").warning("%s\n  note: %s", finding, note)
+            else:
+                warnings.warn(DpaWarning(str(finding), finding), stacklevel=script_frame()[1])
 
     def _add(self, finding: Finding, site: SourceLocation | None) -> None:
         self.findings.append(finding)

@@ -35,6 +35,7 @@ def add_from(ctx, caller, event):
         ("3.1", "default", ["error"]),
         ("3.2", "default", []),
         ("3.6", "all", ["warning"]),
+        (None, "all,event-add-unsupported", ["warning"]),
     ],
 )
 def test_only_a_launched_kernel_adds_to_a_cpu_event(caller, release, checks, severities):
@@ -43,6 +44,16 @@ def test_only_a_launched_kernel_adds_to_a_cpu_event(caller, release, checks, sev
     line = line_of(SOURCE, f"add_in_{caller}")
     found = [(finding.code, finding.severity, finding.line) for finding in ctx.device.findings]
     assert found == [("event-add-unsupported", severity, line) for severity in severities]
+
+
+@pytest.mark.filterwarnings("error::doca_py.DpaWarning")
+def test_with_no_release_named_such_an_add_is_only_logged(caplog):
+    with context(PROGRAM, seed=0, checks="all") as ctx:
+        add_from(ctx, "thread", ctx.sync_event())
+    assert ctx.device.findings == []
+    (record,) = caplog.records
+    assert f":{line_of(SOURCE, 'add_in_thread')}: warning" in record.message
+    assert "[event-add-unsupported]" in record.message
 
 
 @pytest.mark.parametrize(

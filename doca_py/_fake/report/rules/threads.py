@@ -86,7 +86,8 @@ RULES = (
         "event-add-unsupported",
         "warning",
         "A thread or an RPC adds to a sync event whose subscriber is the CPU. With a `release` up "
-        "to 3.1 this is an error, whatever the checks.",
+        "to 3.1 this is an error, whatever the checks. With no `release` named it is only logged, "
+        "unless `checks` names its code.",
         "keep the count in the heap and call `doca_dpa_dev_sync_event_update_set` with it, or "
         'create the event with `subscriber="dpa"`',
         "observed: up to DOCA 3.1 the add needs a queue that only a launched kernel has; "
