@@ -22,3 +22,10 @@ class Handled(Child, DeviceValue):
 
     def _device_value(self) -> int:
         return self.handle
+
+
+class Identified(Handled):
+    """A FlexIO object, whose handle is a plain 32-bit id."""
+
+    _c_type = "uint32_t"
+    _c_size = 4

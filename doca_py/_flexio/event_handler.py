@@ -6,9 +6,9 @@ from typing import Any
 
 import doca_py as dp
 from doca_py._core import arguments
+from doca_py._core.handled import Identified
 from doca_py._core.owner import device_integer
 from doca_py._core.resource import Stage
-from doca_py._flexio.identified import Identified
 
 
 class EventHandler(Identified):

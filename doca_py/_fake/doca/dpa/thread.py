@@ -88,18 +88,12 @@ class ThreadGroup(Member):
         self.departed_ranks: list[Departure] = []
 
 
-def _unstarted(handle: Handle) -> DpaThread:
-    thread = DpaThread.of(handle)
-    thread.require_not_started()
-    return thread
-
-
 class ThreadCalls(HostCalls):
     def doca_dpa_thread_create(self, dpa: Handle) -> Handle:
         return DpaThread(Context.of(dpa))
 
     def doca_dpa_thread_set_func_arg(self, dpa_thread: Handle, func: Handle, arg: int) -> None:
-        thread = _unstarted(dpa_thread)
+        thread = DpaThread.idle(dpa_thread)
         require(isinstance(func, Function), "INVALID_VALUE", "the function is not a kernel")
         thread.function, thread.argument = func, arg
 
@@ -108,13 +102,13 @@ class ThreadCalls(HostCalls):
         return thread.function, thread.argument
 
     def doca_dpa_thread_set_local_storage(self, dpa_thread: Handle, dev_ptr: int) -> None:
-        _unstarted(dpa_thread).local_storage = dev_ptr
+        DpaThread.idle(dpa_thread).local_storage = dev_ptr
 
     def doca_dpa_thread_get_local_storage(self, dpa_thread: Handle) -> int:
         return DpaThread.of(dpa_thread).local_storage
 
     def doca_dpa_thread_set_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
-        thread, chosen = _unstarted(dpa_thread), Affinity.of(affinity)
+        thread, chosen = DpaThread.idle(dpa_thread), Affinity.of(affinity)
         thread.affinity, thread.eu = chosen, chosen.value
 
     def doca_dpa_thread_get_affinity(self, dpa_thread: Handle) -> Handle:
@@ -122,7 +116,7 @@ class ThreadCalls(HostCalls):
         return affinity if isinstance(affinity, Affinity) else None
 
     def doca_dpa_thread_set_group_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
-        thread = _unstarted(dpa_thread)
+        thread = DpaThread.idle(dpa_thread)
         thread.affinity, thread.eu = GroupAffinity.of(affinity), None
 
     def doca_dpa_thread_get_group_affinity(self, dpa_thread: Handle) -> Handle:
@@ -163,7 +157,7 @@ class ThreadCalls(HostCalls):
         return ThreadGroup.of(tg).size
 
     def doca_dpa_thread_group_set_thread(self, tg: Handle, thread: Handle, rank: int) -> None:
-        group, member = ThreadGroup.of(tg), _unstarted(thread)
+        group, member = ThreadGroup.of(tg), DpaThread.idle(thread)
         require_range("the rank", rank, 0, group.size - 1)
         group.require_related(member)
         group.context.require_started()
@@ -200,7 +194,7 @@ class ThreadCalls(HostCalls):
         return _CHANNEL_COMPLETIONS
 
     def doca_dpa_thread_set_event_channel_enabled(self, dpa_thread: Handle, enabled: int) -> None:
-        thread = _unstarted(dpa_thread)
+        thread = DpaThread.idle(dpa_thread)
         context = thread.context
         require(context.base is context, "NOT_PERMITTED", f"{context} is an extension")
         thread.channel = deque() if enabled else None
@@ -211,7 +205,7 @@ class ThreadCalls(HostCalls):
     def doca_dpa_thread_set_max_num_completions_per_event_channel(
         self, dpa_thread: Handle, max_completions: int
     ) -> None:
-        thread = _unstarted(dpa_thread)
+        thread = DpaThread.idle(dpa_thread)
         require_range("the number of completions", max_completions, 1, _CHANNEL_COMPLETIONS)
         power = max_completions.bit_count() == 1
         require(power, "INVALID_VALUE", f"{max_completions} is not a power of two")
