@@ -62,7 +62,8 @@ def new_hart(code, device=None, *, observers=(), hoist=True, jit=False, **option
     processor = (JitProcessor if jit else Processor)(code, AddressSpace(observers), **options)
     processor.mode = processor.mode._replace(hoist=hoist)
     hart = processor.hart(device or hooks.Platform())
-    hart.platform.hart = hart
+    if device:
+        device.hart = hart
     hart.start(TEXT, Actor("test"))
     return hart
 
