@@ -97,10 +97,17 @@ def test_clocks_stay_short_when_each_actor_follows_the_last():
     ordering, point = Ordering(enabled=True), SyncPoint()
     for _ in range(1000):
         actor = ordering.begin("actor", [point])
-        actor.accesses["some"] = "access"
+        actor.stamp()
         actor.release(point)
         actor.end()
     assert len(point.clock) == 1
+
+
+def test_an_actor_that_accesses_nothing_takes_no_room_in_a_clock():
+    ordering, point = Ordering(enabled=True), SyncPoint()
+    for actor in [ordering.begin("actor") for _ in range(10)]:
+        actor.release(point)
+    assert len(point.clock) == 0
 
 
 def test_the_hosts_clock_stays_short_however_many_threads_its_rpcs_wake():
@@ -109,6 +116,7 @@ def test_the_hosts_clock_stays_short_however_many_threads_its_rpcs_wake():
         call, notification = SyncPoint(), SyncPoint()
         ordering.host.release(call)
         rpc = ordering.begin("notify", [call], "rpc")
+        rpc.stamp()
         rpc.release(notification)
         rpc.release(call)
         rpc.end()
