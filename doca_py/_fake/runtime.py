@@ -28,7 +28,7 @@ from doca_py._fake.sim.lock import LOCK, atomically
 from doca_py._finding import Finding
 from doca_py._program.program import Program
 from doca_py._program.rv64.image import Image
-from doca_py._runtime.interface import Runtime, T, Tracer
+from doca_py._runtime.interface import CopySide, CopyWatch, Runtime, T, Tracer
 
 if TYPE_CHECKING:
     from doca_py._runtime.link import Link
@@ -227,6 +227,12 @@ class FakeRuntime(Runtime):
         with LOCK:
             undefined.check_written(self.card, address, nbytes, item_size)
         self._runner.deliver()
+
+    def watch_copy(
+        self, stream: tuple[int, str], destination: CopySide, source: CopySide
+    ) -> CopyWatch | None:
+        observer = self.card.host.observer
+        return None if observer is None else observer.watch_copy(stream, destination, source)
 
     def control(self, name: str) -> Any:
         if name == "faults":

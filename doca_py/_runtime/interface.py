@@ -43,6 +43,29 @@ class LoadedProgram(Protocol):
         """A kernel, as the driver takes it for a `doca_dpa_func_t *` or a `flexio_func_t *`."""
 
 
+class CopySide(Protocol):
+    """The source or the destination of a stream's copy. Host memory is a `memoryview`."""
+
+    @property
+    def memory(self) -> object: ...
+
+    @property
+    def address(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+
+class CopyWatch(Protocol):
+    """What a backend with checks is told about one copy in a stream."""
+
+    def start(self) -> None:
+        """Only other copies are ahead of it, so it may touch its memory at any time."""
+
+    def end(self) -> None:
+        """It has left its queue, whether or not it started."""
+
+
 class LogSink(Protocol):
     """Where a context or a message stream prints. Lines go on to the device logger."""
 
@@ -174,6 +197,12 @@ class Runtime(ABC):
     def check_written(self, address: int, nbytes: int, item_size: int) -> None:
         """The host has read items from the heap. A backend with checks reports unwritten ones."""
         return
+
+    def watch_copy(
+        self, stream: tuple[int, str], destination: CopySide, source: CopySide
+    ) -> CopyWatch | None:
+        """The script queues a copy in the stream of that id and name. None if nothing checks it."""
+        return None
 
     def control(self, name: str) -> Any:
         """One of the fake's own controls: "faults", "debug" or "coverage"."""

@@ -98,6 +98,15 @@ class PostedCopy(Operation):
         self._kept = kept
         self._thread = thread
         self._ticket = 0  # Its number in the ring, from 1, once it is submitted.
+        stream = id(queue), queue.name
+        self._watch = queue.context._runtime.watch_copy(stream, destination, source)
+        self._is_watched = False
+
+    def on_enqueue(self) -> None:
+        if self._watch is not None:
+            last = self.queue.operations[-1] if self.queue.operations else None
+            if last is None or (isinstance(last, PostedCopy) and last._is_watched):
+                self._start_watch()
 
     def advance(self) -> bool:
         thread = self._thread
@@ -112,10 +121,17 @@ class PostedCopy(Operation):
         return False
 
     def end(self) -> None:
+        if self._watch is not None:
+            self._watch.end()
         # Once a copy is in the ring, the CopyThread releases its memory.
         if not self._ticket:
             self._kept.release()
         super().end()
+
+    def _start_watch(self) -> None:
+        if self._watch is not None and not self._is_watched:
+            self._is_watched = True
+            self._watch.start()
 
     def _fill_ring(self) -> None:
         """Submit the copies that come next in the queue, with one ring of the doorbell."""
@@ -126,6 +142,7 @@ class PostedCopy(Operation):
         for copy in list(islice(self.queue.operations, in_ring, thread.slots)):
             if not isinstance(copy, PostedCopy) or copy._thread is not thread:
                 break
+            copy._start_watch()
             copy._ticket = thread.submit(copy._descriptor, copy._kept)
         thread.ring()
 

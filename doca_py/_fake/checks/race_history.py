@@ -5,6 +5,9 @@ the first store after a fence and does not update what was just loaded. `flag_lo
 flag loads. A store carries the clock of its writer's last fence to whoever loads it. For that
 reader, the clock takes effect at its own next fence.
 
+A store that only follows a fence may as well be data. It counts as data where it meets a plain
+load or store, on bytes that nobody has polled.
+
 A test of a `volatile` may read a flag too. It races only with a store whose thread had tested the
 same bytes, or with data that a flag should have ordered.
 """
@@ -15,7 +18,7 @@ from typing import Any, NamedTuple, Protocol
 
 from doca_py._fake.cpu.memory.order import HOST_SLOT, Clock, Interval, OrderedActor, join
 from doca_py._fake.hw.activation import Activation
-from doca_py._fake.hw.flag_loads import NOT_A_LOAD, Load
+from doca_py._fake.hw.flag_loads import NOT_A_LOAD, Load, is_plain_data
 from doca_py._fake.hw.window.page import LINE
 from doca_py._fake.report.location import SourceLocation
 
@@ -25,30 +28,31 @@ _MAX_READERS = 64  # remembered for one byte
 _MAX_OUTCOMES = 256
 _READS_OF_A_PEER = ("read", "atomic add")
 
-_SEEN, _AWAITED = object(), object()
+_SEEN, AWAITED = object(), object()
 """Keys of `actor.seen`. Each gives, by writer, the last flag that it loaded or waited for."""
 
-LOCK_IT = (
-    "hold one lock around both accesses, use atomics, or give each thread its own bytes; "
-    "a fence alone does not keep another thread out"
-)
-_ORDER_LAUNCHES = (
-    "launches run side by side: wait for the first with `.result()`, or chain them with `signal=` "
-    f"and `wait=`. If they are meant to overlap, {LOCK_IT}"
-)
-AWAIT_COMPLETION = "wait for the completion of the transfer before touching its bytes"
-_ACQUIRE = "`__dpa_thread_memory_fence(__DPA_R, __DPA_RW)`"
-_FENCE_READER = (
-    f"the other side has fenced; after loading the flag, this one needs an acquire too, such as "
-    f"{_ACQUIRE}"
-)
-_FENCE_WRITER = (
-    "the writer needs `__dpa_thread_memory_writeback()` between the data and the flag, and the "
-    f"reader {_ACQUIRE} between the flag and the data"
-)
+
+class FlagUse(NamedTuple):
+    """An access that may be to a flag. `step` is as in `Access`."""
+
+    address: int
+    step: int
+    interval: Interval
+
+
+class Trail:
+    """What an activation has done with flags, for the advice. It outlasts the activation."""
+
+    __slots__ = ("steps", "uses")
+
+    def __init__(self) -> None:
+        self.steps = 0
+        self.uses: dict[int, FlagUse] = {}  # by instruction, in the last epoch in which it ran
 
 
 class Access(NamedTuple):
+    """`step` numbers an activation's instructions, in the order of their first runs in an epoch."""
+
     who: Any  # an Activation, a work request, or the host's call
     slot: int
     epoch: int
@@ -57,6 +61,8 @@ class Access(NamedTuple):
     verb: str  # "reads", "writes" or "atomically updates"
     is_flag: bool
     is_volatile_test: bool = False
+    trail: Trail | None = None
+    step: int = 0
 
     @classmethod
     def of(cls, actor: OrderedActor, pc: int, verb: str, is_flag: bool = False) -> Access:
@@ -73,6 +79,11 @@ class Access(NamedTuple):
     @property
     def is_atomic(self) -> bool:
         return self.is_flag and (self.verb != "writes" or self.pc in self.who.process.image.atomics)
+
+    @property
+    def is_plain_data(self) -> bool:
+        who = self.who
+        return isinstance(who, Activation) and is_plain_data(who.process.cpu.code, self.pc)
 
     @property
     def reads_source(self) -> bool:
@@ -103,9 +114,10 @@ class History:
 
     `carried` is the order that the write hands to a reader. `watchers` are the slots that have
     tested the byte as a flag. `is_blind` says that the writer had not tested it first.
+    `was_polled` says that it has served as a flag, and has had only flag stores since.
     """
 
-    __slots__ = ("carried", "is_blind", "reads", "watchers", "write")
+    __slots__ = ("carried", "is_blind", "reads", "was_polled", "watchers", "write")
 
     def __init__(
         self,
@@ -114,7 +126,9 @@ class History:
         reads: tuple[Access, ...] = (),
         watchers: frozenset[int] = frozenset(),
         is_blind: bool = False,
+        was_polled: bool = False,
     ) -> None:
+        self.was_polled = was_polled or bool(watchers)
         self.is_blind = is_blind
         self.write = write
         self.carried = carried
@@ -129,7 +143,13 @@ class History:
             return self
         others = [read for read in self.reads[-_MAX_READERS:] if not read.precedes(actor)]
         watchers = self.watchers | {access.slot} if access.is_volatile_test else self.watchers
-        return History(self.write, self.carried, (*others, access), watchers, self.is_blind)
+        reads = (*others, access)
+        return History(self.write, self.carried, reads, watchers, self.is_blind, self.was_polled)
+
+    def polled(self) -> History:
+        if self.was_polled:
+            return self
+        return History(self.write, self.carried, self.reads, self.watchers, self.is_blind, True)
 
 
 UNTOUCHED = History()
@@ -153,9 +173,10 @@ class Accessor:
         load: Load = NOT_A_LOAD,
         *,
         carries: bool = True,
+        judged_as: OrderedActor | None = None,
     ) -> None:
         self._judge = judge
-        self._actor = actor
+        self._actor = judged_as or actor
         self._access = access
         self._load = load
         # A transfer is whole when it lands, so any byte of it may serve as a flag.
@@ -169,30 +190,35 @@ class Accessor:
         if new is None:
             if len(self._outcomes) > _MAX_OUTCOMES:
                 self._outcomes.clear()
-            if old.write is not None and self._races_with_write(old, old.write):
-                self._judge.conflict(self._actor, self._access, old.write)
-            elif self._access.verb != "writes":
+            access, write = self._access, old.write
+            is_unordered = write is not None and not write.precedes(self._actor)
+            if write is not None and is_unordered and self._races_with_write(old, write):
+                self._judge.conflict(self._actor, access, write)
+                is_poll = False
+            elif is_poll := access.verb != "writes":
                 self._receive(old)
-            reads = self._access.verb == "reads"
-            new = self._outcomes[old] = self._read(old) if reads else self._write(old)
+                is_poll = is_unordered
+            new = self._read(old) if access.verb == "reads" else self._write(old)
+            if is_poll or (old.was_polled and access.is_flag):
+                new = new.polled()
+            self._outcomes[old] = new
         return new
 
     def _races_with_write(self, old: History, write: Access) -> bool:
         access, actor = self._access, self._actor
-        if write.precedes(actor):
-            return False
         if write.is_host:
             return not self._load.may_poll(self._flag_size(write.who.size))
         if access.reads_source:
             return not write.is_atomic
         if access.verb == "reads" and (access.is_flag or write.is_flag):
-            return not access.is_flag and self._is_data(write)
+            is_data = self._is_data(write) or _is_no_flag(old, write, access)
+            return not access.is_flag and is_data
         if access.is_volatile_test and old.is_blind and not write.is_transfer:
             return self._follows_flag(write)
         if access.is_flag and write.is_flag:
-            return False
+            return _is_no_flag(old, write, access) and write.is_plain_data
         # Whoever has seen a flag raised may read it again, and lower it.
-        was_awaited = _flags(actor, _AWAITED).get(write.slot, UNTOUCHED).write == write
+        was_awaited = flags_of(actor, AWAITED).get(write.slot, UNTOUCHED).write == write
         was_awaited |= old.is_blind and old.was_tested_by(access.slot)
         was_raised = write.is_flag or was_awaited or (old.carried is not None and access.is_flag)
         return not (was_raised and access.slot in old.watchers)
@@ -205,12 +231,12 @@ class Accessor:
 
     def _follows_flag(self, write: Access) -> bool:
         """Whether this actor has loaded another flag, which the writer stored no earlier."""
-        flag = _flags(self._actor, _SEEN).get(write.slot, UNTOUCHED).write
+        flag = flags_of(self._actor, _SEEN).get(write.slot, UNTOUCHED).write
         return flag is not None and flag != write and flag.epoch >= write.epoch
 
     def _is_data(self, write: Access) -> bool:
         """Whether a store that follows a fence was itself followed by a flag, with no fence."""
-        flag = _flags(self._actor, _SEEN).get(write.slot, UNTOUCHED).write
+        flag = flags_of(self._actor, _SEEN).get(write.slot, UNTOUCHED).write
         if flag is None or flag == write or flag.interval is not write.interval:
             return False
         return flag.epoch >= write.epoch and not write.is_atomic
@@ -223,9 +249,9 @@ class Accessor:
             # The host's call has returned before its next begins, so its flags need no acquire.
             join(actor.clock if write.is_host else actor.received, old.carried)
         if (self._access.is_flag or self._access.is_volatile_test) and write.slot != actor.slot:
-            _flags(actor, _SEEN)[write.slot] = old
+            flags_of(actor, _SEEN)[write.slot] = old
             if self._load.waits:
-                _flags(actor, _AWAITED)[write.slot] = old
+                flags_of(actor, AWAITED)[write.slot] = old
 
     def _read(self, old: History) -> History:
         access = self._access
@@ -240,12 +266,13 @@ class Accessor:
         access, actor = self._access, self._actor
         is_blind = not old.was_tested_by(access.slot)
         if old.reads and not access.is_atomic:
-            reads = [read for read in old.reads if read.reads_source or not access.is_flag]
+            reads = [read for read in old.reads if not read.precedes(actor)]
+            if access.is_flag:
+                reads = [r for r in reads if r.reads_source or _is_no_flag(old, access, r)]
             if is_blind and not access.is_transfer:
                 reads = [read for read in reads if not read.is_volatile_test]
             # The judge may excuse the host's read, so that must not hide another.
-            unordered = {read.is_host: read for read in reads if not read.precedes(actor)}
-            for read in unordered.values():
+            for read in {read.is_host: read for read in reads}.values():
                 self._judge.conflict(actor, access, read)
         if access.verb == "writes" or not old.carried:
             return self._written if is_blind else self._updated
@@ -257,26 +284,11 @@ class Accessor:
         return History(access, carried)
 
 
-def advice(actor: OrderedActor, access: Access, earlier: Access) -> str:
-    """What cures a race on the device. A fence is advised only to one who waited for a flag."""
-    if access.is_transfer or earlier.is_transfer:
-        return AWAIT_COMPLETION
-    flags = _flags(actor, _AWAITED)
-    if any(flag.carried and earlier.epoch <= flag.carried[earlier.slot] for flag in flags.values()):
-        return _FENCE_READER
-    flag = flags.get(earlier.slot, UNTOUCHED).write
-    is_before_flag = flag is not None and flag != earlier and flag.interval is earlier.interval
-    if is_before_flag:
-        return _FENCE_WRITER
-    return _ORDER_LAUNCHES if _are_separate_calls(access.who, earlier.who) else LOCK_IT
+def _is_no_flag(history: History, store: Access, other: Access) -> bool:
+    """Whether another access to its bytes shows that a store after a fence is one of data."""
+    return not (history.was_polled or store.is_atomic) and other.is_plain_data
 
 
-def _are_separate_calls(one: Activation, other: Activation) -> bool:
-    """Whether they come from two launches or RPCs. The ranks of one launch share a list."""
-    is_called = {one.kind, other.kind} <= {"kernel", "rpc"}
-    return is_called and one.departed_ranks is not other.departed_ranks
-
-
-def _flags(actor: OrderedActor, kind: object) -> dict[int, History]:
+def flags_of(actor: OrderedActor, kind: object) -> dict[int, History]:
     flags: dict[int, History] = actor.seen.setdefault(kind, {})
     return flags

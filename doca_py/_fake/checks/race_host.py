@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from doca_py._fake.checks.race_history import WORD, Access, History
+from doca_py._fake.checks.race_streams import copy_among
 from doca_py._fake.checks.shadow_map import ShadowMap
 from doca_py._fake.cpu.memory.order import OrderedActor, join
 from doca_py._fake.cpu.memory.region import Region
@@ -183,6 +184,9 @@ class HostAccesses:
     def _race(self, call: _Call, other: Access, address: int) -> None:
         memory = name_bytes(self._process, self._region, address)
         message = f"{call} {call.verb} {memory}, and {other}, with nothing to order the two"
+        if copy := copy_among(other):
+            copy.report(message)
+            return
         hint = _AWAIT_TRANSFER if other.is_transfer else _AWAIT_KERNEL
         self._process.card.reporter.warn("data-race", message, other.site(), hint=hint)
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
-from doca_py._fake.checks.race_history import UNTOUCHED, Access, Accessor, advice
+from doca_py._fake.checks.race_advice import advice
+from doca_py._fake.checks.race_history import UNTOUCHED, Access, Accessor, FlagUse, Trail
 from doca_py._fake.checks.race_host import HostAccesses
 from doca_py._fake.checks.race_host_memory import HostMemoryCheck
+from doca_py._fake.checks.race_streams import are_in_one_stream, copy_among, transfer_accessor
 from doca_py._fake.checks.shadow_map import ShadowMap
-from doca_py._fake.cpu.memory.order import Actor, OrderedActor
+from doca_py._fake.cpu.memory.order import Actor, OrderedActor, join
 from doca_py._fake.cpu.memory.region import Region
-from doca_py._fake.hw.flag_loads import NOT_A_LOAD, classify
+from doca_py._fake.hw.flag_loads import NOT_A_LOAD, Load, classify
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.wqe import NIC
 from doca_py._fake.hw.traps import name_bytes
@@ -50,6 +53,11 @@ class _RaceShadow:
     def read(self, actor: Any, pc: int, address: int, size: int) -> None:
         if actor.is_host:
             self._host.read(actor, address, size)
+        elif accessor := transfer_accessor(self, actor, "reads", carries=True):
+            self._address = address
+            self._histories.update(address, size, accessor.touch)
+            # The host may poll a flag by copying it.
+            join(actor.clock, actor.name.part_of.actor.received)
         else:
             self._touch(actor, pc, address, size, "reads", False)
 
@@ -58,6 +66,9 @@ class _RaceShadow:
             self._host.write(actor, address, size)
         elif actor is NIC:
             self._histories.update(address, size, lambda _: UNTOUCHED)
+        elif accessor := transfer_accessor(self, actor, "writes", carries=True):
+            self._address = address
+            self._histories.update(address, size, accessor.touch)
         else:
             actor.just_fenced, actor.has_stored = False, True
             self._touch(actor, pc, address, size, "writes", False)
@@ -77,14 +88,29 @@ class _RaceShadow:
     def conflict(self, actor: OrderedActor, access: Access, earlier: Access) -> None:
         if earlier.is_host:
             self._host.overtaken(earlier, access, self._address)
-            return
+        elif access.is_flag and earlier.is_flag:
+            # Threads may raise one flag together, so these stores race only if their values differ.
+            store = self._process.cpu.code.fetch(access.pc)
+            value = partial(self._process.space.peek, self._address, store.size if store else 1)
+            report = partial(self._report, actor, access, earlier, self._address)
+            before = value()
+            access.interval.on_end[self, access.pc, earlier] = lambda: (
+                None if value() in (before, None) else report()
+            )
+        elif not are_in_one_stream(access, earlier):
+            self._report(actor, access, earlier, self._address)
+
+    def _report(self, actor: OrderedActor, access: Access, earlier: Access, address: int) -> None:
         reporter, site = self._process.card.reporter, access.site()
         if site is None or not reporter.repeated("data-race", site.image, site.pc):
-            memory = name_bytes(self._process, self._region, self._address)
+            memory = name_bytes(self._process, self._region, address)
             message = (
                 f"{access.who} {access.verb} {memory}, and {earlier}, with nothing to order the two"
             )
-            reporter.warn("data-race", message, site, hint=advice(actor, access, earlier))
+            if copy := copy_among(access, earlier):
+                copy.report(message, is_with_host=False)
+            else:
+                reporter.warn("data-race", message, site, hint=advice(actor, access, earlier))
 
     def _touch(
         self, actor: OrderedActor, pc: int, address: int, size: int, verb: str, is_flag: bool
@@ -96,17 +122,27 @@ class _RaceShadow:
         key = (self, pc, verb, is_flag)
         accessor: Accessor | None = actor.accesses.get(key)
         if accessor is None:
-            access = Access.of(actor, pc, verb, is_flag)
+            access = self._first_run(actor, pc, verb, is_flag, NOT_A_LOAD)
             accessor = actor.accesses[key] = Accessor(self, actor, access, NOT_A_LOAD)
         return accessor
 
     def _loader(self, actor: OrderedActor, pc: int, verb: str) -> Accessor:
         load = classify(self._process.cpu.code, pc)
-        access = Access.of(actor, pc, verb, load.is_flag)
-        access = access._replace(is_volatile_test=load.is_volatile_test)
+        access = self._first_run(actor, pc, verb, load.is_flag, load)
         accessor = Accessor(self, actor, access, load)
         actor.accesses[self, pc] = accessor
         return accessor
+
+    def _first_run(
+        self, actor: OrderedActor, pc: int, verb: str, is_flag: bool, load: Load
+    ) -> Access:
+        """The access of an instruction that has not run in this epoch."""
+        trail = actor.seen.get(Trail) or actor.seen.setdefault(Trail, Trail())
+        step = trail.steps = trail.steps + 1
+        if is_flag or pc in self._process.image.volatiles:
+            trail.uses[pc] = FlagUse(self._address, step, actor.interval)
+        stamp = *actor.stamp(), actor.interval
+        return Access(actor.name, *stamp, pc, verb, is_flag, load.is_volatile_test, trail, step)
 
     def freed(self) -> None:
         self._host.settle()
@@ -123,7 +159,7 @@ class RaceCheck:
     def __init__(self, process: Process) -> None:
         self._process = process
         host = process.card.host
-        host.observer = host.observer or _HostObserver(process.card.reporter)
+        host.observer = host.observer or _HostObserver(process.card)
 
     def shadow(self, region: Region) -> _RaceShadow | None:
         shared = region.kind in ("heap", "data")

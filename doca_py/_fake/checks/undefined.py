@@ -9,7 +9,7 @@ from doca_py._fake.cpu.memory.observer import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
 from doca_py._program.program import Program
-from doca_py._program.rv64 import unset_locals, volatile_loads
+from doca_py._program.rv64 import unset_locals, volatiles
 from doca_py._program.rv64.clang import build_image
 from doca_py._program.rv64.image import Image
 
@@ -19,7 +19,7 @@ _FLAGS = {
     "invalid-shift": ("-fsanitize=shift-exponent",),
     # Variables that share a slot in a frame would seem to have written each other.
     "uninitialised-read": ("-mllvm", "-no-stack-coloring", unset_locals.FLAG),
-    "data-race": (volatile_loads.FLAG,),
+    "data-race": (volatiles.FLAG,),
 }
 
 

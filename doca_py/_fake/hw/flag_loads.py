@@ -52,12 +52,45 @@ def classify(code: Code, pc: int) -> Load:
     waits = use == "tested" and _spins(code, load)
     is_atomic = pc in code.image.atomics
     is_flag = is_atomic or is_acquired or (use == "tested" and _is_fenced_or_repeated(code, load))
-    is_volatile_test = pc in code.image.volatile_loads and _reaches_branch(code, load)
+    is_volatile_test = pc in code.image.volatiles and _reaches_branch(code, load)
     return Load(is_flag, waits, is_atomic or is_volatile_test or use != "data", is_volatile_test)
 
 
+@lru_cache(maxsize=4096)
+def is_plain_data(code: Code, pc: int) -> bool:
+    """Whether a load or a store is neither atomic nor `volatile`, and shows no sign of a flag.
+
+    A load's value is never tested. A store's function does not poll at the same offset.
+    """
+    access, image = code.fetch(pc), code.image
+    if access is None or access.kind not in ("load", "store"):
+        return access is None or access.kind != "amo"  # a library call
+    if not image.volatiles or pc in image.volatiles or pc in image.atomics:
+        return False
+    if access.kind == "store":
+        found = (code.fetch(at) for body in code.functions if pc in body for at in body)
+        place = ("load", access.imm, access.size)
+        loads = (each for each in found if each and (each.kind, each.imm, each.size) == place)
+        return not any(is_awaited(code, each.pc) for each in loads if each.pc not in image.atomics)
+    return not classify(code, pc).is_flag and not is_tested(code, pc)
+
+
+def is_tested(code: Code, pc: int) -> bool:
+    """Whether the value of a load or an AMO reaches a branch."""
+    load = code.fetch(pc)
+    return load is not None and load.kind in ("load", "amo") and _reaches_branch(code, load)
+
+
+def is_awaited(code: Code, pc: int) -> bool:
+    """Whether a load is tested in a loop that stores nothing. It sees further than `Load.waits`."""
+    load = code.fetch(pc)
+    if load is None or load.kind != "load" or _is_local(load):
+        return False
+    return _reaches_branch(code, load) and _spins(code, load)
+
+
 def _reaches_branch(code: Code, load: Instruction) -> bool:
-    """Follows the value on every path, through local variables and out to the callers."""
+    """Follows the value on every path, through local variables, calls and returns."""
     waiting = [(load.pc + 4, load.writes, frozenset[int]())]
     seen: set[tuple[int, int, frozenset[int]]] = set()
     while waiting and len(seen) < _REACH:
@@ -75,6 +108,8 @@ def _reaches_branch(code: Code, load: Instruction) -> bool:
             slot = {instruction.imm}
             spilled = spilled | slot if derived >> instruction.rs2 & 1 else spilled - slot
         elif kind in ("jal", "jalr") and instruction.rd:
+            if kind == "jal":
+                waiting.append((instruction.imm, derived & _ARGUMENTS, frozenset()))
             derived, after = derived & _SAVED, (pc + 4,)
         elif kind == "jalr":
             derived, spilled = derived & _RESULT, frozenset()
@@ -85,6 +120,7 @@ def _reaches_branch(code: Code, load: Instruction) -> bool:
     return False
 
 
+@lru_cache(maxsize=1024)
 def _return_addresses(code: Code, pc: int) -> tuple[int, ...]:
     """Those of the direct calls of the function that holds `pc`."""
     entries = [body.start for body in code.functions if pc in body]

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from doca_py._fake.cpu.memory.order import Actor, Ordering, SyncPoint
 from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.report.location import SourceLocation
+from doca_py._runtime.interface import CopySide, CopyWatch
 
 
 class Registration(Protocol):
@@ -13,6 +15,13 @@ class Registration(Protocol):
 
     start: int
     size: int
+
+
+class QueuedCopy(Protocol):
+    """A stream's copy, which the race check follows."""
+
+    def landing(self, size: int) -> None:
+        """One of its transfers is about to take effect."""
 
 
 class HostObserver(Protocol):
@@ -33,6 +42,14 @@ class HostObserver(Protocol):
 
     def written_since(self, point: SyncPoint, address: int, size: int) -> bool:
         """Whether the device has written any of these bytes, other than before `point`."""
+
+    def watch_copy(
+        self, stream: tuple[int, str], destination: CopySide, source: CopySide
+    ) -> CopyWatch:
+        """The script queues a copy in a stream."""
+
+    def claim(self, site: SourceLocation, to: int, start: int, size: int) -> QueuedCopy | None:
+        """The stream's copy for which device code has posted this transfer, if any."""
 
     def revoked(self, key: Registration) -> None:
         """The host memory under a key may now be freed."""

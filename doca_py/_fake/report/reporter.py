@@ -72,11 +72,12 @@ class Reporter:
         site: SourceLocation | None,
         details: Iterable[str] = (),
         hint: str | None = None,
+        place: Place | None = None,
     ) -> None:
-        """Report a warning. With no site, its place is where the user's script is now."""
+        """Report a warning. With no site or place, it is where the user's script is now."""
         if code not in self._on or (site and self.repeated(code, site.image, site.pc)):
             return
-        place = site.place() if site else script_place()
+        place = site.place() if site else place or script_place()
         finding = None
         if not self._is_silenced(code, place):
             finding = self._by_place.get((code, place))

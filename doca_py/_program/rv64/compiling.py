@@ -11,14 +11,14 @@ from doca_py._program.building import cache
 from doca_py._program.building.diagnostics import compile_error, warnings_in
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside
 from doca_py._program.building.tools import Outcome, run, work_directory
-from doca_py._program.rv64 import unset_locals, volatile_loads
+from doca_py._program.rv64 import unset_locals, volatiles
 from doca_py._program.rv64.compiler import Compiler, find_compiler, include_dirs
 from doca_py._program.rv64.headers import hints_for
 from doca_py._program.rv64.macros import Macros
 
 _MARKERS = {
     unset_locals.FLAG: unset_locals.mark_unset_locals,
-    volatile_loads.FLAG: volatile_loads.mark_volatile_loads,
+    volatiles.FLAG: volatiles.mark_volatiles,
 }
 _SEARCH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter")
 _NAMED_FILE = re.compile(

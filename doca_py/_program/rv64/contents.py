@@ -36,5 +36,5 @@ class Contents(NamedTuple):
     imports: Mapping[int, str]
     atomics: frozenset[int] = frozenset()
     """The instructions of C's atomic operations, if the compiler listed them."""
-    volatile_loads: frozenset[int] = frozenset()
-    """Likewise, in a build that asked for them."""
+    volatiles: frozenset[int] = frozenset()
+    """Likewise, the `volatile` loads and stores. It is empty only if no list was made."""

@@ -36,7 +36,7 @@ class Image:
         self.symbols = contents.symbols
         self.imports = contents.imports
         self.atomics = contents.atomics
-        self.volatile_loads = contents.volatile_loads
+        self.volatiles = contents.volatiles
         self.attributes = DEFAULT_ATTRIBUTES if attributes is None else attributes
         self.attributes_file = attributes_file
         self.key = cache.key_of(contents.elf)

@@ -45,7 +45,7 @@ SECTIONS {{
   . = ALIGN(0x1000) + 0x1000;
   .eh_frame : {{ *(.eh_frame) }} :rodata
   .atomics : {{ *(sanmd_atomics*) }} :rodata
-  .volatile : {{ *(doca_py_volatile) }} :rodata
+  .volatile : {{ *(doca_py_volatile*) }} :rodata
   .constructors : {{ *(.preinit_array* .init_array* .ctors*) }} :rodata
   .destructors : {{ *(.fini_array* .dtors*) }} :rodata
   .rodata : {{ INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) unit*(*) }} :rodata

@@ -400,3 +400,179 @@ __dpa_global__ void claim_volatile(struct shared *s)
     if (!*owner)
         *owner = 1 + RANK;
 }
+
+/* In the kernels below, the store at fault is the first after a fence, as a flag's would be. */
+#define FENCE() __dpa_thread_memory_fence(__DPA_RW, __DPA_RW)
+
+static void barrier(uint64_t *count, int releases, int acquires)
+{
+    uint64_t threads = doca_dpa_dev_num_threads();
+
+    if (releases)
+        FENCE();
+    __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
+    while (__atomic_load_n(count, __ATOMIC_RELAXED) < threads);
+    if (acquires)
+        FENCE();
+}
+
+__dpa_global__ void second_barrier(struct shared *s, uint64_t mended)
+{
+    uint64_t rank = RANK, value = 0;
+
+    barrier(&s->next, 1, 1);
+    if (rank)
+        s->data = 2;
+    if (mended)
+        barrier(&s->serving, 1, 1);
+    if (!rank)
+        value = s->data;
+    s->table[rank] = value;
+}
+
+__dpa_global__ void copy_after_barrier(struct shared *s, uint64_t mended)
+{
+    uint64_t rank = RANK;
+
+    barrier(&s->next, 1, 1);
+    if (rank)
+        s->table[0] = 2;
+    if (mended)
+        barrier(&s->serving, 1, 1);
+    if (!rank)
+        memcpy(s->table + 128, s->table, 256 + mended);
+}
+
+__dpa_global__ void write_after_barrier(struct shared *s, uint64_t mended)
+{
+    uint32_t rank = RANK;
+
+    barrier(&s->next, 1, 1);
+    s->table[mended * rank] = rank + 1;
+}
+
+__dpa_global__ void flag_before_data(struct shared *s, uint64_t mended)
+{
+    if (RANK == 0) {
+        while (!ONCE(s->flag));
+        FENCE();
+        s->seen = s->data;
+    } else if (mended) {
+        s->data = 2;
+        __dpa_thread_memory_writeback();
+        ONCE(s->flag) = 1;
+    } else {
+        ONCE(s->flag) = 1;
+        __dpa_thread_memory_writeback();
+        s->data = 2;
+    }
+}
+
+__dpa_global__ void skip_the_lock(struct shared *s, uint64_t mended)
+{
+    uint64_t rank = RANK;
+
+    if (!rank && !mended) {
+        s->seen = s->data;
+        return;
+    }
+    while (__atomic_exchange_n(&s->flag, 1, __ATOMIC_RELAXED));
+    FENCE();
+    if (rank)
+        s->data = 2;
+    else
+        s->seen = s->data;
+    FENCE();
+    __atomic_store_n(&s->flag, 0, __ATOMIC_RELAXED);
+}
+
+/* Flags that are not `volatile`, as fences allow. */
+__dpa_global__ void plain_flag_with_a_value(struct shared *s)
+{
+    if (RANK) {
+        FENCE();
+        s->flag = 2;
+        return;
+    }
+    while (!s->flag)
+        FENCE();
+    FENCE();
+    s->counter = s->flag;
+}
+
+static __attribute__((noinline)) int is_two(uint64_t value) { return value == 2 && RANK == 0; }
+
+__dpa_global__ void plain_flag_tested_in_a_call(struct shared *s)
+{
+    if (RANK) {
+        FENCE();
+        s->flag = 2;
+        return;
+    }
+    while (!is_two(s->flag))
+        FENCE();
+    s->counter = 2;
+}
+
+__dpa_global__ void plain_flag_raised_by_all(struct shared *s)
+{
+    FENCE();
+    s->counter = 2;
+}
+
+__dpa_global__ void plain_peterson(struct shared *s)
+{
+    uint32_t me = RANK;
+
+    s->table[me] = 1;
+    FENCE();
+    s->next = 1 - me;
+    FENCE();
+    while (s->table[1 - me] && s->next == 1 - me)
+        FENCE();
+    FENCE();
+    s->counter += 1;
+    FENCE();
+    s->table[me] = 0;
+}
+
+__dpa_global__ void sample_volatile_progress(struct shared *s)
+{
+    if (RANK) {
+        FENCE();
+        ONCE(s->counter) = 2;
+    } else {
+        s->seen = ONCE(s->counter);
+    }
+}
+
+__dpa_global__ void sum_after_barrier(struct shared *s, uint64_t releases, uint64_t acquires)
+{
+    uint32_t rank = RANK;
+
+    s->table[rank] = rank + 1;
+    barrier(&s->next, releases, acquires);
+    for (int i = 0; i < 4 && !rank; i++)
+        s->counter += s->table[i];
+}
+
+__dpa_global__ void last_out_sums(struct shared *s, uint64_t releases, uint64_t acquires)
+{
+    uint32_t rank = RANK;
+
+    *(volatile uint32_t *)&s->table[rank] = rank + 1;
+    if (releases)
+        FENCE();
+    if (__atomic_fetch_add(&s->next, 1, __ATOMIC_RELAXED) != 3)
+        return;
+    if (acquires)
+        FENCE();
+    for (int i = 0; i < 4; i++)
+        s->counter += *(volatile uint32_t *)&s->table[i];
+}
+
+__dpa_global__ void share_out_work(struct shared *s)
+{
+    while (__atomic_fetch_add(&s->next, 1, __ATOMIC_RELAXED) < 400)
+        ONCE(s->counter) += 1;
+}

@@ -219,3 +219,59 @@ def test_a_volatile_that_is_tested_is_a_flag_unless_it_is_data_or_is_claimed(pro
     findings = launch("test_volatile_data", seed, False, program=program)[1]
     assert places(findings) == {("data-race", line_of(SOURCE, "test_volatile_data"))}
     assert launch("claim_volatile", seed, program=program)[1][0].code == "data-race"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "hint"),
+    [
+        ("second_barrier", "put a barrier between them"),
+        ("copy_after_barrier", "put a barrier between them"),
+        ("write_after_barrier", "give each thread its own bytes"),
+        ("flag_before_data", "the flag is stored before its data"),
+        ("skip_the_lock", "hold one lock"),
+    ],
+)
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_plain_data_is_no_flag_for_being_stored_first_after_a_fence(kernel, hint, program, scale):
+    for seed in (None, *range(scale(6, 100))):
+        (finding,) = launch(kernel, seed, False, program=program)[1]
+        assert finding.code == "data-race"
+        assert hint in finding.hint, seed
+        assert launch(kernel, seed, True, program=program)[1] == [], seed
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "plain_flag_with_a_value",
+        "plain_flag_tested_in_a_call",
+        "plain_flag_raised_by_all",
+        "plain_peterson",
+        "sample_volatile_progress",
+    ],
+)
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_a_store_after_a_fence_may_be_a_flag(kernel, program, scale):
+    for seed in (None, *range(scale(12, 300))):
+        state, findings = launch(kernel, seed, program=program)
+        assert (state.counter, findings) == (2, []), seed
+
+
+@pytest.mark.parametrize("kernel", ["sum_after_barrier", "last_out_sums"])
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_a_relaxed_counter_is_told_which_fences_it_lacks(kernel, program, scale):
+    hints = {(0, 0): "a relaxed counter", (0, 1): "a relaxed counter", (1, 0): "needs an acquire"}
+    for seed in (None, *range(scale(6, 100))):
+        for fences, hint in hints.items():
+            findings = launch(kernel, seed, *fences, threads=4, program=program)[1]
+            assert findings, (seed, fences)
+            assert all(hint in finding.hint for finding in findings), (seed, fences)
+        state, findings = launch(kernel, seed, 1, 1, threads=4, program=program)
+        assert (state.counter, findings) == (10, [])
+
+
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_a_counter_that_shares_out_work_is_not_told_to_fence(program):
+    findings = [f for seed in range(6) for f in launch("share_out_work", seed, program=program)[1]]
+    assert findings
+    assert all(finding.hint.startswith("hold one lock") for finding in findings)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from zlib import crc32
 
 from doca_py._fake.cpu.memory.order import Actor
+from doca_py._fake.hw.host import QueuedCopy
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
 
@@ -16,6 +17,7 @@ class Copy(WorkRequest):
     """It reads and writes only when it completes, which is the latest that a card could."""
 
     _checksums: Sequence[tuple[str, MemoryKey, int, int]] = ()
+    part_of: QueuedCopy | None = None
 
     def __init__(
         self, target: MemoryKey, to: int, source: MemoryKey, start: int, size: int
@@ -43,8 +45,11 @@ class Copy(WorkRequest):
 
         Behind a posted wait, the host may still fill the memory and then set the event.
         """
-        ahead = queue.in_flight
-        is_checked = self.site is not None and queue.card.host.observer is not None
+        ahead, observer = queue.in_flight, queue.card.host.observer
+        if self.site is None or observer is None:
+            return
+        self.part_of = observer.claim(self.site, self._to, self._start, self.size)
+        is_checked = self.part_of is None  # a stream's copy has checksums of its own
         if is_checked and len(ahead) < _MOST_AHEAD and all(work.moves_data for work in ahead):
             self._checksums = [
                 (role, key, address, crc32(key.host_bytes(address, self.size)))
@@ -54,6 +59,8 @@ class Copy(WorkRequest):
 
     def perform(self, queue: WorkQueue, actor: Actor) -> bool:
         self._check()
+        if self.part_of is not None:
+            self.part_of.landing(self.size)
         for side in self._checksums:
             self._check_unchanged(queue, *side)
         target, source = self._target, self._source
