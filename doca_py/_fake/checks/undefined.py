@@ -63,8 +63,11 @@ class UndefinedC(CheckHooks):
         check, limit = self._check, process.card.profile.stack_size & -16
         del self._check
         for name, address, size, _ in process.image.symbols:
-            if name == unset_locals.SYMBOL and (region := process.space.find(address)):
+            is_unset = name in (unset_locals.SYMBOL, unset_locals.MASK_SYMBOL)
+            if is_unset and (region := process.space.find(address)):
                 check.shadow_of(region).fill(address, size, 0xFF)
+            if name == unset_locals.MASK_SYMBOL:
+                check.unset_mask = address
 
         def new_tracker(hart: Hart) -> Tracker:
             flow = UndefinedFlow(check, hart, StackUse(hart, process.image, limit).grow)

@@ -28,6 +28,7 @@ _MOST_STEPS = 5000  # instructions after the last load of unwritten bits
 _MOST_REPEATS = 100  # times that one load fetches the same bits from the same address
 _LONGEST_CHAIN = 100  # operations on one value: no compiler does that many just in case
 _PROBE_DELAY = 200  # instructions before the idle detector may look again
+_BITWISE = frozenset(["or", "and", "orn", "andn", "bset", "bclr"])
 
 
 class _Value(NamedTuple):
@@ -213,10 +214,18 @@ class UndefinedFlow:
         # An `or` packs members into one word, which may then be copied like any struct.
         chain = 0 if instruction.op == "or" else source.chain + is_computed
         read = source.read
+        if self._is_mask(read) and instruction.op in _BITWISE:
+            # Packing leaves the unwritten bits as they are, and an update settles some of them.
+            settled = (a.unwritten | b.unwritten) & ~bits & (1 << 8 * read.length) - 1
+            is_computed = bool(settled)
+            chain = source.chain or int(is_computed)
         is_sum = instruction.op in ("add", "addw") and instruction.rs2 != IMMEDIATE
         if read.is_unset_local and read.bits and (is_computed or is_sum):
             read = read._replace(pc=instruction.pc, bits=0)  # its first use is the line to name
         return _Value(bits, read, chain)
+
+    def _is_mask(self, read: Read) -> bool:
+        return read.address == self._check.unset_mask
 
     def _branch(self, branch: Instruction, source: _Value) -> None:
         if meeting := look_ahead.rejoin(self._hart, branch):
@@ -240,13 +249,14 @@ class UndefinedFlow:
         is_update = value.chain > 0 and address == read.address
         if region is self._hart.stack and not is_update:
             for byte in range(address, address + store.size):
-                if read.is_unset_local and read.bits:
+                if read.is_unset_local and read.bits and not self._is_mask(read):
                     self._spilled.pop(byte, None)  # the load from the stack will have a line
                 else:
                     self._spilled[byte] = value
         elif value.chain:
             # A compiler may work out a member that the source left unset, and store it too.
-            if is_update or not look_ahead.stores_a_member(self._code, store):
+            is_own = is_update or self._is_mask(read)
+            if is_own or not look_ahead.stores_a_member(self._code, store):
                 self._report(read, "goes into a result that is stored")
                 return
         elif address != read.address and not read.shadow.was_read:

@@ -202,6 +202,8 @@ class UninitialisedCheck:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.followers: dict[Hart, Callable[[Read], None]] = {}
+        self.unset_mask = -1
+        """The address from which `unset_locals` loads the variables that `|` or `&` updates."""
         self._is_bundled: dict[int, bool] = {}
 
     def shadow(self, region: Region) -> UnwrittenShadow:

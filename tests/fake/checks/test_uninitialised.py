@@ -101,3 +101,31 @@ def test_each_member_of_a_local_struct_needs_a_value(device, ctx):
     assert (ctx.rpc("add_members", True), device.findings) == (3, [])
     ctx.rpc("add_members", False)
     assert places(device) == [("uninitialised-read", line_of(SOURCE, "add_members"))]
+
+
+def gather(ctx, kernel, flag):
+    out = ctx.to_device(bytes(8))
+    ctx.launch(kernel, out, ctx.to_device(np.arange(1, 17, 2, dtype=np.uint32)), 8, flag).result()
+    return int.from_bytes(out.read(count=4), "little")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "expected"),
+    [
+        ("any_bits", 15),
+        ("common_bits", 1),
+        ("bit_for_each", 0xAAAA),
+        ("narrow_bits", 15),
+        ("constant_bit", 4),
+    ],
+)
+def test_a_variable_that_gathers_bits_needs_a_first_value(device, ctx, kernel, expected):
+    assert (gather(ctx, kernel, True), device.findings) == (expected, [])
+    gather(ctx, kernel, False)
+    assert places(device) == [("uninitialised-read", line_of(SOURCE, kernel))]
+
+
+@pytest.mark.parametrize("kernel", ["settle_every_bit", "optional_mask", "local_bit_fields"])
+def test_bits_may_be_set_one_by_one_or_left_unused(device, ctx, kernel):
+    gather(ctx, kernel, False)
+    assert device.findings == []

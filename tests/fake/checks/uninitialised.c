@@ -190,3 +190,56 @@ __dpa_rpc__ uint64_t add_members(uint64_t sets_both)
         pair.second = 2;
     return pair.first + pair.second; /* add_members */
 }
+
+#define GATHER(name, type, start, update)                                             \
+    __dpa_global__ void name(uint32_t *out, uint32_t *in, uint32_t n, uint32_t mended) \
+    {                                                                                 \
+        type mask;                                                                    \
+        if (mended)                                                                   \
+            mask = start;                                                             \
+        for (uint32_t i = 0; i < n; i++)                                              \
+            update;                                                                   \
+        out[0] = mask;                                                                \
+        out[1] = n;                                                                   \
+    }
+
+GATHER(any_bits, uint32_t, 0, mask |= in[i]) /* any_bits */
+GATHER(common_bits, uint32_t, ~0u, mask &= in[i]) /* common_bits */
+GATHER(bit_for_each, uint64_t, 0, mask = 1ull << in[i] | mask) /* bit_for_each */
+GATHER(narrow_bits, uint8_t, 0, mask |= in[i]) /* narrow_bits */
+GATHER(constant_bit, uint32_t, 0, if (in[i] == 3) mask |= 4) /* constant_bit */
+
+__dpa_global__ void settle_every_bit(uint32_t *out, uint32_t *in, uint32_t n, uint32_t has_mask)
+{
+    uint32_t mask;
+
+    for (uint32_t i = 0; i < 4 * n; i++)
+        if (in[i % n] & 1)
+            mask |= 1u << i;
+        else
+            mask &= ~(1u << i);
+    out[0] = mask;
+}
+
+__dpa_global__ void optional_mask(uint32_t *out, uint32_t *in, uint32_t n, uint32_t has_mask)
+{
+    uint16_t mask;
+
+    if (has_mask)
+        mask = 0;
+    for (uint32_t i = 0; i < n; i++)
+        if (has_mask)
+            mask |= in[i];
+    ((uint16_t *)out)[0] = has_mask;
+    ((uint16_t *)out)[1] = mask;
+}
+
+__dpa_global__ void local_bit_fields(uint32_t *out, uint32_t *in, uint32_t n, uint32_t has_mask)
+{
+    struct { uint32_t valid : 1, count : 7, unused : 24; } word;
+
+    word.valid = 1;
+    word.count = n;
+    word.count |= in[0];
+    __builtin_memcpy(out, &word, sizeof(word));
+}
