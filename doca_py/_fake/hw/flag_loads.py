@@ -68,11 +68,32 @@ def is_plain_data(code: Code, pc: int) -> bool:
     if not image.volatiles or pc in image.volatiles or pc in image.atomics:
         return False
     if access.kind == "store":
-        found = (code.fetch(at) for body in code.functions if pc in body for at in body)
-        place = ("load", access.imm, access.size)
-        loads = (each for each in found if each and (each.kind, each.imm, each.size) == place)
-        return not any(is_awaited(code, each.pc) for each in loads if each.pc not in image.atomics)
-    return not classify(code, pc).is_flag and not is_tested(code, pc)
+        return not any(is_awaited(code, each) for each in _loads_like(code, access))
+    if classify(code, pc).is_flag or is_tested(code, pc):
+        return False
+    # A ring may keep a copy of the other side's index, and test that.
+    copy = _store_of(code, access)
+    reloads = _loads_like(code, copy) - image.volatiles if copy else ()
+    return not any(is_tested(code, each) for each in reloads)
+
+
+def _loads_like(code: Code, store: Instruction) -> set[int]:
+    """The loads in a store's function that have its offset and size, and are not atomic."""
+    found = (code.fetch(at) for body in code.functions if store.pc in body for at in body)
+    place = ("load", store.imm, store.size)
+    loads = (each for each in found if each and (each.kind, each.imm, each.size) == place)
+    return {each.pc for each in loads if not _is_local(each)} - code.image.atomics
+
+
+def _store_of(code: Code, load: Instruction) -> Instruction | None:
+    """The store that copies a load's value, in the straight code after it."""
+    pc = load.pc
+    while (each := code.fetch(pc := pc + 4)) and each.kind in ("alu", "load", "store"):
+        if each.kind == "store" and each.rs2 == load.rd:
+            return None if _is_local(each) else each
+        if each.writes & load.writes:
+            break
+    return None
 
 
 def is_tested(code: Code, pc: int) -> bool:

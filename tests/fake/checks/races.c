@@ -514,6 +514,19 @@ __dpa_global__ void plain_flag_tested_in_a_call(struct shared *s)
     s->counter = 2;
 }
 
+__dpa_global__ void plain_flag_tested_in_a_copy(struct shared *s)
+{
+    if (RANK) {
+        FENCE();
+        s->flag = 2;
+        return;
+    }
+    while (!s->counter) {
+        s->counter = s->flag;
+        __dpa_compiler_barrier();
+    }
+}
+
 __dpa_global__ void plain_flag_raised_by_all(struct shared *s)
 {
     FENCE();

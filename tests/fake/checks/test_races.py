@@ -245,6 +245,7 @@ def test_plain_data_is_no_flag_for_being_stored_first_after_a_fence(kernel, hint
     [
         "plain_flag_with_a_value",
         "plain_flag_tested_in_a_call",
+        "plain_flag_tested_in_a_copy",
         "plain_flag_raised_by_all",
         "plain_peterson",
         "sample_volatile_progress",
