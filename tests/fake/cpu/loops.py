@@ -64,6 +64,14 @@ _OTHER_TESTS = [
     "(uint16_t)++sum != 0x1234",
     "1",
 ]
+# Each holds once in about K iterations.
+RARE_TESTS = [
+    "a++ % {K} == 0",
+    "w++ % {K} == 0",
+    "(uint32_t)a++ % {K} == 0",
+    "++w == {K} && !(w = 0)",
+    "--w < 0 && (w = {K})",
+]
 _FLAGS = ["!p[0]", "!fetch(p)", "!event()", "!__atomic_load_n(p, __ATOMIC_ACQUIRE)", "!p[a & 1]"]
 _BODIES = [
     "a++;",
@@ -86,6 +94,9 @@ _BODIES = [
     "a = a * 3 + 1;",
     "a ^= 1;",
     "if (++w % 64 == 0) a++;",
+    "if (++w == 100) {{ w = 0; p[2]++; }}",
+    "if (p[b & 3] == 7) break; if (++b >= 3) b = 0;",
+    "a += (uint8_t)++p[2];",
     "if ({C} - t > n / 2) a++;",
     "if ({C} >= next) {{ next += n / 40 + 1; a++; }}",
     "__dpa_thread_system_fence();",
@@ -93,6 +104,11 @@ _BODIES = [
     "NAP(TIME, 3) w++;",
     "for (volatile int i = 0; i < 30; i++);",
 ]
+
+
+def rarely(rare_test, period, test):
+    """A test that is made only now and then."""
+    return f"(!({rare_test.replace('{K}', str(period))}) || {test})"
 
 
 def kernel(name, test, body="", *, clock, ticks):
@@ -119,6 +135,16 @@ def random_kernel(name, random):
         tests = [random.choice(_FLAGS), *tests[: random.randrange(2)]]
     body = " ".join(random.choices(_BODIES, k=random.randrange(3)))
     return kernel(name, " && ".join(tests), body, clock=clock, ticks=ticks), ticks
+
+
+def random_rare_kernel(name, random):
+    """A poll that reads the clock only now and then. Its source and its argument."""
+    rare_test, period = random.choice(RARE_TESTS), random.choice([4, 10, 16, 64, 100, 256])
+    test = rarely(rare_test, period, random.choice(CLOCK_TESTS[:2]))
+    body = random.choice(["", "", "", "h--;", random.choice(_BODIES)])
+    ticks = random.randrange(50_000, 400_000)
+    test = f"{random.choice(_FLAGS)} && {test}"
+    return kernel(name, test, body, clock="CYCLES", ticks=ticks), ticks
 
 
 class Device(hooks.Platform):

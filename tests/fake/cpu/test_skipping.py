@@ -48,10 +48,11 @@ def compare(image, name, argument, random):
 
 
 @pytest.mark.parametrize("level", loops.LEVELS)
-def test_random_loops_end_as_they_do_with_skipping_off(level, scale):
+@pytest.mark.parametrize("generate", [loops.random_kernel, loops.random_rare_kernel])
+def test_random_loops_end_as_they_do_with_skipping_off(generate, level, scale):
     for seed in range(scale(1, 40)):
         random = Random(f"{seed} {level}")
-        kernels = [loops.random_kernel(f"k{n}", random) for n in range(_KERNELS_PER_PROGRAM)]
+        kernels = [generate(f"k{n}", random) for n in range(_KERNELS_PER_PROGRAM)]
         image, parked = build([source for source, _ in kernels], level), 0
         for n, (source, argument) in enumerate(kernels):
             try:
@@ -72,16 +73,28 @@ def long_waits():
         yield "!event() && {C} - t < n", "NAP(CYCLES, 50000);", clock, ticks
 
 
+def rare_waits():
+    for rare_test in loops.RARE_TESTS:
+        for flag, period in [("!p[0]", 16), ("!p[0]", 1000), ("!p[0]", 1024), ("!event()", 256)]:
+            test = loops.rarely(rare_test, period, "{C} - t < n")
+            yield f"{flag} && {test}", "", "TIME", 2_000_000
+    yield "!p[0] && {C} - t < n", "if (++w == 1000) {{ w = 0; p[2]++; }}", "TIME", 2_000_000
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
-def test_seconds_of_waiting_take_few_instructions(level):
-    waits = list(long_waits())
+@pytest.mark.parametrize(
+    ("generate", "fine"), [(long_waits, False), (rare_waits, False), (rare_waits, True)]
+)
+def test_seconds_of_waiting_take_few_instructions(generate, fine, level):
+    waits = list(generate())
     sources = [
         loops.kernel(f"k{n}", test, body, clock=clock, ticks=ticks)
         for n, (test, body, clock, ticks) in enumerate(waits)
     ]
     image, costly = build(sources, level), []
     for n, (*what, ticks) in enumerate(waits):
-        hart = loops.Run(image, f"k{n}", ticks, loops.Device(age=(1 << 30) + 123_456)).hart
+        device = loops.Device(age=(1 << 30) + 123_456)
+        hart = loops.Run(image, f"k{n}", ticks, device, fine=fine).hart
         for _ in range(100):
             if (stop := hart.run(5000)) is hooks.POLLING:
                 hart.poll.skip(hart.poll.remaining)

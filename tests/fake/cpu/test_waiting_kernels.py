@@ -58,6 +58,29 @@ __dpa_global__ void back_off(volatile uint64_t *m, uint64_t n)
     m[2] = TIME - m[0];
 }
 
+__dpa_global__ void scan(volatile uint64_t *m, uint64_t n)
+{
+    if (doca_dpa_dev_thread_rank()) {
+        NAP(n);
+        m[37] = 1;
+        return;
+    }
+    uint32_t at = 0;
+    while (!m[at])
+        if (++at == 64)
+            at = 0;
+    m[0] = at;
+}
+
+__dpa_rpc__ uint64_t look_up_rarely(volatile uint64_t *m, uint64_t n)
+{
+    uint64_t end = TIME + n;
+    for (uint32_t i = 0; !m[0]; i++)
+        if (i % 1024 == 0 && TIME > end)
+            break;
+    return TIME - end;
+}
+
 /* Rank 0 lends its stack: it counts in one word, until rank 1 has seen n and sets the other. */
 __dpa_global__ void lend_stack(volatile uint64_t *m, uint64_t n)
 {
@@ -94,6 +117,17 @@ def run(ctx, kernel, n, threads=2):
 
 def test_a_periodic_timer_keeps_time(ctx):
     assert [ctx.rpc("ticks", n) for n in (10, 500)] == [1000, 50_000]
+
+
+def test_a_poll_that_seldom_reads_the_clock_ends_at_its_time_limit(ctx):
+    late = ctx.rpc("look_up_rarely", ctx.to_device(bytes(8)), 500_000)
+    assert late < 1024 * 20 // INSTRUCTIONS_PER_MICROSECOND
+
+
+def test_a_long_scan_of_many_flags_finds_the_one_that_is_set(ctx):
+    flags = ctx.to_device(bytes(512))
+    ctx.launch("scan", flags, 500_000, threads=2).result()
+    assert flags.read(np.uint64)[0] == 37
 
 
 def test_work_in_a_time_box_grows_with_the_box(ctx):

@@ -5,6 +5,7 @@ Nothing here bears on results: it only chooses when to look, and which path to t
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.hart import IDLE_CALL_LIMIT, Hart
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 # Stepping is a hundred times slower than running, so only a long run earns a long recording.
 _INSTRUCTIONS_PER_STEP = 500
-_LEAST_STEPS, _SHORT_RECORDING, _MOST_STEPS = 80, 200, 2000
+_LEAST_STEPS, _SHORT_RECORDING, _MOST_STEPS = 80, 200, 5000
 _LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between recordings, until it has run long
 _LONG_WORK = 2 * _MOST_GAP
 _MOST_PASSES = 32  # over an address at which recordings have found nothing
@@ -29,6 +30,7 @@ _LEAST_COUNT, _LEAST_OUTER_COUNT = 4, 32  # iterations that are worth skipping
 # An outer loop repeats exactly only once its inner waits are back in phase with the timer.
 _MOST_INNER_LOOPS = 48
 _MOST_OUTER_PROOFS = 32
+_LONG_POLL = 4000  # iterations: about a time slice
 _STEPS_PER_INNER_LOOP = 150
 _LONGEST_INNER_LOOP = 1 << 20  # instructions
 
@@ -166,6 +168,30 @@ def _is_waiting(loop: SkippedLoop) -> bool:
     return loop.proof.is_endless or bool(loop.proof.counters)
 
 
+def _must_interleave(hart: Hart, loop: SkippedLoop) -> bool:
+    """A seed is meant to interleave the accesses of harts that are at work.
+
+    Its quanta grow with the accesses made, so in the end one may hold a whole counted poll.
+    """
+    if loop.is_private or not hart.processor.fine:
+        return False
+    return loop.writes or hart.accesses < min(loop.proof.count, _LONG_POLL)
+
+
+def _ends_by_clock(inner: Repeat, after: list[Step | Repeat]) -> bool:
+    """Whether the branch by which the hart left an inner loop depends on a counter."""
+    pairs = zip(inner.steps, steps_in(after), strict=False)
+    last_pass = takewhile(lambda pair: pair[0].instruction == pair[1].instruction, pairs)
+    timed: dict[int, bool] = {}  # by register or address
+    is_timed = False
+    for each in (*inner.steps, *(each for each, _ in last_pass)):
+        _, kind, _, rd, rs1, rs2, _, _ = each.instruction
+        sources = (each.address,) if kind == "load" else (rs1, rs2)
+        is_timed = kind == "csr" or any(timed.get(source) for source in sources if source)
+        timed[each.address if kind == "store" else rd] = is_timed
+    return is_timed
+
+
 class _Recording:
     """The steps that a hart has made since `start`, and the inner loops skipped among them."""
 
@@ -202,7 +228,7 @@ class _Recording:
         proof = loop.proof
         self.inner_loops += 1
         self.skipped += proof.count * proof.length
-        is_simple = len(proof.path) == proof.length and not (loop.is_external or loop.writes)
+        is_simple = len(proof.path) == proof.length and not loop.writes
         if not is_simple or proof.count * proof.length > _LONGEST_INNER_LOOP:
             return False
         self._add(Repeat(tuple(steps_in(proof.path)), proof.count))
@@ -252,10 +278,11 @@ class _Recording:
     def _may_repeat(self, period: int) -> bool:
         """Proofs of outer loops are costly, so they are rationed, and tried only when in phase."""
         path = self._items[-period:]
-        inner = [item for item in path if isinstance(item, Repeat)]
+        inner = [(item, n) for n, item in enumerate(path) if isinstance(item, Repeat)]
         if not inner:
             return True
-        reads = {s.instruction.imm for s in steps_in(inner) if s.instruction.kind == "csr"}
+        timed = [item for item, n in inner if _ends_by_clock(item, path[n + 1 :] + path[:n])]
+        reads = {s.instruction.imm for s in steps_in(timed) if s.instruction.kind == "csr"}
         counters, length = map(self._hart.counter, reads), sum(map(length_of, path))
         if not self._outer_proofs_left or any(length * c.rate % c.divisor for c in counters):
             return False
@@ -274,8 +301,7 @@ class _Recording:
             count = proof.count
             if count >= (_LEAST_COUNT if proof.length == period else _LEAST_OUTER_COUNT):
                 loop = SkippedLoop(hart, proof)
-                # A seed is meant to interleave the accesses of harts that are at work.
-                if _is_waiting(loop) or loop.is_private or not hart.processor.fine:
+                if _is_waiting(loop) or not _must_interleave(hart, loop):
                     return loop
                 self._steps_left = 0
         except Unprovable:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from doca_py._fake.cpu.idle.expression import Expression, Sum, bitwise, quotient, wrap
 from doca_py._fake.cpu.idle.stepper import Step
 from doca_py._fake.cpu.isa.abi import MASK, int64
@@ -11,6 +13,17 @@ from doca_py._fake.cpu.translate.arithmetic import evaluate
 _EXTENSIONS = {"sext.b": (8, True), "sext.h": (16, True), "zext.h": (16, False)}
 _INVERTED = {"andn": "and", "orn": "or", "xnor": "xor"}
 _COMMUTATIVE = ("mul", "mulh", "mulhu", "and", "or", "xor")
+_NARROWEST_DIVIDEND = (1 << 31) - 1
+
+
+class _Product(NamedTuple):
+    """`value * factor >> shift`, as long as `value * factor` fits in `bits`."""
+
+    value: Expression
+    factor: int
+    shift: int
+    bits: int
+    recorded: int  # what `value` was in the recorded step
 
 
 class Operations:
@@ -22,7 +35,8 @@ class Operations:
 
     def __init__(self) -> None:
         self.guards: list[Expression] = []
-        # How some results came about, for `_tested_remainder`.
+        # How some results came about, for `_divided` and `_tested_remainder`.
+        self._products: dict[Expression, _Product] = {}
         self._multipliers: list[int] = []
         self._shifts: dict[Expression, tuple[Expression, int]] = {}
         self._rotations: dict[Expression, tuple[Expression, int, int]] = {}
@@ -79,9 +93,51 @@ class Operations:
             op, b = _INVERTED[op], -1 - b
         if op in _COMMUTATIVE and isinstance(a, int):
             a, b = b, a
+        if op == "and" and isinstance(b, int) and (unit := -b & MASK).bit_count() == 1:
+            # A shift down and up again.
+            product = self._product("srl", step, a, unit.bit_length() - 1)
+            if product and (divided := self._divided(product, is_signed=False)) is not None:
+                return divided * unit
         if op in ("and", "or", "xor"):
             return _logic(op, a, b)
-        return self._with_constant(op, bits, a, b) if isinstance(b, int) else None
+        if not isinstance(b, int):
+            return None
+        result = self._with_constant(op, bits, a, b)
+        if bits == 64 and result is not None and (product := self._product(op, step, a, b)):
+            if (divided := self._divided(product, is_signed=op == "sra")) is not None:
+                return divided
+            if op in ("mul", "mulhu"):
+                self._products[wrap(result)] = product
+        return result
+
+    def _product(self, op: str, step: Step, a: Expression, b: int) -> _Product | None:
+        if op in ("srl", "sra") and (product := self._products.get(wrap(a))):
+            return product._replace(shift=product.shift + b % 64)
+        if op not in ("mul", "mulhu") or not b & MASK:
+            return None
+        value, factor = wrap(a), b & MASK
+        recorded = step.a if step.b == factor else step.b
+        # A 32-bit number is moved to the upper half first.
+        if (upper := quotient(value, 1 << 32)) * (1 << 32) == value:
+            value, factor, recorded = upper, factor << 32, recorded >> 32
+        dropped = 0 if op == "mul" else 64
+        return _Product(value, factor, dropped, 64 + dropped, recorded)
+
+    def _divided(self, product: _Product, is_signed: bool) -> Expression | None:
+        """The quotient, where a product stands for a division. Only that has tight bounds.
+
+        If `factor * d` is `2**shift + excess`, the product is `value // d` for as long as
+        `value * excess < 2**shift`.
+        """
+        value, factor, shift, bits, recorded = product
+        divisor = -(-(1 << shift) // factor)
+        excess = factor * divisor - (1 << shift)
+        fits = (1 << bits - is_signed) - 1
+        most = min(((1 << shift) - 1) // max(excess, 1), fits // factor)
+        if most < max(recorded, _NARROWEST_DIVIDEND):
+            return None
+        self.guards.append(most - value)
+        return quotient(value, divisor)
 
     def _with_constant(self, op: str, bits: int, a: Expression, b: int) -> Expression | None:
         shift = b % bits

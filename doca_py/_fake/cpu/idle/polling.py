@@ -24,6 +24,7 @@ class SkippedLoop:
         self.proof = proof
         self.idle = False
         self.iterations = self._item = 0  # how far it has come
+        self._inner_steps = 0  # made in the inner loop at `_item`
         self._hart = hart
         self._stack_was_shared = hart.stack in hart.space.shared_stacks
         self._offsets = [0, *accumulate(map(length_of, proof.path))]
@@ -45,7 +46,7 @@ class SkippedLoop:
         objects = {id(what): what for call in calls for what, _ in call.reads if what is not None}
         self.objects: list[object] = list(objects.values())
         loads = [s for s in proof.steps if s.instruction.kind in ("load", "amo")]
-        loads = [s for s in loads if s.places[0] not in self._updated]
+        loads = [s for s in loads if not self._is_updated(s.places[0])]
         polled = [s for s in loads if self._is_shared(s.places[0])]
         has_test = any(each.instruction.kind == "branch" for each in proof.steps)
         if has_test and not (polled or objects or proof.counters):
@@ -87,18 +88,22 @@ class SkippedLoop:
         while due or self._item not in self._resting_items:
             if self.remaining == 0:
                 return False
-            expected = path[self._item]
-            if isinstance(expected, Repeat):
+            item = path[self._item]
+            steps = list(steps_in([item]))
+            if isinstance(item, Repeat) and not any(each.signature in due for each in steps):
                 self._move_to(self.iterations, self._item + 1)
             else:
-                done = step(hart)
-                if isinstance(done, Stop):
-                    return done
-                if done.signature != expected.signature:
-                    return False
-                if done.signature in due:
-                    due.remove(done.signature)
-                self._item += 1
+                for expected in steps:
+                    done = step(hart)
+                    if isinstance(done, Stop):
+                        return done
+                    if done.signature != expected.signature:
+                        return False
+                    if done.signature in due:
+                        due.remove(done.signature)
+                self._inner_steps += len(steps)
+                if self._inner_steps == length_of(item):
+                    self._item, self._inner_steps = self._item + 1, 0
             if self._item == len(path):
                 self.iterations, self._item = self.iterations + 1, 0
         self._seen = self._peek()
@@ -123,8 +128,11 @@ class SkippedLoop:
         stack = self._hart.stack
         return self._stack_was_shared or not stack.base <= place[0] < stack.end
 
+    def _is_updated(self, place: Place) -> bool:
+        return self._updated.issuperset(self.proof.parts.get(place, [place]))
+
     def _position(self) -> int:
-        return self.iterations * self.proof.length + self._offsets[self._item]
+        return self.iterations * self.proof.length + self._offsets[self._item] + self._inner_steps
 
     def _peek(self) -> dict[Place, int | None]:
         """Of a cell that others may add to, it only matters that it has not been freed."""
@@ -165,10 +173,13 @@ class SkippedLoop:
         if (hits := hart.processor.hits) is not None:
             for number, each in enumerate(proof.path):
                 runs = iterations + (number < item) - self.iterations - (number < self._item)
+                if isinstance(each, Repeat):
+                    stepped = self._inner_steps if number == self._item else 0
+                    runs = runs * each.times - stepped // len(each.steps)
                 for pc in (s.instruction.pc for s in steps_in([each]) if s.call is None):
-                    hits[pc, pc + 4] += runs * (each.times if isinstance(each, Repeat) else 1)
+                    hits[pc, pc + 4] += runs
         before = self._position()
-        self.iterations, self._item = iterations, item
+        self.iterations, self._item, self._inner_steps = iterations, item, 0
         hart.deadline += self._position() - before
         hart.pc = hart.next_pc = next(steps_in(proof.path[item:])).instruction.pc
         self._seen.update({c: v for c, v in self._peek().items() if c in self._updated})

@@ -31,7 +31,7 @@ from doca_py._fake.cpu.idle.stepper import Place, Repeat, Step, length_of, steps
 from doca_py._fake.cpu.isa.abi import A0, SP
 from doca_py._fake.cpu.translate.access import amo_result
 
-Cell = int | Place  # a register, or bytes that no access of the loop divides
+Cell = int | Place  # a register, or bytes that no store of the loop divides
 State = dict[Cell, Expression]
 Path = Sequence[Step | Repeat]
 
@@ -57,7 +57,7 @@ class Proof:
             for s in steps
             if s.instruction.kind == "csr"
         }
-        self.parts = _divide({place for s in steps if not s.is_outside for place in s.places})
+        self.parts = _divide([s for s in steps if not s.is_outside])
         self.cells = list(dict.fromkeys(cell for parts in self.parts.values() for cell in parts))
         self.sums = self._only_added_to()
         if any(hart.space.peek(*cell) is None for cell in self.cells):
@@ -99,13 +99,20 @@ class Proof:
         return added - used
 
 
-def _divide(places: set[Place]) -> dict[Place, list[Place]]:
-    """The cells of each place, such that no two cells overlap."""
-    edges = {edge for address, size in places for edge in (address, address + size)}
+def _divide(steps: list[Step]) -> dict[Place, list[Place]]:
+    """The cells that cover each place, such that no two cells overlap.
+
+    A load of the low bytes of a stored word leaves it whole, or a count in it would have no guess.
+    """
+    places = {place for step in steps for place in step.places}
+    stored = {place for step in steps if step.instruction.kind != "load" for place in step.places}
+    widest = dict(sorted(stored))
+    covered = {p: p[1] if p in stored else max(p[1], widest.get(p[0], 0)) for p in sorted(places)}
+    edges = {edge for (address, _), size in covered.items() for edge in (address, address + size)}
     parts = {}
-    for address, size in sorted(places):
-        cuts = [edge for edge in range(address, address + size + 1) if edge in edges]
-        parts[address, size] = [(start, end - start) for start, end in pairwise(cuts)]
+    for (address, size), width in covered.items():
+        cuts = [edge for edge in range(address, address + width + 1) if edge in edges]
+        parts[address, size] = [(a, b - a) for a, b in pairwise(cuts) if a < address + size]
     return parts
 
 
@@ -238,6 +245,8 @@ class _Iteration(Operations):
         old: Expression = 0
         for cell in self._proof.parts[place]:
             old += self._read(cell) * (1 << 8 * (cell[0] - step.address))
+        if sum(cell[1] for cell in self._proof.parts[place]) > size:
+            old = wrap(old, 8 * size)
         if kind == "amo" and op in ("add", "swap"):
             self._store(place, old + value if op == "add" else value)
         elif kind == "amo":
