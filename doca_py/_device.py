@@ -264,7 +264,8 @@ class Device(Resource):
 
 @atexit.register
 def _close_open_devices() -> None:
-    # Python sets `last_value` when an exception ends the script, as Ctrl-C does.
+    # Python sets `last_value` when an exception ends the script, as Ctrl-C does. `sys.exit` leaves
+    # no sign of its status, and `sys.exit(0)` must not lose queued work.
     if hasattr(sys, "last_value"):
         for device in _open_devices:
             device._runtime.exit_deadline = wall_clock.now() + _EXIT_TIMEOUT

@@ -35,6 +35,7 @@ def test_a_failed_script_does_not_wait_out_its_timeout_for_stuck_streams(seed, e
     assert "operations unfinished" in ended.stderr
 
 
-def test_a_script_that_ends_well_still_waits_for_its_streams():
-    ended = run(seed=None, sleep=1.3, stuck=0, ending="")
+@pytest.mark.parametrize("ending", ["", "raise SystemExit(0)"])
+def test_a_script_that_ends_well_still_waits_for_its_streams(ending):
+    ended = run(seed=None, sleep=1.3, stuck=0, ending=ending)
     assert (ended.stdout, ended.stderr) == ("drained\n", "")
