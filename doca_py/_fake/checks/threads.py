@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from doca_py._fake.abi.device_calls import never_returns
-from doca_py._fake.cpu.isa.decode import IMMEDIATE
+from doca_py._fake.cpu.isa.decode import IMMEDIATE, Instruction
 from doca_py._fake.cpu.reachability import unreachable
 from doca_py._fake.cpu.translate.code import Code
 from doca_py._fake.hw.activation import Activation, activations_of
@@ -110,30 +110,52 @@ def _leaves_counted_loop(code: Code, call: int) -> bool:
 
 def _report_dead_code(thread: Thread, left_at: SourceLocation) -> bool:
     if (dead := _dead_code(thread, left_at)) is not None:
-        state = f"left at {left_at} by a call that does not return, so this line never runs"
+        state = f"left at {left_at} by a call that does not return, so this code never runs"
         _warn(thread, "code-after-reschedule", state, left_at._replace(pc=dead))
     return dead is not None
 
 
 def _dead_code(thread: Thread, left_at: SourceLocation) -> int | None:
-    """A call or a store of the thread's that follows a reschedule, on a line that never runs."""
-    code, image = thread.process.cpu.code, thread.process.image
+    """A call or an access that follows the thread's reschedule, and of which no copy can run."""
+    code, column = thread.process.cpu.code, thread.process.image.column
     dead = unreachable(code, never_returns)
-    for _, start, size, _ in image.symbols:
-        body = range(start, start + size, 4)
-        if left_at.pc not in body and start != thread.function.address:
-            continue
-        live = {left_at._replace(pc=pc).place() for pc in body if pc not in dead}
-        for pc in sorted(dead.intersection(body)):
-            found = code.fetch(pc)
-            if found is None or left_at._replace(pc=pc).place() in live:
+    for body in _functions_between(code, thread.function.address, left_at.pc):
+        found = [(each, left_at._replace(pc=each.pc).place()) for each in _fetch(code, body)]
+        for each, place in found:
+            if each.pc not in dead or not _has_effect(code, each):
                 continue
-            is_call = found.kind == "jal" and found.rd
-            if found.is_shared_access or (
-                is_call and not never_returns(code.imports.get(found.imm, ""))
-            ):
-                return pc
+            live = [other for other, line in found if line == place and other.pc not in dead]
+            copies = {column(other.pc) for other in live if other.kind == each.kind}
+            # The optimiser removes and merges loads so freely that only their lines count.
+            has_column = each.kind != "load" and column(each.pc)
+            if not live or (has_column and not copies & {0, column(each.pc)}):
+                return each.pc
     return None
+
+
+def _has_effect(code: Code, instruction: Instruction) -> bool:
+    if instruction.kind == "jal" and instruction.rd:
+        return not never_returns(code.imports.get(instruction.imm, ""))
+    return instruction.is_shared_access
+
+
+def _fetch(code: Code, body: range) -> list[Instruction]:
+    return [each for each in map(code.fetch, body) if each is not None]
+
+
+def _functions_between(code: Code, entry: int, pc: int) -> list[range]:
+    """The function at `entry`, the one that holds `pc`, and those whose calls link the two."""
+    targets = {
+        body: {each.imm for each in _fetch(code, body) if each.kind == "jal"}
+        for body in code.functions
+    }
+    called = [body for body in targets if body.start == entry]
+    for caller in called:
+        called += [body for body in targets if body.start in targets[caller] and body not in called]
+    chain = [body for body in targets if pc in body or body.start == entry]
+    for callee in chain:
+        chain += [body for body in called if callee.start in targets[body] and body not in chain]
+    return chain
 
 
 def _change_since_sleep(thread: Thread) -> str:

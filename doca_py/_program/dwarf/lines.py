@@ -44,7 +44,7 @@ def _lines(unit: CompileUnit, files: dict[int, str]) -> Iterator[Line]:
         if state.line and state.file in files:
             place = files[state.file], state.line
         if place and following.address > state.address:
-            yield Line(state.address, following.address, *place)
+            yield Line(state.address, following.address, *place, state.line and state.column)
 
 
 def _inlined(die: DIE, files: dict[int, str]) -> Iterator[Scope]:

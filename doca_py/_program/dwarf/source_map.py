@@ -33,6 +33,8 @@ class Line(NamedTuple):
     end: int
     file: str
     line: int
+    column: int
+    """0 where the optimiser has merged code."""
 
 
 class Scope(NamedTuple):

@@ -52,6 +52,11 @@ class Image:
 
         return cls(reuse(("contents", cache.key_of(data)), read), attributes)
 
+    def column(self, pc: int) -> int:
+        """Within the line of the innermost frame, or 0 if that is not known."""
+        row = span_at(self._source_map.lines, pc)
+        return row.column if row else 0
+
     def locate(self, pc: int) -> list[Frame]:
         """The function at an address and those that it was inlined into, innermost first."""
         if pc in self.imports:
