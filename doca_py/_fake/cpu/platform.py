@@ -135,8 +135,8 @@ class Platform:
         """The cached page around an address in no region, if using it needs no warning."""
         return None
 
-    def changed_atomically(self, address: int, op: str, old: int) -> None:
-        """An AMO has changed memory in a region, which held `old` before."""
+    def made_atomic(self, address: int, op: str, old: int, new: int) -> None:
+        """An AMO has replaced `old` by `new` in a region. Both are unsigned."""
 
     def allows_misaligned(self, address: int, size: int) -> bool:
         """Whether a load or store that is not naturally aligned goes ahead."""

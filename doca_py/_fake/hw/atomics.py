@@ -16,6 +16,7 @@ class AtomicUpdate(NamedTuple):
     pc: int
     address: int
     old: int
+    new: int
 
 
 class AtomicLog:
@@ -27,10 +28,11 @@ class AtomicLog:
         self.others: dict[int, AtomicUpdate] = {}
         """By address."""
 
-    def record(self, update: AtomicUpdate, *, is_add: bool) -> None:
-        if is_add:
+    def record(self, update: AtomicUpdate, op: str) -> None:
+        if op == "add":
             _put(self.adds, (update.address, update.old), update)
-        else:
+        # A swap of one mark for another is a failed attempt, which must not hide the holder.
+        elif not (op == "swap" and update.old and update.new and update.address in self.others):
             _put(self.others, update.address, update)
 
 

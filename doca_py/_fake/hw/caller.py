@@ -27,6 +27,7 @@ class Departure(NamedTuple):
     """Where a rank has ended, and after how many atomic adds."""
 
     site: SourceLocation
+    rank: int
     adds: int
 
 
@@ -62,6 +63,9 @@ class Caller(Run):
     adds: int = 0
     """Its atomic adds, to memory and to sync events."""
     last_add: AtomicUpdate | None = None
+    last_atomic: AtomicUpdate | None = None
+    atomic_before: AtomicUpdate | None = None
+    """Its last two AMOs, even if they changed nothing."""
     _printed: int = 0
 
     def __str__(self) -> str:
@@ -87,14 +91,17 @@ class Caller(Run):
         """
         self.hart.no_effect(until, self.argument_words)
 
-    def changed_atomically(self, address: int, op: str, old: int) -> None:
-        update = AtomicUpdate(self, self.hart.pc, address, old)
-        self.process.atomics.record(update, is_add=op == "add")
+    def made_atomic(self, address: int, op: str, old: int, new: int) -> None:
+        update = AtomicUpdate(self, self.hart.pc, address, old, new)
+        self.atomic_before, self.last_atomic = self.last_atomic, update
+        if new == old:
+            return
+        self.process.atomics.record(update, op)
         if op == "add":
             self.adds, self.last_add = self.adds + 1, update
 
     def departure(self) -> Departure:
-        return Departure(self.site(), self.adds)
+        return Departure(self.site(), self.rank, self.adds)
 
     def site(self, pc: int | None = None) -> SourceLocation:
         """The present instruction or an earlier one, with no backtrace."""

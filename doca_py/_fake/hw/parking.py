@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+from doca_py._fake.cpu.memory.region import junk_at
 from doca_py._fake.cpu.platform import Poll
 from doca_py._fake.hw.card import Card, Resident
 from doca_py._fake.hw.traps import name_bytes
@@ -149,7 +150,8 @@ def describe_poll(poll: Poll, process: Resident) -> str:
             things.append(f"host memory at {address & ADDRESS_MASK:#x}, through a window")
             continue
         value = process.space.peek(address, size)
-        things.append(f"{name_bytes(process, region, address)} (it holds {value})")
+        note = ", like memory that was never written" if value == junk_at(address, size) else ""
+        things.append(f"{name_bytes(process, region, address)} (it holds {value}{note})")
     if poll.remaining is not None:
         things.append("the clock")
     return ", ".join(things) or "nothing, in an endless loop"

@@ -5,8 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from doca_py._errors import WaitTimeout
+from doca_py._fake.checks.hangs import StuckKernels, suspected_barrier
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.card import Card
+from doca_py._fake.hw.process import Process
 
 _LONG_RUN = 1000  # instructions; a kernel that has run fewer has only just started
 
@@ -14,14 +16,16 @@ _LONG_RUN = 1000  # instructions; a kernel that has run fewer has only just star
 def wait_error(card: Card, what: object, timeout: float, *, idle: bool) -> WaitTimeout:
     """Call it with the lock held. `idle` says that the device can do no more by itself."""
     cards = [card, *(each for each in card.linked if each is not card)]
+    findings = [f for each in cards for f in each.reporter.explain_wait(partial(_diagnose, each))]
     if idle:
         summary = (
             f"gave up waiting for {what}: on the device, nothing could still end it "
             f"(timeout {timeout:g} s)"
         )
     else:
-        summary = f"timed out after {timeout:g} s waiting for {what}{_progress(cards)}"
-    findings = [f for each in cards for f in each.reporter.explain_wait(partial(_diagnose, each))]
+        summary = f"timed out after {timeout:g} s waiting for {what}"
+    if not any(finding.code in StuckKernels.codes for finding in findings):
+        summary += ("" if idle else _progress(cards)) or _suspicion(cards)
     state = "\nLinked by RDMA: ".join(each.describe() for each in cards)
     return WaitTimeout(summary, findings, state)
 
@@ -29,6 +33,13 @@ def wait_error(card: Card, what: object, timeout: float, *, idle: bool) -> WaitT
 def _diagnose(card: Card) -> None:
     for process in card.processes:
         process.diagnose()
+
+
+def _suspicion(cards: list[Card]) -> str:
+    unchecked = [card for card in cards if not card.reporter.enabled("rank-left-barrier")]
+    processes = (each for card in unchecked for each in card.processes)
+    guesses = (suspected_barrier(each) for each in processes if isinstance(each, Process))
+    return next((f"\n  A possible cause: {guess}." for guess in guesses if guess), "")
 
 
 def _progress(cards: list[Card]) -> str:

@@ -63,6 +63,114 @@ __dpa_global__ void leak_a_ticket(uint32_t *words)
         __atomic_store_n(words + 1, ticket + 1, __ATOMIC_RELEASE);
 }
 
+__dpa_global__ void leak_with_back_off(uint32_t *words)
+{
+    uint32_t random = 1;
+
+    while (__atomic_exchange_n(words, 1, __ATOMIC_ACQUIRE)) { /* back_off */
+        random = random * 1103515245 + 12345;
+        for (volatile uint32_t i = 0; i < random >> 26; i++) {}
+    }
+    if (MENDED)
+        unlock(words);
+}
+
+static int try_lock(uint32_t *word)
+{
+    return __atomic_exchange_n(word, 1 + doca_dpa_dev_thread_rank(), __ATOMIC_ACQUIRE) == 0; /* try */
+}
+
+__dpa_global__ void leak_with_owners(uint32_t *words)
+{
+    while (!try_lock(words)) {}
+    if (MENDED)
+        unlock(words);
+}
+
+__dpa_global__ void leak_a_count(int *users)
+{
+    while (__atomic_fetch_add(users, 1, __ATOMIC_ACQUIRE)) /* count */
+        __atomic_fetch_sub(users, 1, __ATOMIC_RELAXED);
+    if (MENDED)
+        __atomic_fetch_sub(users, 1, __ATOMIC_RELEASE);
+}
+
+__dpa_global__ void leak_a_permit(int *permits)
+{
+    while (__atomic_fetch_sub(permits, 1, __ATOMIC_ACQUIRE) <= 0) /* permit */
+        __atomic_fetch_add(permits, 1, __ATOMIC_RELAXED);
+    if (MENDED)
+        __atomic_fetch_add(permits, 1, __ATOMIC_RELEASE);
+}
+
+__dpa_global__ void lock_once(uint32_t *words)
+{
+    lock(words);
+    unlock(words);
+}
+
+/* These are right, and only slow or waiting for the host. Rank 1 is the first to end. */
+
+static void compute(volatile uint32_t *result)
+{
+    for (uint32_t x = 1; !result[1];)
+        result[0] = x = x * 3 + 1;
+}
+
+__dpa_global__ void await_the_host(uint32_t *words)
+{
+    while (!doca_dpa_dev_thread_rank() && !LOAD(words + 1)) {}
+}
+
+__dpa_global__ void set_up_once(uint32_t *words)
+{
+    for (uint32_t x = 1; !LOAD(words + 1); x = x * 3 + 1) {
+        if (!__atomic_exchange_n(words, 1, __ATOMIC_ACQUIRE))
+            words[2] = x;
+        if (doca_dpa_dev_thread_rank())
+            return;
+    }
+}
+
+__dpa_global__ void share_out_work(uint32_t *words)
+{
+    while (__atomic_fetch_add(words, 1, __ATOMIC_RELAXED) < 1)
+        compute(words + 2);
+}
+
+__dpa_global__ void hold_two_locks(uint32_t *words)
+{
+    unsigned int rank = doca_dpa_dev_thread_rank();
+
+    if (rank) {
+        while (!LOAD(words)) {}
+        lock(words + 1);
+    }
+    lock(words);
+    compute(words + 2);
+    unlock(words);
+    if (rank)
+        unlock(words + 1);
+}
+
+__dpa_global__ void serve_if_enabled(uint32_t *words)
+{
+    if (words[doca_dpa_dev_thread_rank()])
+        return;
+    for (;;)
+        if (LOAD(words + 4))
+            __atomic_fetch_add(words + 5, 1, __ATOMIC_RELAXED);
+}
+
+__dpa_global__ void serve_in_one_mode(const uint32_t *mode)
+{
+    static volatile uint64_t requests, served;
+
+    for (;;)
+        if (*mode ? requests > 1 : requests)
+            served++;
+}
+
 __dpa_global__ void leave_a_counter(uint32_t *words)
 {
     if (doca_dpa_dev_thread_rank() == 2 && !MENDED)
@@ -108,6 +216,23 @@ __dpa_global__ void hoisted_beside_a_count(flag_t *flag)
     while (!flag[0]) ((volatile uint32_t *)flag)[1]++;
 }
 
+__dpa_global__ void hoisted_beside_a_poll(flag_t *flag)
+{
+    static volatile uint32_t requests, served;
+
+    while (!*flag)
+        if (requests)
+            served++;
+}
+
+__dpa_global__ void hoisted_beside_work(flag_t *flag)
+{
+    static volatile uint32_t x;
+
+    while (!*flag)
+        x = x * 3 + 1;
+}
+
 __dpa_global__ void idle_for_ever(flag_t *flag)
 {
     for (;;) {}
@@ -134,6 +259,22 @@ __dpa_global__ void two_steps(uint64_t arg)
     if (!MENDED || !job->step++)
         doca_dpa_dev_thread_reschedule();
     doca_dpa_dev_sync_event_update_set(job->steps, 1); /* two_steps */
+    doca_dpa_dev_thread_finish();
+}
+
+static __attribute__((noinline)) void nap(void) { doca_dpa_dev_thread_reschedule(); }
+
+static __attribute__((noinline)) void take_a_step(struct job *job)
+{
+#if MENDED
+    if (!job->step++)
+#endif
+    nap(); doca_dpa_dev_sync_event_update_set(job->steps, 1); /* after_a_nap */
+}
+
+__dpa_global__ void step_in_a_helper(uint64_t arg)
+{
+    take_a_step((struct job *)arg);
     doca_dpa_dev_thread_finish();
 }
 

@@ -65,17 +65,42 @@ def leaked_ticket_lock(ctx, mended):
     ctx.launch("leak_a_ticket", ctx.to_device(bytes(8)), threads=3).result()
 
 
-@case("rank-left-barrier", None, "rank 2 of 4 has ended")
+@case("lock-not-released", "back_off", "ended without releasing it")
+def leaked_lock_with_a_random_back_off(ctx, mended):
+    ctx.launch("leak_with_back_off", ctx.to_device(bytes(4)), threads=2).result(0.001)
+
+
+@case("lock-not-released", "try", "ended without releasing it")
+def leaked_lock_that_holds_its_owner(ctx, mended):
+    ctx.launch("leak_with_owners", ctx.to_device(bytes(4)), threads=2).result(0.001)
+
+
+@case("lock-not-released", "count", "ended without releasing it")
+def leaked_lock_of_adds(ctx, mended):
+    ctx.launch("leak_a_count", ctx.to_device(bytes(4)), threads=2).result(0.0003)
+
+
+@case("lock-not-released", "permit", "ended without releasing it")
+def leaked_semaphore(ctx, mended):
+    ctx.launch("leak_a_permit", ctx.to_device(b"\2\0\0\0"), threads=3).result(0.001)
+
+
+@case("lock-not-initialised", "lock", "a lock that was never written")
+def lock_in_fresh_memory(ctx, mended):
+    ctx.launch("lock_once", ctx.to_device(bytes(4)) if mended else ctx.alloc(4), threads=2).result()
+
+
+@case("rank-left-barrier", None, "rank 2 of 4 has ended", checks="all")
 def barrier_with_a_counter(ctx, mended):
     ctx.launch("leave_a_counter", ctx.to_device(bytes(4)), threads=4).result()
 
 
-@case("rank-left-barrier", None, "rank 2 of 4 has ended")
+@case("rank-left-barrier", None, "rank 2 of 4 has ended", checks="all")
 def barrier_with_flags(ctx, mended):
     ctx.launch("leave_flags", ctx.to_device(bytes(16)), threads=4).result()
 
 
-@case("rank-left-barrier", None, "rank 2 of 4 has ended")
+@case("rank-left-barrier", None, "rank 2 of 4 has ended", checks="all")
 def barrier_with_an_event(ctx, mended):
     ctx.launch("leave_an_event", ctx.sync_event(subscriber="dpa"), threads=4).result()
 
@@ -83,6 +108,14 @@ def barrier_with_an_event(ctx, mended):
 @case("code-after-reschedule", "two_steps", "does not return")
 def code_after_reschedule(ctx, mended):
     made = job(ctx, "two_steps")
+    made.thread.notify()
+    made.thread.notify()
+    made.steps.wait(1)
+
+
+@case("code-after-reschedule", "after_a_nap", "does not return")
+def code_after_a_helper_that_reschedules(ctx, mended):
+    made = job(ctx, "step_in_a_helper")
     made.thread.notify()
     made.thread.notify()
     made.steps.wait(1)
@@ -190,7 +223,38 @@ def test_the_cure_works(scenario, code, marker, says, checks):
         assert codes(ctx.device) == []
 
 
-@pytest.mark.parametrize("kernel", ["hoisted", "deleted", "hoisted_beside_a_count"])
+@pytest.mark.parametrize("scenario", [barrier_with_a_counter, barrier_with_flags])
+def test_by_default_a_barrier_is_only_named_as_a_possible_cause(scenario):
+    with context(PROGRAMS["-O2", False], seed=0, timeout=1) as ctx:
+        with pytest.raises(dp.WaitTimeout, match=r"possible cause: .* rank 2 of 4 has ended"):
+            scenario(ctx, False)
+        assert codes(ctx.device) == []
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        "await_the_host",
+        "set_up_once",
+        "share_out_work",
+        "hold_two_locks",
+        "serve_if_enabled",
+        "serve_in_one_mode",
+    ],
+)
+def test_a_kernel_that_is_slow_or_waits_for_the_host_is_not_blamed(kernel, level):
+    checks = ["default", "rank-left-barrier"]
+    with context(PROGRAMS[level, False], seed=0, checks=checks) as ctx:
+        with pytest.raises(dp.WaitTimeout):
+            ctx.launch(kernel, ctx.to_device(bytes(32)), threads=3).result(0.0005)
+        assert codes(ctx.device) == []
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    ["hoisted", "deleted", *(f"hoisted_beside_{what}" for what in ("a_count", "a_poll", "work"))],
+)
 @pytest.mark.parametrize("mended", [False, True])
 def test_a_flag_that_is_not_volatile(kernel, mended):
     with context(PROGRAMS["-O2", mended], seed=0, timeout=0.1) as ctx:

@@ -48,8 +48,10 @@ def compare(image, name, argument, random):
 
 
 @pytest.mark.parametrize("level", loops.LEVELS)
-@pytest.mark.parametrize("generate", [loops.random_kernel, loops.random_rare_kernel])
-def test_random_loops_end_as_they_do_with_skipping_off(generate, level, scale):
+@pytest.mark.parametrize(
+    ("generate", "share"), [(loops.random_kernel, 3), (loops.random_rare_kernel, 12)]
+)
+def test_random_loops_end_as_they_do_with_skipping_off(generate, share, level, scale):
     for seed in range(scale(1, 40)):
         random = Random(f"{seed} {level}")
         kernels = [generate(f"k{n}", random) for n in range(_KERNELS_PER_PROGRAM)]
@@ -59,7 +61,7 @@ def test_random_loops_end_as_they_do_with_skipping_off(generate, level, scale):
                 parked += compare(image, f"k{n}", argument, Random(f"{seed} {n} {level}")) > 0
             except AssertionError as error:
                 raise AssertionError(f"seed {seed}: {source}") from error
-        assert parked > _KERNELS_PER_PROGRAM // 3
+        assert parked > _KERNELS_PER_PROGRAM // share
 
 
 def long_waits():

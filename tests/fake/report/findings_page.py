@@ -78,6 +78,7 @@ field, or **assumed** by us.
 | Cause | Finding |
 |---|---|
 | A lock is never released | `lock-not-released` |
+| A lock was never zeroed | `lock-not-initialised` |
 | A rank returned before a barrier | `rank-left-barrier` |
 | It waits on a flag that is not `volatile` | `endless-loop` |
 | It is queued behind a launch that waits | `launch-blocked` |

@@ -202,3 +202,8 @@ class Region:
                 memory[low:high] = _JUNK * ((high - low) // 8)
             unfilled[chunk] = 0
             chunk = unfilled.find(1, chunk, stop)
+
+
+def junk_at(address: int, size: int) -> int:
+    """What an aligned word of the heap or of a stack holds until it is written."""
+    return int.from_bytes(_JUNK[address % 8 :][:size], "little")

@@ -104,8 +104,7 @@ class AccessSite:
         view, index = getattr(self._span, self._letter), (address - self._span.origin) // size
         old = view[index]
         view[index] = new = amo_result(op, old, value, bits)
-        if new != old:
-            hart.platform.changed_atomically(address, op, old)
+        hart.platform.made_atomic(address, op, old, new)
         return signed(old, bits)
 
     def _allows_misaligned(self, hart: Hart, address: int) -> bool:

@@ -11,16 +11,25 @@ RULES = (
         "assumed: an atomic swap whose result is tested, or a ticket, takes a lock",
     ),
     Rule(
+        "lock-not-initialised",
+        "warning",
+        "A wait fails while a kernel spins on a lock in memory that was never written.",
+        "write the lock's free value first: `to_device` or `fill` does, and `alloc` does not",
+        "documented: C leaves the contents of fresh memory open",
+    ),
+    Rule(
         "rank-left-barrier",
         "warning",
-        "A wait fails while some ranks wait, and another rank has ended without joining them.",
+        "A wait fails while some ranks wait, and another rank has ended without joining them. "
+        "Without this check, the error's text still names it as a possible cause.",
         "let every rank reach each barrier: skip a rank's work, and do not return early",
-        "assumed: ranks that wait after an add, or on a flag in the heap, are at a barrier",
+        "assumed: ranks that wait after an add, or on one of a row of flags, are at a barrier",
+        default=False,
     ),
     Rule(
         "endless-loop",
         "warning",
-        "A wait fails while a kernel is in a loop that reads no flag. Usually the compiler has "
+        "A wait fails while a kernel is in a loop that has no exit. Usually the compiler has "
         "moved the load of a flag out of it. The card's compiler may delete such a loop instead.",
         "declare the flag `volatile`, or read it with `__atomic_load_n`",
         "documented: C lets a compiler assume that nobody else changes a plain variable",
