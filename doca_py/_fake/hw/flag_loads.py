@@ -65,7 +65,7 @@ def is_plain_data(code: Code, pc: int) -> bool:
     access, image = code.fetch(pc), code.image
     if access is None or access.kind not in ("load", "store"):
         return access is None or access.kind != "amo"  # a library call
-    if not image.volatiles or pc in image.volatiles or pc in image.atomics:
+    if not image.lists_all_volatiles or pc in image.volatiles or pc in image.atomics:
         return False
     if access.kind == "store":
         return not any(is_awaited(code, each) for each in _loads_like(code, access))

@@ -37,4 +37,5 @@ class Contents(NamedTuple):
     atomics: frozenset[int] = frozenset()
     """The instructions of C's atomic operations, if the compiler listed them."""
     volatiles: frozenset[int] = frozenset()
-    """Likewise, the `volatile` loads and stores. It is empty only if no list was made."""
+    """Likewise, the `volatile` loads and stores, in a build that asked for them."""
+    lists_all_volatiles: bool = False

@@ -12,6 +12,7 @@ from elftools.elf.elffile import ELFFile
 
 from doca_py._program.dwarf.interface import read_interface
 from doca_py._program.rv64.contents import Contents, Segment, Symbol
+from doca_py._program.rv64.volatiles import STAMP_SECTION
 from doca_py._program.types.interface import ProgramInterface
 
 STUBS_START = "__doca_py_stubs_start"
@@ -78,7 +79,8 @@ def read_contents(
     symbols = [Symbol(name, address, _STUB_BYTES, "function") for address, name in imports.items()]
     symbols += _symbols([s for s in raw if not stubs.start <= s.value <= stubs.stop], segments)
     symbols.sort(key=lambda symbol: symbol.address)
-    listed = _instructions(file, ".atomics"), _instructions(file, ".volatile")
+    is_stamped = file.get_section_by_name(STAMP_SECTION) is not None
+    listed = _instructions(file, ".atomics"), _instructions(file, ".volatile"), is_stamped
     return Contents(elf, interface, segments, functions, tuple(symbols), imports, *listed)
 
 

@@ -37,6 +37,7 @@ class Image:
         self.imports = contents.imports
         self.atomics = contents.atomics
         self.volatiles = contents.volatiles
+        self.lists_all_volatiles = contents.lists_all_volatiles
         self.attributes = DEFAULT_ATTRIBUTES if attributes is None else attributes
         self.attributes_file = attributes_file
         self.key = cache.key_of(contents.elf)

@@ -17,6 +17,7 @@ from doca_py._program.building.tools import run, work_directory
 from doca_py._program.rv64.compiler import Compiler
 from doca_py._program.rv64.elf import STUBS_END, STUBS_START, read_symbols
 from doca_py._program.rv64.headers import absent_names, declared_names, hints_for
+from doca_py._program.rv64.volatiles import STAMP_SECTION
 
 IMAGE_BASE = 0x1000_0000
 _EBREAK = 0x0010_0073
@@ -35,7 +36,7 @@ _SCRIPT = """
 PHDRS {{ text PT_LOAD FLAGS(5); rodata PT_LOAD FLAGS(4); data PT_LOAD FLAGS(6); }}
 SECTIONS {{
   /DISCARD/ : {{
-    *(sanmd_covered* .text.__sanitizer_metadata_* .init_array.2 .fini_array.2)
+    *(sanmd_covered* .text.__sanitizer_metadata_* .init_array.2 .fini_array.2 {dropped})
   }}
   . = {base:#x};
   .text : {{
@@ -45,7 +46,7 @@ SECTIONS {{
   . = ALIGN(0x1000) + 0x1000;
   .eh_frame : {{ *(.eh_frame) }} :rodata
   .atomics : {{ *(sanmd_atomics*) }} :rodata
-  .volatile : {{ *(doca_py_volatile*) }} :rodata
+  .volatile : {{ *(doca_py_volatile) }} :rodata
   .constructors : {{ *(.preinit_array* .init_array* .ctors*) }} :rodata
   .destructors : {{ *(.fini_array* .dtors*) }} :rodata
   .rodata : {{ INPUT_SECTION_FLAGS(SHF_ALLOC & !SHF_WRITE) unit*(*) }} :rodata
@@ -75,12 +76,16 @@ def link(
     stubs = " ".join(f'"{name}" = .; LONG({_EBREAK:#x})' for name in _imports(compiler, files))
     names = [f"unit{index}.o" for index in range(len(objects))]
     first = (name for name, source in zip(names, objects, strict=True) if source in bundled)
+    # The executable keeps the stamp only if all of the program's own objects have it.
+    own = (file for source, file in files.items() if source not in bundled)
+    is_listed = all(file.get_section_by_name(STAMP_SECTION) is not None for file in own)
     script = _SCRIPT.format(
         base=IMAGE_BASE,
         start=STUBS_START,
         stubs=stubs,
         end=STUBS_END,
         trap=_EBREAK,
+        dropped="" if is_listed else STAMP_SECTION,
         bundled=" ".join(f"{name}(.debug_info)" for name in first),
     )
     with work_directory() as work:

@@ -6,15 +6,16 @@ import re
 
 FLAG = "-D__DOCA_PY_VOLATILES"
 """A build with this flag gets the list."""
+STAMP_SECTION = ".volatiles_listed"
+"""An object has this if it has the list, even an empty one."""
 
 _SECTION = "doca_py_volatile"  # the linker script names it too
 _ACCESS = r"(?m)^  (?:%[\w.]+ = load|store) volatile .*$"
-# An entry that names no instruction, so that a program with no `volatile` has a list too.
-_FILLER = f'module asm ".pushsection {_SECTION}.filler, \\22a\\22; .quad 0; .popsection"'
+_STAMP = f'module asm ".pushsection {STAMP_SECTION}; .byte 0; .popsection"'
 
 
 def mark_volatiles(module: str) -> str:
     """The text of an LLVM module, in which those accesses have their addresses put in a section."""
     node = max(map(int, re.findall(r"(?m)^!(\d+) = ", module)), default=0) + 1
     marked = re.sub(_ACCESS, rf"\g<0>, !pcsections !{node}", module)
-    return f'{marked}\n{_FILLER}\n!{node} = !{{!"{_SECTION}"}}\n'
+    return f'{marked}\n{_STAMP}\n!{node} = !{{!"{_SECTION}"}}\n'

@@ -276,3 +276,24 @@ def test_a_counter_that_shares_out_work_is_not_told_to_fence(program):
     findings = [f for seed in range(6) for f in launch("share_out_work", seed, program=program)[1]]
     assert findings
     assert all(finding.hint.startswith("hold one lock") for finding in findings)
+
+
+def test_assembly_cannot_say_that_a_load_is_volatile_and_gets_the_benefit_of_the_doubt(tmp_path):
+    (tmp_path / "peek.s").write_text(".globl peek\npeek: ld a0, 0(a0)\nret\n")
+    (tmp_path / "sample.c").write_text("""
+        #include <doca_dpa_dev.h>
+        #include <dpaintrin.h>
+        uint64_t peek(volatile uint64_t *word);
+        __dpa_global__ void sample(volatile uint64_t *words)
+        {
+            __dpa_thread_memory_writeback();
+            if (doca_dpa_dev_thread_rank())
+                words[0] = 1;
+            else
+                words[1] = peek(words);
+        }""")
+    program = dp.Program(tmp_path / "sample.c", tmp_path / "peek.s")
+    with dp.open("fake", seed=0, checks="all") as device:
+        ctx = device.context(program)
+        ctx.launch("sample", ctx.to_device(bytes(16)), threads=2).result()
+    assert device.findings == []
