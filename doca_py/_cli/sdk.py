@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from doca_py._fake.capi.sdk.install import install
-from doca_py._fake.options import Options
+from doca_py._cli.cflags import chosen_release
+from doca_py._fake.capi.sdk.install import install, is_plain
 
 
 @click.command("sdk")
@@ -18,9 +18,13 @@ def command(folder: Path, release: str | None) -> None:
 
     It replaces only what it wrote itself. Programs built with it run under `doca-py run`.
     """
-    chosen = Options({"release": release}).release
+    chosen = chosen_release(release)
     try:
         install(folder.absolute(), chosen)
     except OSError as error:
         raise click.ClickException(f"cannot write {error.filename}: {error.strerror}") from None
     click.echo(f"Wrote a stand-in for DOCA {chosen} to {folder}.")
+    if not is_plain(folder.absolute()):
+        click.echo(
+            "Its path has a space or a special character, which breaks most builds.", err=True
+        )

@@ -78,12 +78,12 @@ def directory() -> str:
     """The cache's folder. Entries hold code, so other users must not be able to write to it."""
     root = os.environ.get("DOCA_PY_CACHE_DIR") or _platformdirs().user_cache_dir("doca_py")
     folder = os.path.join(os.path.abspath(os.path.expanduser(root)), f"user-{os.geteuid()}")
-    if _make_private(folder):
+    if make_private(folder):
         return folder
     import tempfile
 
     folder = os.path.join(tempfile.gettempdir(), f"doca_py-{os.geteuid()}")
-    return folder if _make_private(folder) else _temporary_directory()
+    return folder if make_private(folder) else _temporary_directory()
 
 
 @functools.cache
@@ -109,7 +109,8 @@ def _temporary_directory() -> str:
     return folder
 
 
-def _make_private(folder: str) -> bool:
+def make_private(folder: str) -> bool:
+    """Make the folder if it is missing. Returns whether only this user can write to it."""
     try:
         if not os.path.lexists(folder):
             os.makedirs(folder, 0o700, exist_ok=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doca_py._driver import declarations
-from doca_py._errors import ArgumentValueError
+from doca_py._errors import ArgumentValueError, BuildError
 from doca_py._fake.capi.sdk import interface
 from doca_py._program.building import cache
 from doca_py._program.building.paths import PROGRAM_DIR
@@ -33,17 +33,37 @@ class Link(NamedTuple):
 
 
 def cached(release: Release) -> Path:
-    """The SDK's folder in the cache. The first call builds it."""
+    """A path to the SDK's folder in the cache. The first call builds it."""
     key = cache.key_of(interface.key(), sys.executable, _PACKAGE_PARENT, _LIBRARIES)[:12]
     root = Path(cache.directory(), f"sdk-{release}-{key}")
+    path = root if is_plain(root) else _link_to(root)
     if not (root / _MANIFEST).exists():
         from filelock import FileLock
 
         with FileLock(f"{root}.lock"):
             if not (root / _MANIFEST).exists():
-                _write(root, _files(root, release))
+                _write(root, _files(path, release))
     os.utime(root)  # the cache drops what was used longest ago
-    return root
+    return path
+
+
+def is_plain(path: Path) -> bool:
+    """Whether it survives unquoted in makefiles, in dpacc's lists of flags and in PATH."""
+    return re.fullmatch(r"[\w/.+@-]+", str(path), re.ASCII) is not None
+
+
+def _link_to(root: Path) -> Path:
+    # Build folders remember the path, so it does not follow TMPDIR.
+    folder = f"/tmp/doca_py-links-{os.geteuid()}"
+    if not cache.make_private(folder):
+        raise BuildError(
+            f"builds cannot use the path {str(root)!r}, and {folder} cannot hold a link to it. "
+            "Set DOCA_PY_CACHE_DIR to a path with no spaces or special characters"
+        )
+    link = Path(folder, f"sdk-{cache.key_of(str(root))[:16]}")
+    with suppress(FileExistsError):
+        link.symlink_to(root)
+    return link
 
 
 def environment(root: Path, inherited: Mapping[str, str]) -> dict[str, str]:
