@@ -15,6 +15,10 @@ class Misuse(Exception):
     """The caller did what would be undefined behaviour with the real libraries."""
 
 
+class UnknownPointer(Misuse):
+    """No call has returned this pointer to this process."""
+
+
 class Status(Exception):
     """Makes the C function return this status, given by name or as a number."""
 

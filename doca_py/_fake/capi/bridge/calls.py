@@ -9,7 +9,8 @@ from typing import Any
 from doca_py._driver import declarations
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.declarations import Function, Parameter
-from doca_py._fake.capi.bridge.caller import Status
+from doca_py._errors import DocaError
+from doca_py._fake.abi.status import StatusError
 from doca_py._fake.capi.bridge.values import Values
 
 
@@ -31,8 +32,9 @@ class Call:
             each.marks["LENGTH"]: each for each in function.parameters if "LENGTH" in each.marks
         }
         self._outputs = [each for each in function.parameters if each.returned]
-        if not all(self._words[each.name] or "OPTIONAL" in each.marks for each in self._outputs):
-            raise Status("DOCA_ERROR_INVALID_VALUE")
+        for each in self._outputs:
+            if not self._words[each.name] and "OPTIONAL" not in each.marks:
+                raise self._invalid(f"{each.name} is NULL, and the call stores a result there")
         self.inputs = [self._input(each) for each in function.parameters if each.passed]
         if function.variadic and values.stub:
             self.inputs += values.apps.unpack(values.stub, words[len(function.parameters)])
@@ -50,6 +52,9 @@ class Call:
                 words[parameter.name] = self._store(parameter, value)
         self._settle_ownership(words)
         return words["return"]
+
+    def _invalid(self, problem: str) -> DocaError:
+        return StatusError("INVALID_VALUE", problem).as_error(self.function.name)
 
     def _settle_ownership(self, results: dict[str, int]) -> None:
         handles = self._handles
@@ -162,8 +167,8 @@ class Call:
         # Where the capacity is a constant of the SDK, callers must offer that much.
         needed = self._values.abi.values.get(parameter.marks["TEXT"], 0)
         room = self._length(parameter.name) if parameter.name in self._lengths else needed
-        if room < max(needed, len(text) + 1):
-            raise Status("DOCA_ERROR_INVALID_VALUE")
+        if room < (least := max(needed, len(text) + 1)):
+            raise self._invalid(f"{parameter.name} has {room} bytes, and needs {least}")
         self._caller.write_text(self._words[parameter.name], text, room)
         self._set_length(parameter.name, len(text))
 

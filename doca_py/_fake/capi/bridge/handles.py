@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 
 from doca_py._driver.interface import Handle
-from doca_py._fake.capi.bridge.caller import Caller, Misuse
+from doca_py._fake.capi.bridge.caller import Caller, Misuse, UnknownPointer
 
 _POISON = b"\xdd"
 _OBJECT_BYTES = 64
@@ -73,8 +73,10 @@ class Handles:
         pointer = self._by_address.get(address)
         if pointer is None and any(address in arena for arena in self._arenas):
             raise Misuse(f"this {kind} has been freed")
-        if pointer is None or kind not in (None, pointer.kind):
-            raise Misuse(f"{address:#x} is not a {kind}")
+        if pointer is None:
+            raise UnknownPointer(f"{address:#x} is not a {kind}")
+        if kind not in (None, pointer.kind):
+            raise Misuse(f"{address:#x} is not a {kind}, but a {pointer.kind}")
         return pointer
 
     def free(self, pointer: Pointer) -> None:

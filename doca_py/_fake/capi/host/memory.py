@@ -22,6 +22,7 @@ from doca_py._fake.capi.host.processes import Mapping, file_of, mappings
 from doca_py._values import ForeignMemory
 
 _FILE = "/memfd:doca_py (deleted)"
+_SPARSE = 0x100  # as in sdk/c/internal.h
 _EXTENT = 1 << 28  # each mapping holds a descriptor, so one serves many registrations
 
 
@@ -108,7 +109,9 @@ class RegisteredMemory:
 
     def _move(self, kind: Kind, part: Mapping) -> None:
         size = part.end - part.start
-        if error := self._connection().ask(kind, part.start, size, part.protection).a:
+        is_sparse = not part.inode if kind == Kind.SHARE else part.offset == part.start
+        access = part.protection | _SPARSE * is_sparse
+        if error := self._connection().ask(kind, part.start, size, access).a:
             hint = "; register huge pages whole" if error == errno.EINVAL else ""
             raise Misuse(f"the pages at {part.start:#x} cannot move: {os.strerror(error)}{hint}")
 

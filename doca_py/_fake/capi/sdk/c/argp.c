@@ -21,17 +21,7 @@ static struct {
     doca_argp_validation_cb_t validate;
 } parser;
 
-static doca_error_t __attribute__((format(printf, 1, 2))) refuse(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    fprintf(stderr, "%s: ", parser.name);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    return DOCA_ERROR_INVALID_VALUE;
-}
+#define refuse(...) explain(DOCA_ERROR_INVALID_VALUE, __VA_ARGS__)
 
 static void set_text(char **field, const char *text)
 {
@@ -84,8 +74,7 @@ static doca_error_t on_sdk_log_level(void *value, void *config)
 
 static doca_error_t on_json(void *value, void *config)
 {
-    refuse("doca_py's stand-in SDK does not read flags from a JSON file");
-    return DOCA_ERROR_NOT_SUPPORTED;
+    return explain(DOCA_ERROR_NOT_SUPPORTED, "doca_py's stand-in SDK does not read flags from a JSON file");
 }
 
 static void add_builtin(const char *short_name, const char *long_name, enum doca_argp_type type,
@@ -107,7 +96,7 @@ static void add_builtin(const char *short_name, const char *long_name, enum doca
 doca_error_t doca_argp_init(const char *program_name, void *program_config)
 {
     if (parser.name)
-        return DOCA_ERROR_BAD_STATE;
+        return explain(DOCA_ERROR_BAD_STATE, "doca_argp_init has been called already");
     set_text(&parser.name, program_name ? program_name : program_invocation_short_name);
     parser.config = program_config;
     add_builtin("h", "help", DOCA_ARGP_TYPE_BOOLEAN, on_help, "Show this text");
@@ -123,10 +112,10 @@ doca_error_t doca_argp_register_param(struct doca_argp_param *input_param)
     struct doca_argp_param **link = &parser.params, *param = input_param;
     doca_error_t error = DOCA_SUCCESS;
 
-    if (!param)
+    if (IS_NULL(param))
         return DOCA_ERROR_INVALID_VALUE;
     if (!parser.name)
-        error = DOCA_ERROR_BAD_STATE;
+        error = explain(DOCA_ERROR_BAD_STATE, "call doca_argp_init before %s", __func__);
     else if (!name_of(param) || !param->callback || !param->type)
         error = refuse("a flag needs a name, a type and a callback");
     else if ((param->long_name && find(param->long_name, strlen(param->long_name), true)) ||
@@ -142,6 +131,24 @@ doca_error_t doca_argp_register_param(struct doca_argp_param *input_param)
     return DOCA_SUCCESS;
 }
 
+static doca_error_t run_callback(struct doca_argp_param *param, void *value)
+{
+    doca_error_t error = param->callback(value, parser.config);
+
+    if (error)
+        explain(error, "the flag %s was refused with %s", name_of(param), doca_error_get_name(error));
+    return error;
+}
+
+static doca_error_t validate(void)
+{
+    doca_error_t error = parser.validate ? parser.validate(parser.config) : DOCA_SUCCESS;
+
+    if (error)
+        explain(error, "the validation callback refused the flags with %s", doca_error_get_name(error));
+    return error;
+}
+
 static doca_error_t give(struct doca_argp_param *param, char *text)
 {
     char *end;
@@ -151,17 +158,17 @@ static doca_error_t give(struct doca_argp_param *param, char *text)
         return refuse("the flag %s may be given only once", name_of(param));
     param->was_given = true;
     if (param->type == DOCA_ARGP_TYPE_BOOLEAN)
-        return param->callback(&(bool){true}, parser.config);
+        return run_callback(param, &(bool){true});
     if (!text)
         return refuse("the flag %s needs a value", name_of(param));
     if (param->type == DOCA_ARGP_TYPE_STRING)
-        return param->callback(text, parser.config);
+        return run_callback(param, text);
     if (param->type != DOCA_ARGP_TYPE_INT)
         return on_json(text, parser.config);
     number = strtol(text, &end, strcasestr(text, "0x") ? 16 : 10);
     if (end == text || *end || number < INT_MIN || number > INT_MAX)
         return refuse("the flag %s takes an integer, not '%s'", name_of(param), text);
-    return param->callback(&(int){number}, parser.config);
+    return run_callback(param, &(int){number});
 }
 
 static doca_error_t parse(int argc, char **argv)
@@ -188,7 +195,7 @@ static doca_error_t parse(int argc, char **argv)
     for (struct doca_argp_param *param = parser.params; param; param = param->next)
         if (param->is_mandatory && !param->was_given)
             return refuse("the flag %s is mandatory", name_of(param));
-    return parser.validate ? parser.validate(parser.config) : DOCA_SUCCESS;
+    return validate();
 }
 
 doca_error_t doca_argp_start(int argc, char **argv)
@@ -196,7 +203,7 @@ doca_error_t doca_argp_start(int argc, char **argv)
     doca_error_t error;
 
     if (!parser.name)
-        return DOCA_ERROR_BAD_STATE;
+        return explain(DOCA_ERROR_BAD_STATE, "call doca_argp_init before %s", __func__);
     if ((error = parse(argc, argv)))
         doca_argp_usage();
     return error;
@@ -235,18 +242,18 @@ doca_error_t doca_argp_destroy(void)
 doca_error_t doca_argp_register_version_callback(doca_argp_param_cb_t callback)
 {
     parser.print_version = callback;
-    return callback ? DOCA_SUCCESS : DOCA_ERROR_INVALID_VALUE;
+    return IS_NULL(callback) ? DOCA_ERROR_INVALID_VALUE : DOCA_SUCCESS;
 }
 
 doca_error_t doca_argp_register_validation_callback(doca_argp_validation_cb_t callback)
 {
     parser.validate = callback;
-    return callback ? DOCA_SUCCESS : DOCA_ERROR_INVALID_VALUE;
+    return IS_NULL(callback) ? DOCA_ERROR_INVALID_VALUE : DOCA_SUCCESS;
 }
 
 doca_error_t doca_argp_get_log_level(int *log_level)
 {
-    if (!log_level)
+    if (IS_NULL(log_level))
         return DOCA_ERROR_INVALID_VALUE;
     *log_level = doca_log_level_get_global_lower_limit();
     return DOCA_SUCCESS;
@@ -254,7 +261,7 @@ doca_error_t doca_argp_get_log_level(int *log_level)
 
 doca_error_t doca_argp_get_sdk_log_level(int *log_level)
 {
-    if (!log_level)
+    if (IS_NULL(log_level))
         return DOCA_ERROR_INVALID_VALUE;
     *log_level = doca_log_level_get_global_sdk_limit();
     return DOCA_SUCCESS;
@@ -262,14 +269,14 @@ doca_error_t doca_argp_get_sdk_log_level(int *log_level)
 
 doca_error_t doca_argp_param_create(struct doca_argp_param **param)
 {
-    if (!param)
+    if (IS_NULL(param))
         return DOCA_ERROR_INVALID_VALUE;
     return (*param = calloc(1, sizeof **param)) ? DOCA_SUCCESS : DOCA_ERROR_NO_MEMORY;
 }
 
 doca_error_t doca_argp_param_destroy(struct doca_argp_param *param)
 {
-    if (!param)
+    if (IS_NULL(param))
         return DOCA_ERROR_INVALID_VALUE;
     free(param->short_name);
     free(param->long_name);

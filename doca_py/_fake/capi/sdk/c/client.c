@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -37,6 +38,18 @@ void give_up(const char *problem)
 {
     dprintf(2, "%s: %s\n", program_invocation_short_name, problem);
     _exit(CANNOT_RUN);
+}
+
+doca_error_t explain(doca_error_t error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    fprintf(stderr, "%s: note: ", program_invocation_short_name);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return error;
 }
 
 static void __attribute__((noreturn)) lost(void)
@@ -117,7 +130,8 @@ static void introduce_process(int socket)
     int ends[2];
 
     memory_file = memfd_create("doca_py", MFD_CLOEXEC);
-    if (memory_file < 0 || ftruncate(memory_file, ADDRESS_SPACE) ||
+    /* The file ends in data, so that a search for data never fails. */
+    if (memory_file < 0 || pwrite(memory_file, "", 1, ADDRESS_SPACE) != 1 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         give_up("cannot make the file for registered memory: see `ulimit -f` and `ulimit -n`");
     put(socket, sdk_key, strlen(sdk_key));
@@ -141,7 +155,7 @@ static int connect_to_fake(void)
 {
     const char *path = getenv("DOCA_PY_SOCKET");
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct message hello = {HELLO, .b = (uint64_t)&registered_apps};
+    struct message hello = {HELLO, .b = (uint64_t)&registered_apps, .c = syscall(SYS_gettid)};
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
     if (!path)
@@ -164,6 +178,7 @@ static int connect_to_fake(void)
         die_with_the_fake();
     }
     pthread_mutex_unlock(&joining);
+    add_signal_stack();
     return connection;
 }
 
@@ -234,9 +249,9 @@ static void obey(int socket, const struct message *request)
         return reply(socket, (uint64_t)mmap(NULL, a, PROT_READ | PROT_WRITE, flags, -1, 0), NULL, 0);
     case SHARE:
         has_shared = 1;
-        return reply(socket, move_pages((char *)a, b, request->c, memory_file), NULL, 0);
+        return reply(socket, share_pages((char *)a, b, request->c, memory_file), NULL, 0);
     case UNSHARE:
-        return reply(socket, move_pages((char *)a, b, request->c, -1), NULL, 0);
+        return reply(socket, unshare_pages((char *)a, b, request->c, memory_file), NULL, 0);
     case CALL_BACK:
         return call_back(socket, request);
     case TAKE_FILE:

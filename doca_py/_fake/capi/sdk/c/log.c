@@ -20,15 +20,19 @@ static struct doca_log_backend *backends;
 static uint32_t global_limit[] = {DOCA_LOG_LEVEL_INFO, DOCA_LOG_LEVEL_CRIT};
 static uint32_t sdk_limit = DOCA_LOG_LEVEL_INFO;
 
+/* If it is not, this says so. */
 static bool is_level(uint32_t level)
 {
-    return level % 10 == 0 && level >= DOCA_LOG_LEVEL_DISABLE && level <= DOCA_LOG_LEVEL_TRACE;
+    if (level % 10 == 0 && level >= DOCA_LOG_LEVEL_DISABLE && level <= DOCA_LOG_LEVEL_TRACE)
+        return true;
+    explain(DOCA_ERROR_INVALID_VALUE, "%d is not a log level: those are 10, 20 and so on to 70", level);
+    return false;
 }
 
 static doca_error_t create(bool is_valid, FILE *file, struct doca_log_backend **backend)
 {
     if (!is_valid || !backend)
-        return DOCA_ERROR_INVALID_VALUE;
+        return explain(DOCA_ERROR_INVALID_VALUE, "a log backend needs an open file, and a place for its pointer");
     if (!(*backend = malloc(sizeof **backend)))
         return DOCA_ERROR_NO_MEMORY;
     pthread_mutex_lock(&lock);
@@ -40,7 +44,9 @@ static doca_error_t create(bool is_valid, FILE *file, struct doca_log_backend **
 
 static doca_error_t set_limit(struct doca_log_backend *backend, int which, uint32_t level)
 {
-    if (!backend || !is_level(level))
+    if (!backend)
+        return explain(DOCA_ERROR_INVALID_VALUE, "the log backend is NULL");
+    if (!is_level(level))
         return DOCA_ERROR_INVALID_VALUE;
     if (!backend->is_strict[which])
         backend->limit[which] = level;
@@ -50,7 +56,7 @@ static doca_error_t set_limit(struct doca_log_backend *backend, int which, uint3
 static doca_error_t set_strict(struct doca_log_backend *backend, int which)
 {
     if (!backend)
-        return DOCA_ERROR_INVALID_VALUE;
+        return explain(DOCA_ERROR_INVALID_VALUE, "the log backend is NULL");
     backend->is_strict[which] = true;
     return DOCA_SUCCESS;
 }
@@ -101,7 +107,7 @@ doca_error_t doca_log_backend_create_with_fd_sdk(int fd, struct doca_log_backend
 
 doca_error_t doca_log_backend_set_sdk_level(struct doca_log_backend *backend, uint32_t level)
 {
-    return backend && is_level(level) ? DOCA_SUCCESS : DOCA_ERROR_INVALID_VALUE;
+    return !IS_NULL(backend) && is_level(level) ? DOCA_SUCCESS : DOCA_ERROR_INVALID_VALUE;
 }
 
 doca_error_t doca_log_backend_set_level_lower_limit(struct doca_log_backend *backend, uint32_t level)
@@ -159,7 +165,7 @@ uint32_t doca_log_level_get_global_sdk_limit(void)
 
 doca_error_t doca_log_register_source(const char *source_name, int *source)
 {
-    if (!source_name || !source)
+    if (IS_NULL(source_name) || IS_NULL(source))
         return DOCA_ERROR_INVALID_VALUE;
     *source = 0;
     return DOCA_SUCCESS;
@@ -167,7 +173,7 @@ doca_error_t doca_log_register_source(const char *source_name, int *source)
 
 doca_error_t doca_log_unregister_source(int source)
 {
-    return source ? DOCA_ERROR_INVALID_VALUE : DOCA_SUCCESS;
+    return source ? explain(DOCA_ERROR_INVALID_VALUE, "%d is not a log source", source) : DOCA_SUCCESS;
 }
 
 doca_error_t doca_log(uint32_t level, int source, const char *fname, int line, const char *func,
@@ -180,7 +186,7 @@ doca_error_t doca_log(uint32_t level, int source, const char *fname, int line, c
     char *text;
     int length;
 
-    if (!is_level(level) || !fname || !format)
+    if (!is_level(level) || IS_NULL(fname) || IS_NULL(format))
         return DOCA_ERROR_INVALID_VALUE;
     va_start(arguments, format);
     length = vasprintf(&text, format, arguments);
