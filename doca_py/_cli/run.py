@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import os
 import signal
 import sys
 import threading
@@ -15,6 +16,8 @@ import click
 
 from doca_py._errors import DpaWarning
 from doca_py._fake.capi.command import TICK, Command
+from doca_py._fake.capi.forwarding import Forwarder
+from doca_py._fake.capi.host.blocked import CRASHES
 from doca_py._fake.capi.host.program import HostProgram
 from doca_py._fake.runtime import FakeRuntime, open_fake
 from doca_py._fake.sim.lock import LOCK
@@ -24,8 +27,9 @@ from doca_py._runtime import wall_clock
 _TIMED_OUT, _CANNOT_RUN, _NOT_FOUND = 124, 126, 127
 
 _FORWARDED = {getattr(signal, f"SIG{n}") for n in ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2")}
-_CRASHES = {getattr(signal, f"SIG{n}") for n in ("SEGV", "BUS", "ABRT", "FPE", "ILL", "KILL")}
 _SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
+_HAVE_VARIABLES = ("seed", "checks", "release", "mode", "jit")
+_LONG_WAIT = 3.0
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -62,13 +66,17 @@ def command(words: tuple[str, ...], timeout: float, leaks: bool, **options: Any)
             prctl(_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
             signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
-        starting = {"close_fds": False, "preexec_fn": prepare_child}
+        # A Python script under the command opens a fake of its own, which reads these.
+        given = {name: options[name] for name in _HAVE_VARIABLES if options[name] is not None}
+        variables = {f"DOCA_PY_{name.upper()}": str(value) for name, value in given.items()}
+        starting = {"close_fds": False, "preexec_fn": prepare_child, "env": os.environ | variables}
         try:
             running = Command(runtime, words, starting, printer.findings, printer.exited)
         except OSError as error:
             _say(f"cannot run {words[0]}: {error.strerror}")
             sys.exit(_NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN)
-        status = _supervise(running, timeout, printer)
+        with closing(Forwarder(running)) as forwarder:
+            status = _supervise(running, forwarder, timeout, printer)
         running.close()
         printer.findings()
         if running.ran_unattended:
@@ -78,13 +86,12 @@ def command(words: tuple[str, ...], timeout: float, leaks: bool, **options: Any)
     sys.exit(status or int(count > 0))
 
 
-def _supervise(running: Command, timeout: float, printer: _Printer) -> int:
+def _supervise(running: Command, forwarder: Forwarder, timeout: float, printer: _Printer) -> int:
     process, deadline = running.process, wall_clock.now() + timeout
     while (status := process.poll()) is None:
         sent = signal.sigtimedwait({*_FORWARDED, signal.SIGCHLD}, TICK)
-        # A signal from the terminal has a positive si_code, and has reached the command already.
-        if sent and sent.si_signo in _FORWARDED and sent.si_code <= 0:
-            process.send_signal(sent.si_signo)
+        if sent and sent.si_signo in _FORWARDED:
+            forwarder.forward(sent.si_signo)
         running.tick()
         printer.findings()
         if (is_late := wall_clock.now() > deadline) or running.is_deadlocked():
@@ -93,7 +100,9 @@ def _supervise(running: Command, timeout: float, printer: _Printer) -> int:
             printer.findings()
             click.echo(error.state, err=True)
             return _TIMED_OUT if is_late else 1
-    if -status in _CRASHES:
+        if running.idle_time() > _LONG_WAIT:
+            printer.long_wait(running)
+    if -status in {*CRASHES, signal.SIGKILL}:
         _say(f"the command was killed by {signal.Signals(-status).name}")
     return status if status >= 0 else 128 - status
 
@@ -106,6 +115,7 @@ class _Printer:
     def __init__(self, runtime: FakeRuntime, leaks: bool) -> None:
         self._card, self._leaks = runtime.card, leaks
         self._printed = 0
+        self._has_shown_wait = False
         self._lock = threading.Lock()
 
     def findings(self) -> None:
@@ -118,6 +128,18 @@ class _Printer:
                     dead = [o for o, (cause, _) in self._card.failures.items() if cause is finding]
                 ends = "".join(f"\n  this ends {owner.with_origin()}" for owner in dead)
                 click.echo(f"{finding}{ends}", err=True)
+
+    def long_wait(self, running: Command) -> None:
+        """The wait may be correct, so it gets no diagnosis, which would count as a finding."""
+        if not self._has_shown_wait:
+            self._has_shown_wait = True
+            _say(
+                f"the device has been idle for {_LONG_WAIT:g} s. The command goes on, since "
+                f"something outside the library may end its wait{running.whereabouts()}"
+            )
+            with LOCK:
+                state = self._card.describe()
+            click.echo(state, err=True)
 
     def exited(self, program: HostProgram) -> None:
         if self._leaks and (left := program.left_behind()):

@@ -15,7 +15,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, BackendError
-from doca_py._fake.capi.host.processes import Process, descendants
+from doca_py._fake.capi.host.blocked import Switches, blocked
+from doca_py._fake.capi.host.processes import descendants, start_time
 from doca_py._fake.capi.host.program import HostProgram
 from doca_py._fake.capi.host.server import Server
 from doca_py._fake.capi.sdk import install
@@ -25,12 +26,13 @@ from doca_py._fake.runtime import FakeRuntime
 from doca_py._fake.sim.lock import LOCK
 from doca_py._finding import Finding
 from doca_py._runtime import wall_clock
+from doca_py._runtime.threaded import BackgroundThread
 
 Word = str | bytes | os.PathLike[str]
 
 TICK = 0.02
 """How often, in seconds, the owner of a command calls `tick`."""
-_DEADLOCK_TIME = 1.0
+_SAMPLE_TIME = 0.5
 _UNATTENDED_TIME = 1.0
 _REAL_LIBRARY = re.compile(r"lib(doca_\w+|flexio)\.so\.\d")
 
@@ -63,6 +65,10 @@ class Command:
         self._closing = threading.Lock()
         self._is_closed = False
         self._calls = self._state = (0, wall_clock.now())
+        self._sampled = wall_clock.now()
+        self._sample: Switches | None = None
+        self.strangers: set[int] = set()
+        """Children of ours that are not the command's."""
         self.ran_unattended = False
         """Whether a seeded device has run outside the programs' calls."""
         try:
@@ -72,13 +78,14 @@ class Command:
             self._server.close()
             raise
         self._root = self.process.pid if options.get("start_new_session") else os.getpid()
+        self._start_time = start_time(self.process.pid)
         runtime.on_close.append(self.close)
 
     def tick(self) -> None:
         """Run a seeded device for programs that seem to wait for it by polling or sleeping."""
         programs, now = list(self._server.programs.values()), wall_clock.now()
         card, calls = self._runtime.card, sum(program.calls for program in programs)
-        if calls != self._calls[0] or any(program.waits for program in programs):
+        if calls != self._calls[0] or any(program.waiting() for program in programs):
             self._calls = calls, now
         elif programs and not card.scheduler.live:
             has_work = next_time(card) < math.inf or bool(card.memory.waiters)
@@ -87,26 +94,30 @@ class Command:
                 while wall_clock.now() < now + 5 * TICK and self._runtime.poll():
                     pass
 
-    def is_deadlocked(self) -> bool:
-        """Whether every thread has waited in the library for a while, with the device idle.
-
-        A process that only has children, such as a shell, is taken to be waiting for them. If only
-        the watchdog can end the waits, device time skips to it, and the programs go on.
-        """
+    def idle_time(self) -> float:
+        """For how long a thread has waited in the library, with no call and the device idle."""
         card, programs = self._runtime.card, list(self._server.programs.values())
         state, now = total_changes(card) + sum(p.calls for p in programs), wall_clock.now()
         is_idle = next_time(card) == math.inf
-        if state != self._state[0] or not is_idle or not any(p.waits for p in programs):
-            self._state = state, now
-        if now - self._state[1] < _DEADLOCK_TIME:
+        if state != self._state[0] or not is_idle or not any(p.waiting() for p in programs):
+            self._state, self._sampled, self._sample = (state, now), now, None
+        return now - self._state[1]
+
+    def is_deadlocked(self) -> bool:
+        """Whether the device is idle, and the processes wait only for it and for each other.
+
+        If only the watchdog can end the waits, device time skips to it, and the programs go on.
+        """
+        if not self.idle_time() or wall_clock.now() - self._sampled < _SAMPLE_TIME:
             return False
-        self._state = state, now
-        family, waiting = self._family(), {p.pid: len(p.waits) for p in programs}
-        parents = {each.parent for each in family} - waiting.keys()
-        if any(
-            each.pid not in parents and each.threads != waiting.get(each.pid) for each in family
-        ):
+        self._sampled = wall_clock.now()
+        # Another thread of the script, or a command that it has spawned, could end the wait.
+        is_alone = sum(not isinstance(t, BackgroundThread) for t in threading.enumerate()) == 1
+        programs, before = list(self._server.programs.values()), self._sample
+        self._sample = blocked(self._family(), programs) if is_alone else None
+        if self._sample is None or self._sample != before:
             return False
+        card, self._sample = self._runtime.card, None
         with LOCK:
             if (kill := card.watchdog.next_kill()) < math.inf:
                 pass_time(card, kill)
@@ -114,10 +125,6 @@ class Command:
 
     def stuck(self, timeout: float | None) -> Stuck:
         """What to report when `timeout` has passed or, given None, at a deadlock."""
-        programs = list(self._server.programs.values())
-        waits = [
-            f"\n  {p.name} waits for {what}" for p in programs for what in list(p.waits.values())
-        ]
         name = os.path.basename(os.fsdecode(_words(self.process.args)[0]))
         with LOCK:
             error = wait_error(self._runtime.card, name, timeout or 0, idle=False)
@@ -126,11 +133,16 @@ class Command:
             if timeout is not None
             else f"{name} is in a wait that cannot end"
         )
-        return Stuck(summary + "".join(waits), error.findings, error.state)
+        return Stuck(summary + self.whereabouts(), error.findings, error.state)
+
+    def whereabouts(self) -> str:
+        """What the hosts' threads are doing, each on a new line."""
+        programs = list(self._server.programs.values())
+        return "".join(f"\n  {line}" for program in programs for line in program.whereabouts())
 
     def kill(self) -> None:
         spared: set[int] = set()  # another user's, as under sudo
-        while family := {each.pid for each in self._family()} - spared:
+        while family := self._family() - spared:
             # All stop first, or a shell would go on to its next command.
             for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), family):
                 try:
@@ -149,8 +161,9 @@ class Command:
             self._runtime.on_close.remove(self.close)
             self._is_closed = True
 
-    def _family(self) -> list[Process]:
-        return [each for each in descendants(self._root) if each.pid not in self._server.lines.pids]
+    def _family(self) -> set[int]:
+        found = descendants(self._root, self._start_time, f"DOCA_PY_SOCKET={self._server.path}")
+        return found - self._server.lines.pids - self.strangers
 
 
 def _words(command: Any) -> list[Word]:

@@ -38,7 +38,7 @@ static void start(void)
     OK(doca_devinfo_destroy_list(list));
     OK(doca_dpa_create(dev, &dpa)); /* the context */
     OK(doca_dpa_set_app(dpa, test_app));
-    OK(doca_dpa_start(dpa));
+    OK(doca_dpa_start(dpa)); /* the start */
 }
 
 static struct doca_mmap *map(volatile void *memory, size_t size)
@@ -231,6 +231,104 @@ static void hang(void)
     doca_sync_event_wait_gt(never, 0, UINT64_MAX); /* the wait */
 }
 
+static void on_alarm(int number)
+{
+    _exit(number);
+}
+
+static void rings(void)
+{
+    signal(SIGALRM, on_alarm);
+    alarm(2);
+    hang();
+}
+
+static volatile sig_atomic_t signals;
+
+static void on_signal(int number)
+{
+    signals += number == SIGINT;
+    is_done = number == SIGTERM;
+    assert(write(1, "got\n", 4) == 4);
+}
+
+/* Its status is the number of SIGINTs that came before SIGTERM. */
+static void counts(void)
+{
+    signal(SIGINT, on_signal);
+    signal(SIGTERM, on_signal);
+    puts("ready");
+    fflush(stdout);
+    while (!is_done)
+        usleep(1000);
+    exit(signals);
+}
+
+static int descend(volatile char *above)
+{
+    volatile char frame[1000] = {*above};
+
+    return is_done ? 0 : descend(frame) + frame[0]; /* the recursion */
+}
+
+static void *overflow_here(void *unused)
+{
+    event();
+    descend(&(char){0});
+    return unused;
+}
+
+static void overflow(void)
+{
+    pthread_t thread;
+
+    if (!option)
+        overflow_here(NULL);
+    OK(pthread_create(&thread, NULL, overflow_here, NULL));
+    OK(pthread_join(thread, NULL));
+}
+
+static void no_result(void)
+{
+    doca_dpa_mem_alloc(dpa, 8, NULL); /* the NULL result */
+}
+
+static void inherits(void)
+{
+    if (!fork())
+        _exit(doca_dpa_rpc(dpa, share, &(uint64_t){0}, 6UL, 2UL));
+    wait(NULL);
+}
+
+#define LARGE (1 << 28)
+
+static size_t resident_bytes(void *memory)
+{
+    static unsigned char pages[LARGE / 4096];
+    size_t total = 0;
+
+    OK(mincore(memory, LARGE, pages));
+    for (int index = 0; index < LARGE / getpagesize(); index++)
+        total += (pages[index] & 1) * getpagesize();
+    return total;
+}
+
+static void sparse(void)
+{
+    uint64_t *words = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t last = LARGE / sizeof *words - 1;
+    struct doca_mmap *mmap;
+
+    words[0] = 1, words[last / 3] = 2, words[last] = 3;
+    mmap = map(words, LARGE);
+    assert(resident_bytes(words) < LARGE / 8);
+    ask(mmap, words + (last + 1) / 2);
+    OK(doca_mmap_destroy(mmap));
+    assert(resident_bytes(words) < LARGE / 8);
+    assert(words[0] == 1 && words[last / 3] == 2 && words[last] == 3 && !words[last / 4]);
+    assert(words[(last + 1) / 2 + 1] == 42);
+}
+
 static void on_term(int number)
 {
     OK(doca_sync_event_destroy(event()));
@@ -342,7 +440,8 @@ int main(int argc, char **argv)
     struct { const char *name; void (*run)(void); } hosts[] = {
         HOST(memory), HOST(neighbour), HOST(forks), HOST(arguments), HOST(overrun), HOST(order),
         HOST(stale), HOST(late), HOST(unmodelled), HOST(hang), HOST(sleeps), HOST(crash),
-        HOST(offer), HOST(copy), HOST(flexio), HOST(divide), HOST(polls),
+        HOST(offer), HOST(copy), HOST(flexio), HOST(divide), HOST(polls), HOST(rings),
+        HOST(counts), HOST(overflow), HOST(no_result), HOST(inherits), HOST(sparse),
     };
 
     option = argc > 2 ? argv[2] : NULL;

@@ -10,7 +10,7 @@ import doca_py as dp
 from tests.fake.capi.support import HERE, is_running, line_of
 
 
-@pytest.mark.parametrize("name", ["memory", "neighbour", "forks"])
+@pytest.mark.parametrize("name", ["memory", "neighbour", "forks", "sparse"])
 def test_registered_memory_is_shared_and_its_neighbours_are_unharmed(device, host, name):
     result = device.run([host, name])
     assert (result.returncode, result.stderr) == (0, "")
@@ -71,6 +71,24 @@ def test_a_call_out_of_order_names_the_rule(device, host):
     assert "already started" in note
 
 
+def test_a_null_out_parameter_is_named(device, host):
+    note = device.run([host, "no_result"]).stderr
+    assert f"{line_of('the NULL result')}: note: doca_dpa_mem_alloc failed" in note
+    assert "dev_ptr is NULL" in note
+
+
+def test_a_forked_child_is_told_that_the_object_is_its_parents(device, host):
+    with pytest.warns(dp.DpaWarning, match="cannot use its parent's objects"):
+        device.run([host, "inherits"])
+
+
+@pytest.mark.parametrize("where", [[], ["in a thread"]])
+def test_a_stack_overflow_has_a_call_stack(device, host, where):
+    result = device.run([host, "overflow", *where])
+    assert result.returncode == -signal.SIGSEGV
+    assert f"{line_of('the recursion')}, more than once" in result.stderr
+
+
 def test_a_crash_is_reported_and_the_fake_goes_on(device, host):
     result = device.run([host, "crash"])
     assert result.returncode == -signal.SIGSEGV
@@ -86,6 +104,27 @@ def test_a_wait_that_cannot_end_is_stopped(host, seed):
     assert "host is in a wait that cannot end" in str(caught.value)
     assert line_of("the wait") in str(caught.value)
     assert f"created at {line_of('the context')}" in caught.value.state
+
+
+def test_a_wait_is_not_stopped_while_a_spawned_peer_could_end_it(device, host):
+    device.spawn([host, "sleeps"], stdout=subprocess.DEVNULL)
+    with pytest.raises(dp.WaitTimeout, match="timed out"):
+        device.run([host, "hang"], timeout=1.6)
+
+
+def test_a_timeout_says_where_the_host_is(device, host):
+    for timeout in (0.5, 4, 30):  # a busy machine may not have got that far
+        with pytest.raises(dp.WaitTimeout) as caught:
+            device.run([host, "sleeps"], timeout=timeout)
+        if "last called doca_dpa_start" in str(caught.value):
+            break
+    assert "host is outside the library, and last called doca_dpa_start" in str(caught.value)
+    assert line_of("the start") in str(caught.value)
+
+
+def test_an_orphan_in_a_session_of_its_own_ends_with_the_command(device):
+    script = "{ setsid sh -c 'echo $$; exec sleep 1000' & } | head -1"
+    assert not is_running(device.run(["sh", "-c", script]).stdout)
 
 
 @pytest.mark.parametrize("seed", [None, 1])

@@ -5,6 +5,7 @@ import os
 import signal
 import stat
 import subprocess
+import sys
 import time
 
 import pytest
@@ -47,6 +48,43 @@ def test_a_wait_that_cannot_end_keeps_the_programs_output(host):
     assert "Fake device" in result.stderr
 
 
+def test_only_a_command_that_cannot_go_on_is_stopped(host):
+    launcher = "import subprocess as s, sys, time; s.Popen(sys.argv[1:]); time.sleep(2)"
+    commands = {
+        "pipeline": ["sh", "-c", '"$0" hang | tee /dev/null', host],
+        "background": ["sh", "-c", '"$0" hang & wait', host],
+        "launcher": [sys.executable, "-c", launcher, host, "hang"],
+        "alarm": [host, "rings"],
+        "loop": ["sh", "-c", '"$0" hang & for i in $(seq 100); do sleep 0.02; done', host],
+        "input": ["sh", "-c", '"$0" hang & read line', host],
+    }
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with contextlib.ExitStack() as stack:
+        runs = {
+            name: stack.enter_context(subprocess.Popen([*CLI, "run", *words], text=True, **pipes))
+            for name, words in commands.items()
+        }
+        for run in runs.values():
+            stack.callback(run.kill)
+        assert "The command goes on" in runs["input"].stderr.readline()
+        assert line_of("the wait") in runs["input"].stderr.readline()
+        errors = {name: run.communicate("\n")[1] for name, run in runs.items()}
+    assert [name for name in runs if "cannot end" in errors[name]] == ["pipeline", "background"]
+    assert [run.returncode for run in runs.values()] == [1, 1, 0, signal.SIGALRM, 0, 0]
+
+
+def test_the_options_reach_the_fake_of_a_python_script():
+    script = (
+        "import doca_py as dp; d = dp.open('fake'); print(d.describe(), d.driver.doca_version())"
+    )
+    options = ["--seed=3", "--checks=all", "--release=2.10", "--mode=nic", "--jit"]
+    shell = '"$0" -c "$1"; echo $DOCA_PY_CHECKS $DOCA_PY_MODE'
+    output = doca_py("run", *options, "sh", "-c", shell, sys.executable, script).stdout
+    assert "(seed 3" in output
+    assert "2.10" in output
+    assert output.endswith("all nic\n")
+
+
 def test_timeout():
     result = doca_py("run", "--timeout", "0.1", "sleep", "1000")
     assert result.returncode == 124
@@ -58,6 +96,36 @@ def test_a_signal_reaches_the_program(host, number, status):
     with sleeping(host) as (process, _):
         process.send_signal(number)
         assert process.wait() == status
+
+
+def test_a_signal_to_the_group_reaches_the_program_once(host):
+    command = [*CLI, "run", host, "counts"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
+        try:
+            process.stdout.readline()
+            os.killpg(process.pid, signal.SIGINT)
+            process.stdout.readline()
+            process.terminate()
+            assert process.wait() == 1
+        finally:
+            process.kill()
+
+
+def test_the_program_reads_the_terminal_and_gets_one_ctrl_c(host):
+    keyboard, terminal = os.openpty()
+    script = 'read name; exec "$0" "$name"'
+    command = ["setsid", "--ctty", *CLI, "run", "sh", "-c", script, host]
+    with subprocess.Popen(command, stdin=terminal, stdout=subprocess.PIPE) as process:
+        try:
+            for keys in (b"counts\n", b"\3"):
+                os.write(keyboard, keys)
+                process.stdout.readline()
+            process.terminate()
+            assert process.wait() == 1
+        finally:
+            process.kill()
+            os.close(keyboard)
+            os.close(terminal)
 
 
 def test_a_host_dies_with_the_fake(host, tmp_path_factory, monkeypatch):

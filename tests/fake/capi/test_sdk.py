@@ -53,6 +53,27 @@ def test_pkg_config_names_the_folders_that_cmake_files_expect(device, tmp_path):
     assert (library / "libdoca.so").exists()
 
 
+def test_builds_get_plain_paths_whatever_the_caches_path_is(tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCA_PY_CACHE_DIR", str(tmp_path / "my cache, café:1"))
+    (tmp_path / "a.c").write_text("#include <doca_log.h>\nint main(void) { puts(doca_version()); }")
+    script = """
+        gcc a.c $(pkg-config --cflags --libs doca-common)
+        ./a.out
+        ls $(pkg-config --variable=libdir doca-dpa)/libdoca_dpa.so
+        command -v dpacc
+    """
+    with dp.open("fake", release="3.6") as device:
+        version, _, dpacc = shell(device, script, cwd=tmp_path).splitlines()
+    Path(dpacc).parents[2].unlink()
+    assert version == "3.6.0000"
+
+
+def test_sdk_ignores_the_fakes_other_variables_and_warns_of_a_space(tmp_path):
+    result = doca_py("sdk", tmp_path / "my sdk", env=os.environ | {"DOCA_PY_SEED": "bad"})
+    assert result.returncode == 0
+    assert "has a space" in result.stderr
+
+
 def test_dpacc_takes_objects_libraries_and_attributes(device, tmp_path):
     (tmp_path / "library.c").write_text("int twice(int x) { return 2 * x; }")
     (tmp_path / "my kernel.c").write_text(
@@ -113,6 +134,8 @@ def test_flags_and_log_levels(device, tmp_path):
         "-dev": "needs a value",
         "-dev a -dev b": "only once",
         "-dev a --count 1x": "takes an integer",
+        "-dev a -l 55": "55 is not a log level",
+        "-dev a --sdk-log-level 5": "the flag sdk-log-level was refused",
         "-dev a --other": "unknown flag '--other'",
     }.items():
         status, _, errors = run(line)

@@ -107,6 +107,11 @@ class ProcessCaller(Caller):
             os.close(descriptor)
         return file
 
+    def copies(self) -> set[int]:
+        """Our descriptors for the program's streams."""
+        descriptors = (file.descriptor for file in list(self._files.values()))
+        return {each for each in descriptors if each is not None}
+
     def give_descriptor(self, descriptor: int) -> int:
         """The program's number for its copy of one of our descriptors."""
         connection = self.connection()

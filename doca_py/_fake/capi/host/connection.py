@@ -14,7 +14,7 @@ _HEADER = struct.Struct("5Q")
 class Kind(IntEnum):
     # From the program:
     HELLO = 0
-    """a: the program's number, or 0 in its first; b: where it lists its apps."""
+    """a: the program's number, or 0 in its first; b: where it lists its apps; c: the thread."""
     CALL = auto()
     """a: the return address; data: b words, and the function's name."""
     REPLY = auto()
@@ -26,7 +26,7 @@ class Kind(IntEnum):
     WRITE = auto()
     RESERVE = auto()
     SHARE = auto()
-    """a: the first page; b: the size; c: the protection."""
+    """a: the first page; b: the size; c: the protection, and a flag of sdk/c/internal.h."""
     UNSHARE = auto()
     CALL_BACK = auto()
     """The program may make calls before it replies."""
@@ -40,6 +40,7 @@ class Message(NamedTuple):
     kind: int
     a: int
     b: int
+    c: int
     data: bytearray
 
 
@@ -59,8 +60,8 @@ class Connection:
             raise Gone from None
 
     def receive(self) -> Message:
-        kind, a, b, _, size = _HEADER.unpack(self._exactly(_HEADER.size))
-        return Message(kind, a, b, self._exactly(size))
+        kind, a, b, c, size = _HEADER.unpack(self._exactly(_HEADER.size))
+        return Message(kind, a, b, c, self._exactly(size))
 
     def ask(self, kind: Kind, a: int = 0, b: int = 0, c: int = 0) -> Message:
         self.send(kind, a, b, c)

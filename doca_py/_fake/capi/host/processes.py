@@ -5,8 +5,11 @@ from __future__ import annotations
 import glob
 import mmap
 import os
+import signal
 from contextlib import suppress
 from typing import NamedTuple
+
+_FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC
 
 
 class Mapping(NamedTuple):
@@ -23,7 +26,7 @@ class Process(NamedTuple):
     pid: int
     parent: int
     session: int
-    threads: int
+    start_time: int
 
 
 def mappings(pid: int) -> list[Mapping]:
@@ -58,16 +61,55 @@ def name_of(pid: int) -> str:
         return f"process {pid}"
 
 
-def descendants(root: int) -> list[Process]:
-    """The living processes that descend from `root`, or are in the session that it leads."""
+def status_of(pid: int) -> dict[str, str]:
+    """The status file of a process or a thread. Raises OSError if that has gone."""
+    with open(f"/proc/{pid}/status", encoding="latin-1") as lines:
+        return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+
+
+def signals_in(mask: str) -> set[int]:
+    """The signals of a mask in a status file."""
+    return {number for number in range(1, signal.NSIG) if int(mask, 16) >> (number - 1) & 1}
+
+
+def is_forked(pid: int) -> bool:
+    """Whether it still runs the program of the process that forked it."""
+    fields = _stat(pid)
+    return bool(fields and int(fields[6]) & _FORKED_WITHOUT_EXEC)
+
+
+def start_time(pid: int) -> int:
+    fields = _stat(pid)
+    return int(fields[19]) if fields else 0
+
+
+def descendants(root: int, since: int, variable: str) -> set[int]:
+    """The living processes that descend from `root`, or are in the session that it leads.
+
+    An orphan in another session has neither link. It is known by the `variable`, given as
+    NAME=value, that it has inherited since that start time.
+    """
     everyone = []
-    for name in filter(str.isdecimal, os.listdir("/proc")):
-        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-            fields = file.read().rpartition(b")")[2].split()
-            if fields[0] != b"Z" or int(fields[17]) > 1:
-                everyone.append(Process(int(name), *(int(fields[i]) for i in (1, 3, 17))))
+    for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):
+        if (fields := _stat(pid)) and (fields[0] != b"Z" or int(fields[17]) > 1):
+            everyone.append(Process(pid, *(int(fields[i]) for i in (1, 3, 19))))
     # Our own session may hold strangers, such as the other commands of a pipeline.
     family = {root, *(each.pid for each in everyone if each.session == root != os.getpid())}
+    younger = {each.pid for each in everyone if each.start_time >= since} - family
+    family |= {pid for pid in younger if _has_variable(pid, variable)}
     while children := {each.pid for each in everyone if each.parent in family} - family:
         family |= children
-    return [each for each in everyone if each.pid in family and each.pid != os.getpid()]
+    return (family & {each.pid for each in everyone}) - {os.getpid()}
+
+
+def _stat(pid: int) -> list[bytes]:
+    """The fields that follow the name, or none if the process has gone."""
+    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        return file.read().rpartition(b")")[2].split()
+    return []
+
+
+def _has_variable(pid: int, variable: str) -> bool:
+    with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as file:
+        return os.fsencode(variable) in file.read().split(b"\0")
+    return False

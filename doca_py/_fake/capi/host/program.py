@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import os
 import signal
@@ -10,6 +11,7 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
@@ -18,7 +20,7 @@ from doca_py._driver.declarations import Function
 from doca_py._errors import BackendError, DocaError, Error
 from doca_py._fake.capi.bridge.abi import Abi
 from doca_py._fake.capi.bridge.bridge import Bridge
-from doca_py._fake.capi.bridge.caller import Misuse
+from doca_py._fake.capi.bridge.caller import Misuse, UnknownPointer
 from doca_py._fake.capi.bridge.calls import Call
 from doca_py._fake.capi.bridge.handles import Pointer
 from doca_py._fake.capi.host.apps import LinkedApps
@@ -26,7 +28,7 @@ from doca_py._fake.capi.host.caller import ProcessCaller
 from doca_py._fake.capi.host.connection import Connection, Gone, Kind, Message
 from doca_py._fake.capi.host.library import Library
 from doca_py._fake.capi.host.lines import Lines
-from doca_py._fake.capi.host.processes import name_of
+from doca_py._fake.capi.host.processes import is_forked, name_of
 from doca_py._fake.capi.sdk import interface
 from doca_py._fake.checks.undefined import UndefinedC
 from doca_py._fake.driver import FakeDriver
@@ -39,6 +41,17 @@ from doca_py._fake.sim.lock import LOCK
 # Programs get these in their normal course.
 _ROUTINE = ("DOCA_ERROR_AGAIN", "DOCA_ERROR_IN_PROGRESS")
 _QUESTIONS = ("_is_supported", "_get_status", "_peek_at_last_error")
+
+
+@dataclass
+class _Thread:
+    """What one of the program's threads is doing."""
+
+    id: int
+    function: str = ""
+    site: int = 0
+    is_in_call: bool = False
+    waits_for: str | None = None
 
 
 class HostProgram(Bridge):
@@ -67,25 +80,41 @@ class HostProgram(Bridge):
         self.pid, self.name = pid, name_of(pid)
         self.has_ended = caller.has_ended
         self.calls = 0
-        self.waits: dict[int, str] = {}
-        """What each thread that is waiting inside the library waits for."""
+        self._threads: dict[int, _Thread] = {}
+        """By the Python thread that serves each."""
         self._runtime, self._lines, self._after_call = runtime, lines, after_call
         self._library = Library(cast(FakeDriver, runtime.driver), pid, caller, apps)
         self._places: dict[int, Place] = {}
         self._sites: set[int] = set()
         self._explained: set[tuple[str, str]] = set()
 
-    def serve(self, connection: Connection) -> None:
+    def serve(self, connection: Connection, thread_id: int) -> None:
         """Carry out the calls of one of its threads, until that ends."""
         self.caller.attach(connection)
         self._runtime.blockers[threading.get_ident()] = self._block
+        self._threads[threading.get_ident()] = _Thread(thread_id)
         try:
             while True:
                 self._serve_call(connection.receive())
         except Gone:
             pass
         finally:
-            del self._runtime.blockers[threading.get_ident()]
+            del self._runtime.blockers[threading.get_ident()], self._threads[threading.get_ident()]
+
+    def waiting(self) -> set[int]:
+        """The ids of the threads that wait inside the library."""
+        return {thread.id for thread in list(self._threads.values()) if thread.waits_for}
+
+    def whereabouts(self) -> list[str]:
+        """A line for each thread that has called the library."""
+        lines = []
+        for thread in list(self._threads.values()):
+            if thread.function:
+                call = "is in" if thread.is_in_call else "is outside the library, and last called"
+                what = thread.waits_for
+                doing = f"waits for {what}" if what else f"{call} {thread.function}"
+                lines.append(f"{self.name} {doing}, at {_spell(self._place(thread.site))}")
+        return lines
 
     def invoke(self, call: Call) -> Any:
         return getattr(self._library, call.function.name)(*call.inputs)
@@ -97,9 +126,12 @@ class HostProgram(Bridge):
             return
         is_misuse = isinstance(error, Misuse)
         code = "host-bad-pointer" if is_misuse else "host-not-modelled"
+        message, cure = f"{function.name} failed: {error}" if is_misuse else str(error), None
+        if isinstance(error, UnknownPointer) and is_forked(self.pid):
+            message += " of this process, which is a forked child"
+            cure = "a child cannot use its parent's objects: open the device again after the fork"
         with LOCK:
-            message = f"{function.name} failed: {error}" if is_misuse else str(error)
-            self._runtime.card.reporter.warn(code, message, None)
+            self._runtime.card.reporter.warn(code, message, None, hint=cure)
 
     def left_behind(self) -> list[Resource]:
         """The objects that it has created and not destroyed."""
@@ -139,10 +171,17 @@ class HostProgram(Bridge):
             self._fork()
         else:
             outer = c_place.set(partial(self._place, site))
+            thread = self._threads[threading.get_ident()]
+            outer_call = thread.function, thread.site
+            is_nested = thread.is_in_call  # a callback makes this call
+            thread.function, thread.site, thread.is_in_call = name, site, True
             try:
                 result, errno = self._call(interface.functions()[name], words, site)
             finally:
                 c_place.reset(outer)
+                thread.is_in_call = is_nested
+                if is_nested:
+                    thread.function, thread.site = outer_call
             self._runtime.card.output.deliver()
             self._after_call()
         self.caller.connection().send(Kind.RETURN, result, errno)
@@ -183,12 +222,12 @@ class HostProgram(Bridge):
             self.caller.write_integer(pointer.address + offset, 8, word)
 
     def _block(self, done: Callable[[], object], what: object) -> None:
-        thread = threading.get_ident()
-        self.waits[thread] = f"{what}, at {self._here()}"
+        thread = self._threads[threading.get_ident()]
+        thread.waits_for = str(what)
         try:
             self._runtime.block_for(lambda: self.has_ended.is_set() or done(), what, math.inf)
         finally:
-            del self.waits[thread]
+            thread.waits_for = None
         if self.has_ended.is_set():
             raise Gone
 
@@ -203,8 +242,10 @@ class HostProgram(Bridge):
     def _report_crash(self, number: int, frames: Sequence[int]) -> None:
         places = [self._lines.locate(self.pid, address - 1) for address in frames]
         # The C library's own frames have relative paths.
+        known = [(file, line) for file, line in places if line and os.path.isabs(file or "")]
         lines = [
-            f"  from {file}:{line}" for file, line in places if line and os.path.isabs(file or "")
+            f"  from {_spell(place)}" + ", more than once" * (len(list(same)) > 1)
+            for place, same in itertools.groupby(known)
         ]
         head = f"doca-py: {self.name} crashed with {signal.Signals(number).name}"
         self.caller.print("\n".join([head, *(lines or ["  build it with -g to see where"])]))
@@ -216,10 +257,14 @@ class HostProgram(Bridge):
 
     def _here(self) -> str:
         locate = c_place.get()
-        file, line = locate() if locate else (self.name, None)
-        return f"{file}:{line}" if line else str(file)
+        return _spell(locate()) if locate else self.name
 
     def _place(self, site: int) -> Place:
         if site not in self._places:
             self._places[site] = self._lines.locate(self.pid, site - 1)
         return self._places[site]
+
+
+def _spell(place: Place) -> str:
+    file, line = place
+    return f"{file}:{line}" if line else str(file)

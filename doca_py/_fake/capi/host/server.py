@@ -96,7 +96,7 @@ class Server:
         number = hello.a or self._admit(connection, pid, hello)
         self._sockets.setdefault(number, []).append(connection.socket)
         if (program := self.programs.get(number)) and not program.has_ended.is_set():
-            program.serve(connection)
+            program.serve(connection, hello.c)
 
     def _admit(self, connection: Connection, pid: int, hello: Message) -> int:
         """The new program's number, or 0 if its library is not this package's."""
