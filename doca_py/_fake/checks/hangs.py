@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from doca_py._fake.checks.spinning import hoisted_test, must_retry
+from doca_py._fake.checks.spinning import hoisted_test, is_copy, must_retry
 from doca_py._fake.cpu.memory.region import junk_at
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.atomics import AtomicUpdate
@@ -40,12 +40,14 @@ def suspected_barrier(process: Process) -> str | None:
 
 
 def _is_waiting(run: Activation) -> bool:
+    if run.state == "polling" and run.hart.poll is not None and run.hart.poll.changed():
+        return False  # it is about to wake
     return run.is_stuck() or run.waits_for is not None
 
 
 def _polled(waiter: Activation) -> list[tuple[int, int]]:
     poll = waiter.hart.poll if waiter.state == "polling" else None
-    return poll.reads if poll is not None and poll.remaining is None else []
+    return poll.reads if poll and _is_waiting(waiter) else []
 
 
 class _Lock(NamedTuple):
@@ -63,7 +65,10 @@ def _awaited_lock(run: Activation, waiters: list[Activation]) -> _Lock | None:
         if taken is not None:
             return _Lock(address, taken)
     # A back-off may keep it from being parked, but not from trying again.
-    for attempt in filter(None, (run.last_atomic, run.atomic_before)):
+    last, before = run.last_atomic, run.atomic_before
+    if last and before and is_copy(code, last.pc, before.pc):
+        before = None  # that attempt is out of date
+    for attempt in filter(None, (last, before)):
         address, amo = attempt.address, code.fetch(attempt.pc)
         if amo is None or (now := process.space.peek(address, amo.size)) is None:
             continue
@@ -118,15 +123,15 @@ def _is_at_work(holder: object, locks: dict[Activation, _Lock]) -> bool:
 
 
 def _spin_lock(process: Process, address: int, size: int) -> AtomicUpdate | None:
-    """The swap that took a lock. One whose result is unused is only a store."""
+    """The swap or the setting of a bit that took a lock. One whose result is unused is only a store."""
     update = process.atomics.others.get(address)
     if update is None or (now := process.space.peek(address, size)) == update.old:
         return None
     instruction = process.cpu.code.fetch(update.pc)
     if instruction is None or not instruction.rd:
         return None
-    was_free = instruction.op != "swap" or update.old == 0 or (update.old, now) == (1, 0)
-    return update if was_free else None
+    was_free = update.old == 0 or (update.old, now) == (1, 0)
+    return update if instruction.op == "or" or (instruction.op == "swap" and was_free) else None
 
 
 def _counting_lock(process: Process, attempt: AtomicUpdate) -> AtomicUpdate | None:

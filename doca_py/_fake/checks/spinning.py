@@ -57,9 +57,14 @@ def _constants_at(code: Code, pc: int) -> Known:
 def _repeats(code: Code, instruction: Instruction, amo: Instruction) -> bool:
     """Whether it is the AMO, a copy that the compiler has made, or a call of its function."""
     if instruction.kind == "amo":
-        image, a, b = code.image, instruction.pc, amo.pc
-        return (image.locate(a), image.column(a)) == (image.locate(b), image.column(b))
+        return is_copy(code, instruction.pc, amo.pc)
     return _is_call(instruction) and amo.pc in _function_at(code, instruction.imm)
+
+
+def is_copy(code: Code, a: int, b: int) -> bool:
+    """Whether the instructions at two addresses come from one place in the source."""
+    image = code.image
+    return (image.locate(a), image.column(a)) == (image.locate(b), image.column(b))
 
 
 def _follow(code: Code, instruction: Instruction, known: Known) -> list[tuple[int, Known]]:

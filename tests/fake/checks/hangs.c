@@ -153,6 +153,31 @@ __dpa_global__ void hold_two_locks(uint32_t *words)
         unlock(words + 1);
 }
 
+static void work_a_while(void)
+{
+    for (volatile uint32_t x = 1; x % 256; x = x * 5 + 1) {}
+}
+
+__dpa_global__ void take_turns(uint32_t *words)
+{
+    for (unsigned int turn = 0; turn <= 3 * doca_dpa_dev_thread_rank(); turn++) {
+        while (!try_lock(words)) {}
+        work_a_while();
+        unlock(words);
+    }
+}
+
+__dpa_global__ void take_turns_with_bits(uint32_t *words)
+{
+    uint32_t bit = 1 << doca_dpa_dev_thread_rank() % 2;
+
+    for (unsigned int turn = 0; turn <= 3 * doca_dpa_dev_thread_rank(); turn++) {
+        while (__atomic_fetch_or(words, bit, __ATOMIC_ACQUIRE) & bit) {}
+        work_a_while();
+        __atomic_fetch_and(words, ~bit, __ATOMIC_RELEASE);
+    }
+}
+
 __dpa_global__ void serve_if_enabled(uint32_t *words)
 {
     if (words[doca_dpa_dev_thread_rank()])

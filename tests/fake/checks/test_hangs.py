@@ -251,6 +251,18 @@ def test_a_kernel_that_is_slow_or_waits_for_the_host_is_not_blamed(kernel, level
         assert codes(ctx.device) == []
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("kernel", ["take_turns", "take_turns_with_bits"])
+def test_a_lock_that_changes_hands_is_not_blamed_whenever_a_wait_ends(kernel, level):
+    for seed in range(6):
+        with context(PROGRAMS[level, False], seed=seed) as ctx:
+            future = ctx.launch(kernel, ctx.to_device(bytes(4)), threads=4)
+            while not future.done():
+                with suppress(dp.WaitTimeout):
+                    future.result(0)
+        assert codes(ctx.device) == []
+
+
 @pytest.mark.parametrize(
     "kernel",
     ["hoisted", "deleted", *(f"hoisted_beside_{what}" for what in ("a_count", "a_poll", "work"))],
