@@ -142,7 +142,7 @@ def random_rare_kernel(name, random):
     rare_test, period = random.choice(RARE_TESTS), random.choice([4, 10, 16, 64, 100, 256])
     test = rarely(rare_test, period, random.choice(CLOCK_TESTS[:2]))
     body = random.choice(["", "", "", "h--;", random.choice(_BODIES)])
-    ticks = random.randrange(50_000, 400_000)
+    ticks = random.randrange(600_000, 2_400_000)
     test = f"{random.choice(_FLAGS)} && {test}"
     return kernel(name, test, body, clock="CYCLES", ticks=ticks), ticks
 

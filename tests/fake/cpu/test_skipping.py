@@ -17,7 +17,7 @@ def build(sources, level):
     return build_image(program)
 
 
-def compare(image, name, argument, random):
+def compare(image, name, argument, random, length):
     """Returns the number of instructions skipped while parked."""
     timer = rate, divisor = random.choice([(1, 450), (1, 37), (3, 200)])
     wraps_at = 1 << random.choice([0, 16, 31, 32, 40])
@@ -28,8 +28,8 @@ def compare(image, name, argument, random):
     skipping, running = (
         loops.Run(image, name, argument, loops.Device(age, timer), fine=fine) for _ in range(2)
     )
-    hart, flag_at, skipped = skipping.hart, random.randrange(1000, 60_000), 0
-    while hart.retired < 70_000:
+    hart, flag_at, skipped = skipping.hart, random.randrange(1000, length - 10_000), 0
+    while hart.retired < length:
         stop = hart.run(random.choice([500, 9000]))
         if stop is hooks.POLLING:
             before = hart.retired
@@ -49,19 +49,20 @@ def compare(image, name, argument, random):
 
 @pytest.mark.parametrize("level", loops.LEVELS)
 @pytest.mark.parametrize(
-    ("generate", "share"), [(loops.random_kernel, 3), (loops.random_rare_kernel, 12)]
+    ("generate", "length"), [(loops.random_kernel, 70_000), (loops.random_rare_kernel, 500_000)]
 )
-def test_random_loops_end_as_they_do_with_skipping_off(generate, share, level, scale):
+def test_random_loops_end_as_they_do_with_skipping_off(generate, length, level, scale):
     for seed in range(scale(1, 40)):
         random = Random(f"{seed} {level}")
         kernels = [generate(f"k{n}", random) for n in range(_KERNELS_PER_PROGRAM)]
         image, parked = build([source for source, _ in kernels], level), 0
         for n, (source, argument) in enumerate(kernels):
             try:
-                parked += compare(image, f"k{n}", argument, Random(f"{seed} {n} {level}")) > 0
+                choices = Random(f"{seed} {n} {level}")
+                parked += compare(image, f"k{n}", argument, choices, length) > 0
             except AssertionError as error:
                 raise AssertionError(f"seed {seed}: {source}") from error
-        assert parked > _KERNELS_PER_PROGRAM // share
+        assert parked > _KERNELS_PER_PROGRAM // 3
 
 
 def long_waits():
