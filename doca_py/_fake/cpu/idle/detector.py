@@ -23,6 +23,7 @@ _LEAST_GAP, _MOST_GAP = 200, 1_000_000  # instructions between recordings, until
 _LONG_WORK = 2 * _MOST_GAP
 _MOST_PASSES = 32  # over an address at which recordings have found nothing
 _MOST_PERIODS = 64  # earlier visits to an address that are tried as the start of an iteration
+_MOST_FAILURES = 50  # proofs that come to nothing, in one recording
 _MOST_ADDRESSES, _MOST_STORED_TO = 64, 8
 _MOST_STEPS_TO_ENTRY = 64
 _PROOF_COST = 10_000  # about as many instructions could be run in the time of one proof
@@ -202,6 +203,7 @@ class _Recording:
         self._hart = hart
         self._steps_left = steps
         self._outer_proofs_left = _MOST_OUTER_PROOFS
+        self._failures = 0
         self._items: list[Step | Repeat] = []
         self._signatures: list[object] = []
         self._addresses: set[int] = set()
@@ -309,4 +311,7 @@ class _Recording:
             self._outer_proofs_left //= 8  # another period is unlikely to fare better
         self._retry_at[hart.next_pc, period] = len(self._items) + (count + 2) * period
         self._steps_left -= min(period, _LEAST_STEPS // 4) + _LEAST_STEPS // 8
+        self._failures += not self.inner_loops
+        if self._failures >= _MOST_FAILURES:
+            self._steps_left = 0
         return None
