@@ -1,7 +1,10 @@
 import signal
 import threading
+import time
 
 import pytest
+
+from doca_py._runtime.threaded import BackgroundThread
 
 pytest_plugins = ["pytester"]
 
@@ -14,6 +17,16 @@ def pytest_addoption(parser):
 def scale(request):
     """Picks a stress test's size: `scale(short, long)`."""
     return lambda short, long: long if request.config.getoption("long") else short
+
+
+@pytest.fixture
+def alone():
+    """Skips where a thread that some other test left behind could end any wait."""
+    for _ in range(50):  # it may be about to end
+        if sum(not isinstance(each, BackgroundThread) for each in threading.enumerate()) == 1:
+            return
+        time.sleep(0.01)
+    pytest.skip("other threads are running")
 
 
 @pytest.fixture

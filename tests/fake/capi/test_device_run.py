@@ -98,7 +98,7 @@ def test_a_crash_is_reported_and_the_fake_goes_on(device, host):
 
 
 @pytest.mark.parametrize("seed", [None, 1])
-def test_a_wait_that_cannot_end_is_stopped(host, seed):
+def test_a_wait_that_cannot_end_is_stopped(host, seed, alone):
     with dp.open("fake", seed=seed) as device, pytest.raises(dp.WaitTimeout) as caught:
         device.run([host, "hang"])
     assert "host is in a wait that cannot end" in str(caught.value)
@@ -128,7 +128,7 @@ def test_an_orphan_in_a_session_of_its_own_ends_with_the_command(device):
 
 
 @pytest.mark.parametrize("seed", [None, 1])
-def test_time_skips_to_the_watchdog_when_nothing_else_can_end_a_wait(host, seed):
+def test_time_skips_to_the_watchdog_when_nothing_else_can_end_a_wait(host, seed, alone):
     with dp.open("fake", seed=seed, watchdog=86400, silence=["long-activation"]) as device:
         assert device.run([host, "polls"]).stdout == "DOCA_ERROR_DRIVER\n"
         [finding] = device.findings

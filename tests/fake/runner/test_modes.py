@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import doca_py as dp
-from doca_py._runtime.threaded import BackgroundThread
 from tests.fake.support import BEHAVIOUR, FLUSH, FOREVER, MODES, context, copier, words
 
 pytestmark = pytest.mark.filterwarnings("error::doca_py.DpaWarning")
@@ -143,14 +142,6 @@ def test_no_seed_lets_the_host_answer_before_the_load_that_follows_a_greeting():
             array[0] = 1
             with pytest.raises(dp.WaitTimeout, match="window-stale-read"):
                 future.result(timeout=0.01)
-
-
-@pytest.fixture
-def alone():
-    """Skips where a thread that some other test left behind could end any wait."""
-    others = [t for t in threading.enumerate() if t is not threading.current_thread()]
-    if any(not isinstance(thread, BackgroundThread) for thread in others):
-        pytest.skip("other threads are running")
 
 
 def test_a_seeded_wait_that_nothing_could_end_fails_at_once(alone):
