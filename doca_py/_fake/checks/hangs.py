@@ -123,7 +123,7 @@ def _is_at_work(holder: object, locks: dict[Activation, _Lock]) -> bool:
 
 
 def _spin_lock(process: Process, address: int, size: int) -> AtomicUpdate | None:
-    """The swap or the setting of a bit that took a lock. One whose result is unused is only a store."""
+    """The swap or `or` that took a lock. One whose result is unused is only a store."""
     update = process.atomics.others.get(address)
     if update is None or (now := process.space.peek(address, size)) == update.old:
         return None
