@@ -141,6 +141,13 @@ __dpa_global__ void whisper(uint64_t arg)
     doca_dpa_dev_thread_finish();
 }
 
+__dpa_global__ void whisper_and_wait(uint64_t arg)
+{
+    DOCA_DPA_DEV_LOG_DBG("here\n");
+    doca_dpa_dev_sync_event_wait_gt(((struct job *)arg)->gate, 0, UINT64_MAX);
+    doca_dpa_dev_thread_finish();
+}
+
 static void post(struct job *j)
 {
     doca_dpa_dev_post_memcpy(j->ops, j->dst_mmap, j->dst, j->src_mmap, j->src, j->size, j->flags); /* post */

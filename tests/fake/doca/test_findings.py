@@ -438,6 +438,17 @@ def test_a_live_wait_that_runs_out_is_explained_too(scenario, code):
     assert [finding.code for finding in raised.value.findings] == [code]
 
 
+def test_the_log_level_is_not_blamed_for_a_thread_that_is_still_in_its_kernel():
+    with context(MISTAKES, seed=0, timeout=0.5) as ctx:
+        rig = job(ctx, "whisper_and_wait")
+        rig.thread.notify()
+        with pytest.raises(dp.WaitTimeout) as raised:
+            rig.done.wait(1)
+        rig.gate.set(1)
+    assert "log-suppressed" not in str(raised.value)
+    assert "whisper_and_wait" in str(raised.value)
+
+
 def test_a_warning_is_issued_once_from_the_users_line_and_counted():
     with context(MISTAKES) as ctx, pytest.warns(dp.DpaWarning) as caught:
         assert [ctx.rpc("leave", 1) is not None for _ in range(3)] == [True] * 3

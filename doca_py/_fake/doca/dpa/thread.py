@@ -71,7 +71,8 @@ class DpaThread(Member):
         self.context.process.add_threads(-1)
 
     def wait_failed(self) -> None:
-        if self.suppressed is not None and not self.logged:
+        # A thread that is still in its kernel has not been missed, so the log level is no cause.
+        if self.suppressed is not None and not self.logged and self.thread.activation is None:
             name = f"{self}, created at {self.origin},"
             message = f"{name} has run, and logged only below the context's level"
             self.card.reporter.warn("log-suppressed", message, self.suppressed)
