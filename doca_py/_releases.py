@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import NamedTuple
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
@@ -62,3 +63,11 @@ def parse_release(text: object, what: str = "release") -> Release:
         if f"{text.strip()}.".startswith(f"{release}."):
             return release
     raise ArgumentValueError(f"{what} must be one of {', '.join(map(str, RELEASES))}, not {text!r}")
+
+
+def named_release(option: object, what: str = "release") -> Release | None:
+    """The release that an option names, or else DOCA_PY_RELEASE."""
+    if option is not None:
+        return parse_release(option, what)
+    text = os.environ.get("DOCA_PY_RELEASE", "").strip()
+    return parse_release(text, "DOCA_PY_RELEASE") if text else None

@@ -10,7 +10,7 @@ import click
 
 from doca_py._program.program import Recipe
 from doca_py._program.rv64.compiler import editor_flags
-from doca_py._releases import NEWEST, Release, parse_release
+from doca_py._releases import NEWEST, Release, named_release
 
 release_option = click.option(
     "--release",
@@ -30,10 +30,7 @@ def command(release: str | None) -> None:
 
 
 def chosen_release(option: str | None) -> Release:
-    if option is not None:
-        return parse_release(option, "--release")
-    text = os.environ.get("DOCA_PY_RELEASE", "").strip()
-    return parse_release(text, "DOCA_PY_RELEASE") if text else NEWEST
+    return named_release(option, "--release") or NEWEST
 
 
 def write_compile_commands(path: Path, recipe: Recipe, release: Release) -> None:

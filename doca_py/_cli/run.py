@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 
+from doca_py._cli.cflags import chosen_release, release_option
 from doca_py._errors import DpaWarning
 from doca_py._fake.capi.command import TICK, Command
 from doca_py._fake.capi.forwarding import Forwarder
@@ -29,7 +30,7 @@ _TIMED_OUT, _CANNOT_RUN, _NOT_FOUND = 124, 126, 127
 _FORWARDED = {getattr(signal, f"SIG{n}") for n in ("HUP", "INT", "QUIT", "TERM", "USR1", "USR2")}
 _SET_PDEATHSIG, _SET_CHILD_SUBREAPER = 1, 36
 _HAVE_VARIABLES = ("seed", "checks", "release", "mode", "jit")
-_LONG_WAIT = 3.0
+_LONG_WAIT = 10.0  # seconds; NVIDIA's samples sleep for up to five
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -37,7 +38,7 @@ _LONG_WAIT = 3.0
 @click.option("--seed", type=int, help="Run the device on this repeatable schedule.")
 @click.option("--checks", help="default, all, none, or finding codes with commas between them.")
 @click.option("--silence", multiple=True, metavar="CODE[:FILE[:LINE]]", help="Hide a warning.")
-@click.option("--release", help="The DOCA release. By default DOCA_PY_RELEASE, else the newest.")
+@release_option
 @click.option("--mode", help="dpu or nic, as for dp.open.")
 @click.option("--watchdog", type=float, help="Seconds of device time for which a kernel may run.")
 @click.option(
@@ -57,7 +58,9 @@ def command(words: tuple[str, ...], timeout: float, leaks: bool, **options: Any)
     # A process whose parent ends becomes our child, so that it cannot outlive the command.
     prctl = ctypes.CDLL(None).prctl
     prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    with closing(open_fake(math.inf, **options)) as runtime:
+    # The program was built for one release, so what that release forbids is a finding.
+    release = str(chosen_release(options["release"]))
+    with closing(open_fake(math.inf, **options | {"release": release})) as runtime:
         printer = _Printer(runtime, leaks)
         # Every thread must block the signals that we wait for, and the command must not.
         usual = signal.pthread_sigmask(signal.SIG_BLOCK, {*_FORWARDED, signal.SIGCHLD})

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from doca_py._cli.cflags import chosen_release
+from doca_py._cli.cflags import chosen_release, release_option
 from doca_py._fake.capi.sdk.install import install, is_plain
 
 
 @click.command("sdk")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--release", help="The DOCA release. By default DOCA_PY_RELEASE, else the newest.")
+@release_option
 def command(folder: Path, release: str | None) -> None:
     """Write the stand-in SDK to DIR, for builds that hard-code /opt/mellanox.
 

@@ -11,7 +11,7 @@ from typing import Any
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._fake.profile import DeviceProfile
 from doca_py._fake.report.catalogue import rule_of
-from doca_py._releases import NEWEST, Release, parse_release
+from doca_py._releases import NEWEST, named_release
 
 _NAMES = ("seed", "checks", "watchdog", "profile", "silence", "coverage", "release", "mode", "jit")
 _LEVELS = ("default", "all", "none")
@@ -31,7 +31,7 @@ class Options:
         self.kill_time = _watchdog(given.get("watchdog"), self.profile)
         self.silence = _words("silence", given.get("silence") or ())
         self.coverage = bool(given.get("coverage"))
-        named = _release(given.get("release"))
+        named = named_release(given.get("release"))
         self.release = named or NEWEST
         self.only_logged = frozenset() if named else _DEPEND_ON_RELEASE - self.checks
         """The warnings that go to the log, and are no findings."""
@@ -63,13 +63,6 @@ def parse_switch(text: str, source: str) -> bool:
     if word not in (*_ON, *_OFF):
         raise ArgumentValueError(f"{source} must be 1 or 0, not {text!r}")
     return word in _ON
-
-
-def _release(release: Any) -> Release | None:
-    if release is not None:
-        return parse_release(release)
-    text = os.environ.get("DOCA_PY_RELEASE", "").strip()
-    return parse_release(text, "DOCA_PY_RELEASE") if text else None
 
 
 def parse_seed(text: str, source: str) -> int | None:

@@ -60,7 +60,8 @@ def _progress(cards: list[Card]) -> str:
         f"\n  {run} is still computing{others}. It is at {run.site()}, after "
         f"{run.hart.retired:,} instructions and {seconds:.3g} s of device time."
         "\n  The fake computes far more slowly than a card. If the kernel is meant to run this "
-        "long, raise timeout= in this call or in dp.open(), or give it less work."
+        "long, raise timeout= in this call or in dp.open() (--timeout for doca-py run), or give "
+        "it less work."
         f"{_about_jit(run)}"
     )
 

@@ -22,7 +22,7 @@
 #define OK(call) assert((call) == 0)
 
 extern struct doca_dpa_app *test_app;
-extern doca_dpa_func_t mix, answer, load, share, draw, greet, spin;
+extern doca_dpa_func_t mix, answer, load, share, draw, greet, spin, add;
 
 static const char *option;
 static struct doca_dev *dev;
@@ -174,6 +174,14 @@ static void overrun(void)
 static void divide(void)
 {
     doca_dpa_rpc(dpa, share, &(uint64_t){0}, 6UL, option ? 0UL : 2UL);
+}
+
+static void adds(void)
+{
+    doca_dpa_dev_sync_event_t handle;
+
+    OK(doca_sync_event_get_dpa_handle(event(), dpa, &handle));
+    OK(doca_dpa_rpc(dpa, add, &(uint64_t){0}, handle));
 }
 
 static void order(void)
@@ -441,7 +449,7 @@ int main(int argc, char **argv)
         HOST(memory), HOST(neighbour), HOST(forks), HOST(arguments), HOST(overrun), HOST(order),
         HOST(stale), HOST(late), HOST(unmodelled), HOST(hang), HOST(sleeps), HOST(crash),
         HOST(offer), HOST(copy), HOST(flexio), HOST(divide), HOST(polls), HOST(rings),
-        HOST(counts), HOST(overflow), HOST(no_result), HOST(inherits), HOST(sparse),
+        HOST(counts), HOST(overflow), HOST(no_result), HOST(inherits), HOST(sparse), HOST(adds),
     };
 
     option = argc > 2 ? argv[2] : NULL;

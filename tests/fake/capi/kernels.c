@@ -1,5 +1,6 @@
 #include <doca_dpa_dev.h>
 #include <doca_dpa_dev_buf.h>
+#include <doca_dpa_dev_sync_event.h>
 #include <dpaintrin.h>
 #include <libflexio-dev/flexio_dev.h>
 
@@ -38,6 +39,12 @@ __dpa_rpc__ uint64_t spin(void)
 __dpa_rpc__ uint64_t share(uint64_t total, uint64_t parts)
 {
     return total / parts;
+}
+
+__dpa_rpc__ uint64_t add(doca_dpa_dev_sync_event_t event)
+{
+    doca_dpa_dev_sync_event_update_add(event, 1);
+    return 0;
 }
 
 __dpa_global__ void draw(uint64_t *order)

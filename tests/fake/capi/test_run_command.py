@@ -41,6 +41,12 @@ def test_a_finding_is_printed_and_fails_a_command_that_succeeded(host):
     assert context in result.stderr.partition("host did not destroy:")[2]
 
 
+def test_the_default_release_counts_as_named(host):
+    result = doca_py("run", "--checks=all", host, "adds")
+    assert result.returncode == 1
+    assert result.stderr.count("[event-add-unsupported]") == 1
+
+
 def test_a_wait_that_cannot_end_keeps_the_programs_output(host):
     result = doca_py("run", "sh", "-c", '"$0" hang; echo not reached', host)
     assert (result.returncode, result.stdout) == (1, "waiting\n")
