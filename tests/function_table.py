@@ -52,8 +52,10 @@ _FUNCTION = r"(static[^;()]*)?\b(\w+)\("
 
 def only_refuses(function):
     """Whether every path through a function ends in a `raise`, as the base Driver's methods do."""
-    source = textwrap.dedent(inspect.getsource(inspect.unwrap(function)))
+    source = textwrap.dedent(inspect.getsource(getattr(function, "model", function)))
     definition = ast.parse(source).body[0]
+    if not isinstance(definition, ast.FunctionDef):
+        return False  # the lambda of a getter, a setter or a method
     nodes = [node for statement in definition.body for node in ast.walk(statement)]
     return not any(isinstance(node, ast.Return) for node in nodes) and _raises(definition.body)
 

@@ -69,6 +69,10 @@ class MemoryRegion(HostObject):
 
 
 class VerbsCalls(HostCalls):
+    ibv_get_device_name = VerbsDevice.getter("function.name")
+    ibv_dealloc_pd = Domain.method("destroy")
+    ibv_dereg_mr = MemoryRegion.method("destroy")
+
     def ibv_get_device_list(self) -> Sequence[Handle]:
         return [VerbsDevice(self._card, function) for function in FUNCTIONS]
 
@@ -76,32 +80,22 @@ class VerbsCalls(HostCalls):
         for device in list:
             VerbsDevice.of(device).destroy()
 
-    def ibv_get_device_name(self, device: Handle) -> str:
-        return VerbsDevice.of(device).function.name
+    def ibv_open_device(self, device: VerbsDevice) -> Handle:
+        return VerbsContext(device)
 
-    def ibv_open_device(self, device: Handle) -> Handle:
-        return VerbsContext(VerbsDevice.of(device))
-
-    def ibv_close_device(self, context: Handle) -> None:
+    def ibv_close_device(self, verbs: VerbsContext) -> None:
         """As its manual says, what was made with it only leaks. Published hosts rely on that."""
-        verbs = VerbsContext.of(context)
         for user in list(verbs.dependents):
             user.stop_depending_on(verbs)
         verbs.destroy()
 
-    def ibv_alloc_pd(self, context: Handle) -> Handle:
-        return Domain(VerbsContext.of(context))
+    def ibv_alloc_pd(self, context: VerbsContext) -> Handle:
+        return Domain(context)
 
-    def ibv_dealloc_pd(self, pd: Handle) -> None:
-        Domain.of(pd).destroy()
-
-    def ibv_reg_mr(self, pd: Handle, addr: HostBuffer, length: int, access: int) -> Handle:
-        domain, view = Domain.of(pd), host_bytes(addr, length)
+    def ibv_reg_mr(self, domain: Domain, addr: HostBuffer, length: int, access: int) -> Handle:
+        view = host_bytes(addr, length)
         require(not access & ~_KNOWN_FLAGS, "EINVAL", "there is an unknown access flag")
         if access & _REMOTE_WRITE:
             require(access & LOCAL_WRITE, "EINVAL", "remote write access needs local write access")
         require(not (access & LOCAL_WRITE and view.readonly), "EFAULT", "the memory is read-only")
         return MemoryRegion(domain, view, address_of(view), length, access)
-
-    def ibv_dereg_mr(self, mr: Handle) -> None:
-        MemoryRegion.of(mr).destroy()

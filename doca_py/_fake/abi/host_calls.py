@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
@@ -10,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 from doca_py._driver.interface import Driver
 from doca_py._driver.interrupts import uninterrupted
 from doca_py._fake.abi.app import App
+from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.parts import Registry
 from doca_py._fake.abi.status import StatusError, require, require_alive
 from doca_py._fake.cpu.memory.order import SyncPoint
@@ -61,24 +63,45 @@ def stops_kernels(method: MethodT) -> MethodT:
     return method
 
 
+def _checking_handles(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Each parameter that is annotated with a class of HostObject takes only a live one."""
+    hints = [hint for name, hint in method.__annotations__.items() if name != "return"]
+    handles = [
+        (index, kind)
+        for index, kind in enumerate(map(method.__globals__.get, hints), 1)  # 0 is the driver
+        if isinstance(kind, type) and issubclass(kind, HostObject)
+    ]
+
+    def checked(*args: Any) -> Any:
+        for index, kind in handles:
+            if index < len(args):  # or else the call raises TypeError
+                kind.of(args[index])
+        return method(*args)
+
+    return checked if handles else method
+
+
 def _host_call(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     is_unlocked, stops = "unlocked" in method.__dict__, "stops_kernels" in method.__dict__
+    declared, checked = getattr(Driver, name), _checking_handles(method)
 
-    @functools.wraps(method)
+    @functools.wraps(declared)
     def call(*args: Any, **keywords: Any) -> Any:
+        if keywords:
+            args = inspect.signature(declared).bind(*args, **keywords).args
         try:
             if is_unlocked:
-                return method(*args, **keywords)
+                return checked(*args)
             if stops:
                 args[0]._runtime.let_finish(lambda: True)
             with LOCK:
-                bound = functools.partial(method, **keywords) if keywords else method
-                return uninterrupted(bound, *args)
+                return uninterrupted(checked, *args)
         except StatusError as error:
             raise error.as_error(name) from None
         except Refused as refused:
             raise StatusError("DRIVER", str(refused)).as_error(name) from None
 
+    call.__dict__["model"] = method
     return call
 
 

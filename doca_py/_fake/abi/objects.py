@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.status import StatusError
@@ -50,6 +52,22 @@ class HostObject(Resource):
             raise StatusError("INVALID_VALUE", f"the {cls.kind} is NULL")
         given = str(handle) if isinstance(handle, HostObject) else f"a {type(handle).__name__}"
         raise StatusError("INVALID_VALUE", f"the {cls.kind} argument is {given}")
+
+    @classmethod
+    def getter(cls, path: str) -> Callable[..., Any]:
+        """The host call that takes a handle, and gives this attribute. It may have dots."""
+        read = attrgetter(path)
+        return lambda driver, handle: read(cls.of(handle))
+
+    @classmethod
+    def setter(cls, name: str) -> Callable[..., None]:
+        """The host call that takes a handle, and any value for this attribute."""
+        return lambda driver, handle, value: setattr(cls.of(handle), name, value)
+
+    @classmethod
+    def method(cls, name: str) -> Callable[..., Any]:
+        """The host call that takes a handle, and calls this method."""
+        return lambda driver, handle: getattr(cls.of(handle), name)()
 
     def depend_on(self, parent: HostObject) -> None:
         if self not in parent.dependents:

@@ -28,8 +28,7 @@ class AppCalls(HostCalls):
         require_range("the version", version, 0, own)
         self._set_flexio_version(version)
 
-    def flexio_hw_model_id_get(self, ibv_ctx: Handle) -> int:
-        VerbsContext.of(ibv_ctx)
+    def flexio_hw_model_id_get(self, ibv_ctx: VerbsContext) -> int:
         return _MODEL
 
     def flexio_app_get_list(self) -> Sequence[Handle]:

@@ -130,8 +130,10 @@ class CommandQueue(HostObject):
 
 
 class QueueCalls(HostCalls):
-    def flexio_cmdq_create(self, process: Handle, fattr: Attributes | None) -> Handle:
-        owner, attributes = FlexioProcess.of(process), given(fattr)
+    flexio_cmdq_destroy = CommandQueue.method("destroy")
+
+    def flexio_cmdq_create(self, owner: FlexioProcess, fattr: Attributes | None) -> Handle:
+        attributes = given(fattr)
         workers, batch_size = attributes.get("workers", 0), attributes.get("batch_size", 0)
         state = attributes.get("state", 0)
         require_range("workers", workers, 1, _INT_MAX)
@@ -139,19 +141,13 @@ class QueueCalls(HostCalls):
         require(state in (0, _RUNNING), "INVALID_VALUE", f"{state} is not a state")
         return CommandQueue(owner, workers, batch_size, state == _RUNNING)
 
-    def flexio_cmdq_task_add(self, cmdq: Handle, host_func: Handle, arg: int) -> None:
-        queue = CommandQueue.of(cmdq)
+    def flexio_cmdq_task_add(self, queue: CommandQueue, host_func: Handle, arg: int) -> None:
         queue.add(entry_point(queue.owner, host_func), arg)
 
-    def flexio_cmdq_state_running(self, cmdq: Handle) -> None:
-        queue = CommandQueue.of(cmdq)
+    def flexio_cmdq_state_running(self, queue: CommandQueue) -> None:
         queue.owner.working()
         queue.started = True
         queue.hand_out()
 
-    def flexio_cmdq_is_empty(self, cmdq: Handle) -> int:
-        queue = CommandQueue.of(cmdq)
+    def flexio_cmdq_is_empty(self, queue: CommandQueue) -> int:
         return int(queue.finished == queue.added)
-
-    def flexio_cmdq_destroy(self, cmdq: Handle) -> None:
-        CommandQueue.of(cmdq).destroy()

@@ -87,28 +87,23 @@ class EventHandler(FlexioThread):
 
 
 class HandlerCalls(HostCalls):
-    def flexio_event_handler_create(self, process: Handle, fattr: Attributes | None) -> Handle:
-        owner, attributes = FlexioProcess.of(process), given(fattr)
+    flexio_event_handler_destroy = stops_kernels(EventHandler.method("destroy"))
+    flexio_event_handler_get_id = EventHandler.getter("thread_id")
+
+    def flexio_event_handler_create(self, owner: FlexioProcess, fattr: Attributes | None) -> Handle:
+        attributes = given(fattr)
         function = entry_point(owner, attributes.get("host_stub_func"), "global")
         return EventHandler(owner, function, attributes)
 
-    @stops_kernels
-    def flexio_event_handler_destroy(self, event_handler: Handle) -> None:
-        EventHandler.of(event_handler).destroy()
+    def flexio_event_handler_run(self, event_handler: EventHandler, user_arg: int) -> None:
+        event_handler.run(user_arg)
 
-    def flexio_event_handler_run(self, event_handler: Handle, user_arg: int) -> None:
-        EventHandler.of(event_handler).run(user_arg)
-
-    def flexio_event_handler_get_activation_id(self, event_handler: Handle) -> int:
-        handler = EventHandler.of(event_handler)
+    def flexio_event_handler_get_activation_id(self, handler: EventHandler) -> int:
         return handler.owner.process.export(handler)
 
-    def flexio_event_handler_get_thread(self, event_handler: Handle) -> Handle:
+    def flexio_event_handler_get_thread(self, event_handler: EventHandler) -> Handle:
         """Only packet queues take a thread, so the handler can stand for its own."""
-        return EventHandler.of(event_handler)
-
-    def flexio_event_handler_get_id(self, event_handler: Handle) -> int:
-        return EventHandler.of(event_handler).thread_id
+        return event_handler
 
 
 @device_call

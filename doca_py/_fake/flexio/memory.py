@@ -25,57 +25,53 @@ def _allocate(owner: FlexioProcess, size: int) -> int:
 
 
 class MemoryCalls(HostCalls):
-    def flexio_buf_dev_alloc(self, process: Handle, buff_bsize: int) -> int:
-        return _allocate(FlexioProcess.of(process), buff_bsize)
+    flexio_mkey_get_id = HeapKey.getter("lkey")
 
-    def flexio_recoverable_buf_dev_alloc(self, process: Handle, buff_bsize: int, mkey: int) -> int:
-        FlexioProcess.of(process)
+    def flexio_buf_dev_alloc(self, process: FlexioProcess, size: int) -> int:
+        return _allocate(process, size)
+
+    def flexio_recoverable_buf_dev_alloc(self, process: FlexioProcess, size: int, mkey: int) -> int:
         raise StatusError("NOT_SUPPORTED", "the fake does not model recoverable buffers")
 
-    def flexio_buf_dev_free(self, process: Handle, daddr: int) -> None:
-        owner = FlexioProcess.of(process)
+    def flexio_buf_dev_free(self, owner: FlexioProcess, daddr: int) -> None:
         if daddr:
             size = owner.process.heap.locate(daddr, 1).size
             owner.process.heap.free(daddr)
             owner.requested_bytes -= size
 
     def flexio_host2dev_memcpy(
-        self, process: Handle, src_haddr: HostBuffer, buff_bsize: int, dest_daddr: int
+        self, process: FlexioProcess, source: HostBuffer, size: int, to: int
     ) -> None:
-        heap = FlexioProcess.of(process).working().heap
-        heap.write(dest_daddr, host_bytes(src_haddr, buff_bsize))
-        self._charge_copy(buff_bsize)
+        process.working().heap.write(to, host_bytes(source, size))
+        self._charge_copy(size)
 
     def flexio_memcpy(
-        self, process: Handle, src: Attributes | None, dst: Attributes | None, buff_bsize: int
+        self, process: FlexioProcess, src: Attributes | None, dst: Attributes | None, size: int
     ) -> None:
-        heap = FlexioProcess.of(process).working().heap
+        heap = process.working().heap
         source, target = given(src), given(dst)
         if source.get("mem_type") == _HOST:
-            data = host_bytes(source.get("haddr"), buff_bsize)
+            data = host_bytes(source.get("haddr"), size)
         else:
-            data = heap.reading(source.get("daddr", 0), buff_bsize)
+            data = heap.reading(source.get("daddr", 0), size)
         if target.get("mem_type") == _HOST:
-            host_bytes(target.get("haddr"), buff_bsize, writable=True)[:] = data
+            host_bytes(target.get("haddr"), size, writable=True)[:] = data
         else:
             heap.write(target.get("daddr", 0), data)
-        self._charge_copy(buff_bsize)
+        self._charge_copy(size)
 
-    def flexio_buf_dev_memset(
-        self, process: Handle, value: int, buff_bsize: int, dest_daddr: int
-    ) -> None:
-        FlexioProcess.of(process).working().heap.fill(dest_daddr, value, buff_bsize)
-        self._charge_copy(buff_bsize)
+    def flexio_buf_dev_memset(self, process: FlexioProcess, value: int, size: int, to: int) -> None:
+        process.working().heap.fill(to, value, size)
+        self._charge_copy(size)
 
-    def flexio_copy_from_host(self, process: Handle, src_haddr: HostBuffer, buff_bsize: int) -> int:
-        owner, data = FlexioProcess.of(process), host_bytes(src_haddr, buff_bsize)
-        address = _allocate(owner, buff_bsize)
+    def flexio_copy_from_host(self, owner: FlexioProcess, source: HostBuffer, size: int) -> int:
+        data = host_bytes(source, size)
+        address = _allocate(owner, size)
         owner.process.heap.write(address, data)
-        self._charge_copy(buff_bsize)
+        self._charge_copy(size)
         return address
 
-    def flexio_process_mem_info_get(self, process: Handle) -> Attributes:
-        owner = FlexioProcess.of(process)
+    def flexio_process_mem_info_get(self, owner: FlexioProcess) -> Attributes:
         return {
             "base_addr": owner.process.heap_base,
             "size": owner.process.heap.capacity,
@@ -83,8 +79,8 @@ class MemoryCalls(HostCalls):
             "allocated": owner.process.heap.used,
         }
 
-    def flexio_device_mkey_create(self, process: Handle, fattr: Attributes | None) -> Handle:
-        owner, attributes = FlexioProcess.of(process), given(fattr)
+    def flexio_device_mkey_create(self, owner: FlexioProcess, fattr: Attributes | None) -> Handle:
+        attributes = given(fattr)
         address, size = attributes.get("daddr", 0), attributes.get("len", 0)
         owner.working().heap.locate(address, size)
         domain, access = Domain.of(attributes.get("pd")), attributes.get("access", 0)
@@ -95,6 +91,3 @@ class MemoryCalls(HostCalls):
     def flexio_device_mkey_destroy(self, mkey: Handle) -> None:
         if mkey is not None:
             HeapKey.of(mkey).destroy()
-
-    def flexio_mkey_get_id(self, mkey: Handle) -> int:
-        return HeapKey.of(mkey).lkey

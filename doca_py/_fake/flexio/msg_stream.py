@@ -82,10 +82,12 @@ def _checked_level(level: int) -> int:
 
 
 class MessageCalls(HostCalls):
+    flexio_msg_stream_get_id = Stream.getter("id")
+
     def flexio_msg_stream_create(
-        self, process: Handle, stream_fattr: Attributes | None, out: Handle, ppthread: Handle
+        self, owner: FlexioProcess, stream_fattr: Attributes | None, out: Handle, ppthread: Handle
     ) -> Handle:
-        owner, attributes = FlexioProcess.of(process), given(stream_fattr)
+        attributes = given(stream_fattr)
         owner.working()
         size, mode = attributes.get("data_bsize", 0), attributes.get("sync_mode", 0)
         is_valid = size >= _SMALLEST_BUFFER and size.bit_count() == 1
@@ -106,9 +108,6 @@ class MessageCalls(HostCalls):
         with LOCK:
             Stream.of(stream).flush()
         self._card.output.deliver()
-
-    def flexio_msg_stream_get_id(self, stream: Handle) -> int:
-        return Stream.of(stream).id
 
     def flexio_msg_stream_level_set(self, stream: Handle, level: int) -> None:
         Stream.of(stream).level = _checked_level(level)

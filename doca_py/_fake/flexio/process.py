@@ -127,10 +127,14 @@ class FlexioProcess(HostObject):
 
 
 class ProcessCalls(HostCalls):
+    flexio_process_get_pd = FlexioProcess.getter("domain")
+    flexio_process_get_dumem_id = FlexioProcess.getter("number")
+    flexio_err_handler_fd = FlexioProcess.method("error_fd")
+
     def flexio_process_create(
-        self, ibv_ctx: Handle, app: Handle, process_attr: Attributes | None
+        self, verbs: VerbsContext, app: Handle, attributes: Attributes | None
     ) -> Handle:
-        verbs, attributes = VerbsContext.of(ibv_ctx), process_attr or {}
+        attributes = attributes or {}
         require(verbs.function.type == "PF", "NOT_SUPPORTED", f"{verbs.function.name} is not a PF")
         require(not attributes.get("en_pcc"), "NOT_SUPPORTED", "the fake does not model PCC")
         pd = attributes.get("pd")
@@ -149,18 +153,11 @@ class ProcessCalls(HostCalls):
             owner.has_had_threads = True
         return self._rpc(owner.process, function, args, FATAL, _CALL_TIMEOUT)
 
-    def flexio_process_get_pd(self, process: Handle) -> Handle:
-        return FlexioProcess.of(process).domain
-
-    def flexio_process_get_dumem_id(self, process: Handle) -> int:
-        return FlexioProcess.of(process).number
-
-    def flexio_process_udbg_token_get(self, process: Handle) -> int:
+    def flexio_process_udbg_token_get(self, process: FlexioProcess) -> int:
         """No debugger can attach to the fake, so the token only tells processes apart."""
-        return FlexioProcess.of(process).number
+        return process.number
 
-    def flexio_process_error_handler_set(self, process: Handle, error_handler: Handle) -> None:
-        owner = FlexioProcess.of(process)
+    def flexio_process_error_handler_set(self, owner: FlexioProcess, error_handler: Handle) -> None:
         require(not owner.has_had_threads, "BAD_STATE", f"{owner} already has threads")
         owner.error_handler = kernel_of(owner.working().image, error_handler, "global")
 
@@ -169,11 +166,7 @@ class ProcessCalls(HostCalls):
         # Every wait asks this again and again, and two reads need no lock.
         return 0 if process is None else FlexioProcess.of(process).status
 
-    def flexio_err_handler_fd(self, process: Handle) -> int:
-        return FlexioProcess.of(process).error_fd()
-
-    def flexio_crash_data(self, process: Handle, outfile: str | None) -> None:
-        owner = FlexioProcess.of(process)
+    def flexio_crash_data(self, owner: FlexioProcess, outfile: str | None) -> None:
         require(owner.status, "BAD_STATE", f"{owner} has not crashed")
         text = owner.crash_data()
         path = f"{outfile or 'flexio_dev'}.{os.getpid()}.crash"
@@ -184,8 +177,7 @@ class ProcessCalls(HostCalls):
             raise StatusError("OPERATING_SYSTEM", f"cannot write {path!r}: {error}") from None
         STANDARD_OUTPUT.write(text)
 
-    def flexio_coredump_create(self, process: Handle, outfile: str | None) -> None:
-        FlexioProcess.of(process)
+    def flexio_coredump_create(self, process: FlexioProcess, outfile: str | None) -> None:
         raise StatusError("NOT_SUPPORTED", "the fake makes no core dumps; see flexio_crash_data")
 
 

@@ -47,16 +47,12 @@ class HostWindow(HostObject):
 
 
 class WindowCalls(HostCalls):
-    def flexio_window_create(self, process: Handle, pd: Handle) -> Handle:
-        owner = FlexioProcess.of(process)
+    flexio_window_destroy = HostWindow.method("destroy")
+    flexio_window_get_id = HostWindow.getter("id")
+
+    def flexio_window_create(self, owner: FlexioProcess, pd: Handle) -> Handle:
         owner.working()
         return HostWindow(owner, Domain.of(pd))
-
-    def flexio_window_destroy(self, window: Handle) -> None:
-        HostWindow.of(window).destroy()
-
-    def flexio_window_get_id(self, window: Handle) -> int:
-        return HostWindow.of(window).id
 
 
 class _Entity(NamedTuple):

@@ -99,17 +99,21 @@ def _require_inside(inner: range, outer: range, name: object) -> None:
 
 
 class BufCalls(HostCalls):
+    doca_buf_inventory_destroy = Inventory.method("destroy")
+    doca_buf_get_data = Buf.getter("data.start")
+    doca_buf_get_head = Buf.getter("whole.start")
+    doca_buf_get_refcount = Buf.getter("references")
+    doca_buf_get_next_in_list = Buf.getter("next")
+    doca_buf_pool_destroy = Pool.method("destroy")
+
     def doca_buf_inventory_create(self, num_elements: int) -> Handle:
         return Inventory(self._card, num_elements)
 
-    def doca_buf_inventory_start(self, inventory: Handle) -> None:
-        Inventory.of(inventory).started = True
+    def doca_buf_inventory_start(self, inventory: Inventory) -> None:
+        inventory.started = True
 
-    def doca_buf_inventory_stop(self, inventory: Handle) -> None:
-        Inventory.of(inventory).started = False
-
-    def doca_buf_inventory_destroy(self, inventory: Handle) -> None:
-        Inventory.of(inventory).destroy()
+    def doca_buf_inventory_stop(self, inventory: Inventory) -> None:
+        inventory.started = False
 
     def doca_buf_inventory_buf_get_by_args(
         self,
@@ -124,9 +128,9 @@ class BufCalls(HostCalls):
         return Buf(Inventory.of(inventory), Mmap.of(mmap), whole, part)
 
     def doca_buf_inventory_buf_get_by_addr(
-        self, inventory: Handle, mmap: Handle, addr: HostBuffer, len: int
+        self, inventory: Inventory, mmap: Mmap, addr: HostBuffer, len: int
     ) -> Handle:
-        return Buf(Inventory.of(inventory), Mmap.of(mmap), _range(addr, len), _range(addr, 0))
+        return Buf(inventory, mmap, _range(addr, len), _range(addr, 0))
 
     def doca_buf_inventory_buf_get_by_data(
         self, inventory: Handle, mmap: Handle, data: HostBuffer, data_len: int
@@ -137,32 +141,22 @@ class BufCalls(HostCalls):
     def doca_mmap_get_num_bufs(self, mmap: Handle) -> int:
         return sum(isinstance(user, Buf) for user in Mmap.of(mmap).dependents)
 
-    def doca_buf_get_data(self, buf: Handle) -> int:
-        return Buf.of(buf).data.start
+    def doca_buf_get_data_len(self, buf: Buf) -> int:
+        return len(buf.data)
 
-    def doca_buf_get_data_len(self, buf: Handle) -> int:
-        return len(Buf.of(buf).data)
+    def doca_buf_set_data(self, buf: Buf, data: HostBuffer, data_len: int) -> None:
+        part = _range(data, data_len)
+        _require_inside(part, buf.whole, buf)
+        buf.data = part
 
-    def doca_buf_set_data(self, buf: Handle, data: HostBuffer, data_len: int) -> None:
-        target, part = Buf.of(buf), _range(data, data_len)
-        _require_inside(part, target.whole, target)
-        target.data = part
+    def doca_buf_set_data_len(self, buf: Buf, data_len: int) -> None:
+        self.doca_buf_set_data(buf, buf.data.start, data_len)
 
-    def doca_buf_set_data_len(self, buf: Handle, data_len: int) -> None:
-        self.doca_buf_set_data(buf, Buf.of(buf).data.start, data_len)
+    def doca_buf_reset_data_len(self, buf: Buf) -> None:
+        buf.data = range(buf.data.start, buf.data.start)
 
-    def doca_buf_reset_data_len(self, buf: Handle) -> None:
-        target = Buf.of(buf)
-        target.data = range(target.data.start, target.data.start)
-
-    def doca_buf_get_head(self, buf: Handle) -> int:
-        return Buf.of(buf).whole.start
-
-    def doca_buf_get_len(self, buf: Handle) -> int:
-        return len(Buf.of(buf).whole)
-
-    def doca_buf_get_refcount(self, buf: Handle) -> int:
-        return Buf.of(buf).references
+    def doca_buf_get_len(self, buf: Buf) -> int:
+        return len(buf.whole)
 
     # These two give the count before the call.
 
@@ -179,9 +173,6 @@ class BufCalls(HostCalls):
                 each.release()
         head.references -= 1
         return head.references + 1
-
-    def doca_buf_get_next_in_list(self, buf: Handle) -> Handle:
-        return Buf.of(buf).next
 
     def doca_buf_get_list_len(self, buf: Handle) -> int:
         return len(Buf.head(buf).chain())
@@ -200,26 +191,20 @@ class BufCalls(HostCalls):
                 return
         raise StatusError("INVALID_VALUE", f"{second} does not follow {list1}")
 
-    def doca_buf_pool_create(self, num_elements: int, element_size: int, mmap: Handle) -> Handle:
-        return Pool(Mmap.of(mmap), num_elements, element_size)
+    def doca_buf_pool_create(self, num_elements: int, element_size: int, mmap: Mmap) -> Handle:
+        return Pool(mmap, num_elements, element_size)
 
-    def doca_buf_pool_start(self, buf_pool: Handle) -> None:
-        pool = Pool.of(buf_pool)
+    def doca_buf_pool_start(self, pool: Pool) -> None:
         pool.mmap.require_started()
         fits = pool.capacity * pool.element_size <= pool.mmap.size
         require(fits, "INITIALIZATION", f"{pool.mmap} is too small for the elements")
         pool.started = True
 
-    def doca_buf_pool_stop(self, buf_pool: Handle) -> None:
-        pool = Pool.of(buf_pool)
+    def doca_buf_pool_stop(self, pool: Pool) -> None:
         pool.require_unused()
         pool.started = False
 
-    def doca_buf_pool_destroy(self, buf_pool: Handle) -> None:
-        Pool.of(buf_pool).destroy()
-
-    def doca_buf_pool_buf_alloc(self, buf_pool: Handle) -> Handle:
-        pool = Pool.of(buf_pool)
+    def doca_buf_pool_buf_alloc(self, pool: Pool) -> Handle:
         pool.require_started()
         used = len(pool.dependents)
         require(used < pool.capacity, "EMPTY", f"{pool} has no free element")

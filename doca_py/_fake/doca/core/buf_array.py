@@ -58,34 +58,27 @@ class BufferArray(HostObject):
 
 
 class BufferArrayCalls(HostCalls):
+    doca_buf_arr_start = BufferArray.method("start")
+    doca_buf_arr_stop = BufferArray.method("stop")
+
     def doca_buf_arr_create(self, num_elem: int) -> Handle:
         return BufferArray(self._card, num_elem)
 
     def doca_buf_arr_set_params(
-        self, buf_arr: Handle, mmap: Handle, elem_size: int, start_offset: int
+        self, array: BufferArray, memory: Mmap, elem_size: int, start_offset: int
     ) -> None:
-        array, memory = BufferArray.of(buf_arr), Mmap.of(mmap)
         array.require_not_started()
         require(elem_size > 0, "INVALID_VALUE", "the element size is 0")
         array.mmap, array.element_size, array.offset = memory, elem_size, start_offset
 
-    def doca_buf_arr_set_target_dpa(self, buf_arr: Handle, dpa_handler: Handle) -> None:
-        array, context = BufferArray.of(buf_arr), Context.of(dpa_handler)
+    def doca_buf_arr_set_target_dpa(self, array: BufferArray, context: Context) -> None:
         array.require_not_started()
         array.target = context
 
-    def doca_buf_arr_start(self, buf_arr: Handle) -> None:
-        BufferArray.of(buf_arr).start()
-
-    def doca_buf_arr_stop(self, buf_arr: Handle) -> None:
-        BufferArray.of(buf_arr).stop()
-
-    def doca_buf_arr_destroy(self, buf_arr: Handle) -> None:
-        array = BufferArray.of(buf_arr)
+    def doca_buf_arr_destroy(self, array: BufferArray) -> None:
         array.stop()
         array.destroy()
 
-    def doca_buf_arr_get_dpa_handle(self, buf_arr: Handle) -> int:
-        array = BufferArray.of(buf_arr)
+    def doca_buf_arr_get_dpa_handle(self, array: BufferArray) -> int:
         array.require_started()
         return array.address

@@ -207,6 +207,16 @@ class Task(HostObject):
 
 
 class CtxCalls(HostCalls):
+    doca_ctx_get_state = Ctx.getter("state")
+    doca_ctx_set_user_data = Ctx.setter("user_data")
+    doca_ctx_get_user_data = Ctx.getter("user_data")
+    doca_ctx_set_state_changed_cb = Ctx.setter("on_state")
+    doca_task_submit = Task.method("submit")
+    doca_task_try_submit = Task.method("submit")
+    doca_task_get_ctx = Task.getter("ctx")
+    doca_task_get_user_data = Task.getter("user_data")
+    doca_task_set_user_data = Task.setter("user_data")
+
     @unlocked
     def doca_ctx_start(self, ctx: Handle) -> None:
         Ctx.of(ctx).call_back_after(ctx.start)
@@ -216,9 +226,6 @@ class CtxCalls(HostCalls):
         self._runtime.let_finish(Ctx.of(ctx).is_at_rest)
         ctx.call_back_after(ctx.stop)
 
-    def doca_ctx_get_state(self, ctx: Handle) -> int:
-        return Ctx.of(ctx).state
-
     def doca_ctx_set_datapath_on_dpa(self, ctx: Handle, dpa_dev: Handle) -> None:
         target, context = Ctx.idle(ctx), Context.of(dpa_dev)
         same = context.device.info.function == target.device.info.function
@@ -226,51 +233,26 @@ class CtxCalls(HostCalls):
         target.context = target.attach(context, target.context if target.on_dpa else None)
         target.on_dpa = True
 
-    def doca_pe_connect_ctx(self, pe: Handle, ctx: Handle) -> None:
-        engine, target = ProgressEngine.of(pe), Ctx.idle(ctx)
+    def doca_pe_connect_ctx(self, engine: ProgressEngine, ctx: Handle) -> None:
+        target = Ctx.idle(ctx)
         require(target.engine is None, "BAD_STATE", f"{target} already has a progress engine")
         target.engine = engine
         target.depend_on(engine)
 
-    def doca_ctx_set_user_data(self, ctx: Handle, user_data: int) -> None:
-        Ctx.of(ctx).user_data = user_data
+    def doca_ctx_get_num_inflight_tasks(self, ctx: Ctx) -> int:
+        return sum(task.in_flight for task in ctx.tasks)
 
-    def doca_ctx_get_user_data(self, ctx: Handle) -> int:
-        return Ctx.of(ctx).user_data
-
-    def doca_ctx_set_state_changed_cb(
-        self, ctx: Handle, cb: Callable[[int, Handle, int, int], object] | None
-    ) -> None:
-        Ctx.of(ctx).on_state = cb
-
-    def doca_ctx_get_num_inflight_tasks(self, ctx: Handle) -> int:
-        return sum(task.in_flight for task in Ctx.of(ctx).tasks)
-
-    def doca_ctx_flush_tasks(self, ctx: Handle) -> None:
-        Ctx.of(ctx).require_started()
+    def doca_ctx_flush_tasks(self, ctx: Ctx) -> None:
+        ctx.require_started()
         ctx.flush()
 
-    def doca_task_submit(self, task: Handle) -> None:
-        Task.of(task).submit()
-
-    doca_task_try_submit = doca_task_submit
-
-    def doca_task_submit_ex(self, task: Handle, flags: int) -> None:
-        Task.of(task).submit(flags)
+    def doca_task_submit_ex(self, task: Task, flags: int) -> None:
+        task.submit(flags)
 
     @unlocked
     def doca_task_free(self, task: Handle) -> None:
         Task.of(task).ctx.call_back_after(task.free)
 
-    def doca_task_get_ctx(self, task: Handle) -> Handle:
-        return Task.of(task).ctx
-
-    def doca_task_get_status(self, task: Handle) -> None:
-        if (error := Task.of(task).error) is not None:
-            raise StatusError(error.status, error.detail)
-
-    def doca_task_get_user_data(self, task: Handle) -> int:
-        return Task.of(task).user_data
-
-    def doca_task_set_user_data(self, task: Handle, user_data: int) -> None:
-        Task.of(task).user_data = user_data
+    def doca_task_get_status(self, task: Task) -> None:
+        if task.error is not None:
+            raise StatusError(task.error.status, task.error.detail)

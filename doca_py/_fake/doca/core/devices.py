@@ -53,6 +53,11 @@ class LogBackend(HostObject):
     level = CONSTANTS["DOCA_LOG_LEVEL_INFO"]
 
 
+def always_supported(driver: HostCalls, devinfo: Handle) -> None:
+    """The host call that asks for a capability which every device has."""
+    DeviceInfo.of(devinfo)
+
+
 def _sdk_level(level: int) -> int:
     require(level in _SDK_LEVELS, "INVALID_VALUE", f"{level} is not a log level")
     return level
@@ -60,6 +65,11 @@ def _sdk_level(level: int) -> int:
 
 class DeviceCalls(HostCalls):
     _sdk_limit = CONSTANTS["DOCA_LOG_LEVEL_INFO"]
+
+    doca_dev_as_devinfo = Device.getter("info")
+    doca_devinfo_get_ibdev_name = DeviceInfo.getter("name")
+    doca_devinfo_get_iface_name = DeviceInfo.getter("function.interface")
+    doca_devinfo_get_pci_addr_str = DeviceInfo.getter("function.pci_address")
 
     def doca_version(self) -> str:
         return f"{self._card.release}.0000"
@@ -105,14 +115,12 @@ class DeviceCalls(HostCalls):
             if info.opened is None:
                 info.destroy()
 
-    def doca_dev_open(self, devinfo: Handle) -> Handle:
-        info = DeviceInfo.of(devinfo)
+    def doca_dev_open(self, info: DeviceInfo) -> Handle:
         device = info.opened = info.opened or Device(info)
         device.references += 1
         return device
 
-    def doca_dev_close(self, dev: Handle) -> None:
-        device = Device.of(dev)
+    def doca_dev_close(self, device: Device) -> None:
         if device.references == 1:
             device.destroy()
             device.info.opened = None
@@ -120,26 +128,13 @@ class DeviceCalls(HostCalls):
                 device.info.destroy()
         device.references -= 1
 
-    def doca_dev_as_devinfo(self, dev: Handle) -> Handle:
-        return Device.of(dev).info
+    def doca_devinfo_get_pci_func_type(self, devinfo: DeviceInfo) -> int:
+        return CONSTANTS[f"DOCA_PCI_FUNC_TYPE_{devinfo.function.type}"]
 
-    def doca_devinfo_get_ibdev_name(self, devinfo: Handle) -> str:
-        return DeviceInfo.of(devinfo).name
-
-    def doca_devinfo_get_iface_name(self, devinfo: Handle) -> str:
-        return DeviceInfo.of(devinfo).function.interface
-
-    def doca_devinfo_get_pci_addr_str(self, devinfo: Handle) -> str:
-        return DeviceInfo.of(devinfo).function.pci_address
-
-    def doca_devinfo_get_pci_func_type(self, devinfo: Handle) -> int:
-        return CONSTANTS[f"DOCA_PCI_FUNC_TYPE_{DeviceInfo.of(devinfo).function.type}"]
-
-    def doca_devinfo_is_equal_pci_addr(self, devinfo: Handle, pci_addr_str: str | None) -> int:
-        address = DeviceInfo.of(devinfo).function.pci_address
+    def doca_devinfo_is_equal_pci_addr(self, devinfo: DeviceInfo, pci_addr_str: str | None) -> int:
+        address = devinfo.function.pci_address
         require(pci_addr_str, "INVALID_VALUE", "the address is empty")
         return int(str(pci_addr_str).lower() in (address, address.removeprefix("0000:")))
 
-    def doca_dpa_cap_is_supported(self, devinfo: Handle) -> None:
-        info = DeviceInfo.of(devinfo)
+    def doca_dpa_cap_is_supported(self, info: DeviceInfo) -> None:
         require(info.is_physical, "NOT_SUPPORTED", f"{info.name} is not a physical function")

@@ -141,10 +141,17 @@ class Member(HostObject):
         self._parts, self.started = (), False
         self.card.retire(self)
 
-    def destroy(self, status: str = "BAD_STATE") -> None:
-        self.require_unused(status)
+    def ensure_started(self) -> None:
+        if not self.started:
+            self.start()
+
+    def ensure_stopped(self) -> None:
         if self.started:
             self.stop()
+
+    def destroy(self, status: str = "BAD_STATE") -> None:
+        self.require_unused(status)
+        self.ensure_stopped()
         super().destroy(status)
 
     def handle(self) -> int:

@@ -107,87 +107,74 @@ class RemoteMmap(ImportedMmap):
 
 
 class MmapCalls(HostCalls):
+    doca_mmap_get_max_num_devices = Mmap.getter("max_devices")
+    doca_mmap_start = Mmap.method("start")
+
     def doca_mmap_create(self) -> Handle:
         return Mmap(self._card)
 
-    def doca_mmap_set_permissions(self, mmap: Handle, access_mask: int) -> None:
-        target = Mmap.of(mmap)
-        target.require_not_started()
+    def doca_mmap_set_permissions(self, mmap: Mmap, access_mask: int) -> None:
+        mmap.require_not_started()
         require(not access_mask & ~_KNOWN_FLAGS, "INVALID_VALUE", "there is an unknown flag")
-        target.permissions = access_mask
+        mmap.permissions = access_mask
 
-    def doca_mmap_set_memrange(self, mmap: Handle, addr: HostBuffer, len: int) -> None:
-        target = Mmap.of(mmap)
-        target.require_no_range()
-        target.view = host_bytes(addr, len)
-        target.address, target.size = address_of(target.view), len
+    def doca_mmap_set_memrange(self, mmap: Mmap, addr: HostBuffer, len: int) -> None:
+        mmap.require_no_range()
+        mmap.view = host_bytes(addr, len)
+        mmap.address, mmap.size = address_of(mmap.view), len
 
     def doca_mmap_set_dpa_memrange(
-        self, mmap: Handle, dpa: Handle, dpa_addr: int, len: int
+        self, mmap: Mmap, context: Context, start: int, len: int
     ) -> None:
-        target, context = Mmap.of(mmap), Context.of(dpa)
-        target.require_no_range()
-        require(not target.devices, "NOT_PERMITTED", "an mmap over the heap takes no device")
-        context.process.heap.locate(dpa_addr, len, writing=True)
-        target.process = context.process
-        target.address, target.size = dpa_addr, len
-        target.depend_on(context)
+        mmap.require_no_range()
+        require(not mmap.devices, "NOT_PERMITTED", "an mmap over the heap takes no device")
+        context.process.heap.locate(start, len, writing=True)
+        mmap.process = context.process
+        mmap.address, mmap.size = start, len
+        mmap.depend_on(context)
 
-    def doca_mmap_get_memrange(self, mmap: Handle) -> tuple[int, int]:
-        target = Mmap.of(mmap)
-        require(target.size, "BAD_STATE", f"{target} has no range")
-        return target.address, target.size
+    def doca_mmap_get_memrange(self, mmap: Mmap) -> tuple[int, int]:
+        require(mmap.size, "BAD_STATE", f"{mmap} has no range")
+        return mmap.address, mmap.size
 
-    def doca_mmap_add_dev(self, mmap: Handle, dev: Handle) -> None:
-        target, device = Mmap.of(mmap), Device.of(dev)
-        target.require_not_started("NOT_PERMITTED")
-        require(target.process is None, "NOT_PERMITTED", "an mmap over the heap takes no device")
-        require(device not in target.devices, "ALREADY_EXIST", f"{target} already has the device")
-        require(len(target.devices) < target.max_devices, "NO_MEMORY", "it has its most devices")
-        target.devices.append(device)
-        target.depend_on(device)
+    def doca_mmap_add_dev(self, mmap: Mmap, device: Device) -> None:
+        mmap.require_not_started("NOT_PERMITTED")
+        require(mmap.process is None, "NOT_PERMITTED", "an mmap over the heap takes no device")
+        require(device not in mmap.devices, "ALREADY_EXIST", f"{mmap} already has the device")
+        require(len(mmap.devices) < mmap.max_devices, "NO_MEMORY", "it has its most devices")
+        mmap.devices.append(device)
+        mmap.depend_on(device)
 
-    def doca_mmap_rm_dev(self, mmap: Handle, dev: Handle) -> None:
-        target, device = Mmap.of(mmap), Device.of(dev)
-        target.require_not_started("NOT_PERMITTED")
-        require(device in target.devices, "NOT_FOUND", f"{target} does not have the device")
-        target.devices.remove(device)
-        target.stop_depending_on(device)
+    def doca_mmap_rm_dev(self, mmap: Mmap, device: Device) -> None:
+        mmap.require_not_started("NOT_PERMITTED")
+        require(device in mmap.devices, "NOT_FOUND", f"{mmap} does not have the device")
+        mmap.devices.remove(device)
+        mmap.stop_depending_on(device)
 
-    def doca_mmap_set_max_num_devices(self, mmap: Handle, max_num_devices: int) -> None:
-        target = Mmap.of(mmap)
-        target.require_not_started("NOT_PERMITTED")
-        require_range("the number of devices", max_num_devices, len(target.devices) or 1, 1 << 16)
-        target.max_devices = max_num_devices
+    def doca_mmap_set_max_num_devices(self, mmap: Mmap, max_num_devices: int) -> None:
+        mmap.require_not_started("NOT_PERMITTED")
+        require_range("the number of devices", max_num_devices, len(mmap.devices) or 1, 1 << 16)
+        mmap.max_devices = max_num_devices
 
-    def doca_mmap_get_max_num_devices(self, mmap: Handle) -> int:
-        return Mmap.of(mmap).max_devices
+    def doca_mmap_enable_thread_safety(self, mmap: Mmap) -> None:
+        mmap.require_not_started("NOT_PERMITTED")
 
-    def doca_mmap_enable_thread_safety(self, mmap: Handle) -> None:
-        Mmap.of(mmap).require_not_started("NOT_PERMITTED")
+    def doca_mmap_stop(self, mmap: Mmap) -> None:
+        mmap.require_local_and_started()
+        mmap.stop()
 
-    def doca_mmap_start(self, mmap: Handle) -> None:
-        Mmap.of(mmap).start()
+    def doca_mmap_destroy(self, mmap: Mmap) -> None:
+        mmap.stop()
+        mmap.destroy("NOT_PERMITTED")
+        mmap.view = mmap.process = None
 
-    def doca_mmap_stop(self, mmap: Handle) -> None:
-        target = Mmap.of(mmap)
-        target.require_local_and_started()
-        target.stop()
+    def doca_mmap_dev_get_dpa_handle(self, mmap: Mmap, device: Device) -> int:
+        mmap.require_started("NOT_PERMITTED")
+        mmap.require_device(device)
+        return mmap.card.handles.export(mmap, mmap.process)
 
-    def doca_mmap_destroy(self, mmap: Handle) -> None:
-        target = Mmap.of(mmap)
-        target.stop()
-        target.destroy("NOT_PERMITTED")
-        target.view = target.process = None
+    def doca_mmap_get_exported(self, mmap: Mmap) -> int:
+        return int(bool(mmap.exports))
 
-    def doca_mmap_dev_get_dpa_handle(self, mmap: Handle, dev: Handle) -> int:
-        target, device = Mmap.of(mmap), Device.of(dev)
-        target.require_started("NOT_PERMITTED")
-        target.require_device(device)
-        return target.card.handles.export(target, target.process)
-
-    def doca_mmap_get_exported(self, mmap: Handle) -> int:
-        return int(bool(Mmap.of(mmap).exports))
-
-    def doca_mmap_get_from_export(self, mmap: Handle) -> int:
-        return int(isinstance(Mmap.of(mmap), ImportedMmap))
+    def doca_mmap_get_from_export(self, mmap: Mmap) -> int:
+        return int(isinstance(mmap, ImportedMmap))

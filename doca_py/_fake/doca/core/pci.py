@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import require
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
@@ -43,18 +42,16 @@ class PciMmap(ImportedMmap):
 
 
 class PciCalls(HostCalls):
-    def doca_mmap_export_pci(self, mmap: Handle, dev: Handle) -> bytes:
-        target, device = Mmap.of(mmap), Device.of(dev)
-        target.require_local_and_started()
-        shared = target.permissions & (_READ_ONLY | _READ_WRITE)
-        require(shared, "NOT_PERMITTED", f"{target} has neither PCI_READ_ONLY nor PCI_READ_WRITE")
-        require(device in target.devices, "NOT_FOUND", f"the device was not added to {target}")
-        return target.export("pci")
+    def doca_mmap_export_pci(self, mmap: Mmap, device: Device) -> bytes:
+        mmap.require_local_and_started()
+        shared = mmap.permissions & (_READ_ONLY | _READ_WRITE)
+        require(shared, "NOT_PERMITTED", f"{mmap} has neither PCI_READ_ONLY nor PCI_READ_WRITE")
+        require(device in mmap.devices, "NOT_FOUND", f"the device was not added to {mmap}")
+        return mmap.export("pci")
 
     # A fake stands for either side of the bus.
 
-    def doca_mmap_cap_is_export_pci_supported(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
+    def doca_mmap_cap_is_export_pci_supported(self, devinfo: DeviceInfo) -> int:
         return 1
 
     doca_mmap_cap_is_create_from_export_pci_supported = doca_mmap_cap_is_export_pci_supported

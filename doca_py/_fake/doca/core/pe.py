@@ -54,11 +54,14 @@ class ProgressEngine(HostObject):
 
 
 class ProgressEngineCalls(HostCalls):
+    doca_pe_get_num_inflight_tasks = ProgressEngine.getter("in_flight")
+    doca_pe_get_notification_handle = ProgressEngine.method("open_descriptor")
+    doca_pe_request_notification = ProgressEngine.method("arm")
+
     def doca_pe_create(self) -> Handle:
         return ProgressEngine(self._card)
 
-    def doca_pe_destroy(self, pe: Handle) -> None:
-        engine = ProgressEngine.of(pe)
+    def doca_pe_destroy(self, engine: ProgressEngine) -> None:
         engine.destroy()
         if engine.descriptor is not None:
             os.close(engine.descriptor)
@@ -78,20 +81,10 @@ class ProgressEngineCalls(HostCalls):
             engine.is_progressing = False
         return 1
 
-    def doca_pe_get_num_inflight_tasks(self, pe: Handle) -> int:
-        return ProgressEngine.of(pe).in_flight
-
-    def doca_pe_set_event_mode(self, pe: Handle, event_mode: int) -> None:
+    def doca_pe_set_event_mode(self, pe: ProgressEngine, event_mode: int) -> None:
         """A progress call here looks at every context, which is right in both modes."""
-        ProgressEngine.of(pe)
 
-    def doca_pe_get_notification_handle(self, pe: Handle) -> int:
-        return ProgressEngine.of(pe).open_descriptor()
-
-    def doca_pe_request_notification(self, pe: Handle) -> None:
-        ProgressEngine.of(pe).arm()
-
-    def doca_pe_clear_notification(self, pe: Handle, handle: int) -> None:
-        if (descriptor := ProgressEngine.of(pe).descriptor) is not None:
+    def doca_pe_clear_notification(self, pe: ProgressEngine, handle: int) -> None:
+        if pe.descriptor is not None:
             with suppress(BlockingIOError):
-                os.eventfd_read(descriptor)
+                os.eventfd_read(pe.descriptor)

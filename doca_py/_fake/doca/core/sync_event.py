@@ -13,7 +13,7 @@ from doca_py._fake.abi.status import StatusError, require_alive
 from doca_py._fake.checks.race_objects import EventUpdates
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
-from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.devices import Device, always_supported
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.hw.card import Card
 from doca_py._fake.sim.lock import LOCK, atomically
@@ -73,48 +73,45 @@ class SyncEvent(HostObject):
 
 
 class EventCalls(HostCalls):
+    doca_sync_event_cap_is_export_to_dpa_supported = always_supported
+
     def doca_sync_event_create(self) -> Handle:
         return SyncEvent(self._card)
 
-    def doca_sync_event_add_publisher_location_cpu(self, event: Handle, dev: Handle) -> None:
-        SyncEvent.of(event).declare("publisher", Device.of(dev))
+    def doca_sync_event_add_publisher_location_cpu(self, event: SyncEvent, dev: Device) -> None:
+        event.declare("publisher", dev)
 
-    def doca_sync_event_add_publisher_location_dpa(self, event: Handle, dpa: Handle) -> None:
-        SyncEvent.of(event).declare("publisher", Context.of(dpa))
+    def doca_sync_event_add_publisher_location_dpa(self, event: SyncEvent, dpa: Context) -> None:
+        event.declare("publisher", dpa)
 
-    def doca_sync_event_add_publisher_location_remote_net(self, event: Handle) -> None:
-        SyncEvent.of(event).declare("publisher", None)
+    def doca_sync_event_add_publisher_location_remote_net(self, event: SyncEvent) -> None:
+        event.declare("publisher", None)
 
-    def doca_sync_event_add_subscriber_location_cpu(self, event: Handle, dev: Handle) -> None:
-        SyncEvent.of(event).declare("subscriber", Device.of(dev))
+    def doca_sync_event_add_subscriber_location_cpu(self, event: SyncEvent, dev: Device) -> None:
+        event.declare("subscriber", dev)
 
-    def doca_sync_event_add_subscriber_location_dpa(self, event: Handle, dpa: Handle) -> None:
-        SyncEvent.of(event).declare("subscriber", Context.of(dpa))
+    def doca_sync_event_add_subscriber_location_dpa(self, event: SyncEvent, dpa: Context) -> None:
+        event.declare("subscriber", dpa)
 
-    def doca_sync_event_start(self, event: Handle) -> None:
-        target = SyncEvent.of(event)
-        target.require_not_started()
+    def doca_sync_event_start(self, event: SyncEvent) -> None:
+        event.require_not_started()
         for role in ("publisher", "subscriber"):
-            if role not in target.roles:
-                raise StatusError("INVALID_VALUE", f"{target} has no {role}")
-        target.started = True
+            if role not in event.roles:
+                raise StatusError("INVALID_VALUE", f"{event} has no {role}")
+        event.started = True
 
     def doca_sync_event_stop(self, event: Handle) -> None:
         SyncEvent.running(event).stop()
 
-    def doca_sync_event_destroy(self, event: Handle) -> None:
-        target = SyncEvent.of(event)
-        target.destroy()
-        target.stop()
+    def doca_sync_event_destroy(self, event: SyncEvent) -> None:
+        event.destroy()
+        event.stop()
 
     def doca_sync_event_get_dpa_handle(self, event: Handle, dpa: Handle) -> int:
         target, context = SyncEvent.running(event), Context.of(dpa)
         if target.dpa is None and not isinstance(target.roles["publisher"], Context):
             raise StatusError("INVALID_VALUE", f"the DPA has no role in {target}")
         return context.process.export(target)
-
-    def doca_sync_event_cap_is_export_to_dpa_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)
 
     @unlocked
     def doca_sync_event_get(self, event: Handle) -> int:

@@ -9,52 +9,43 @@ from doca_py._fake.abi.status import StatusError, require_range
 from doca_py._fake.doca.core.dpa import Context
 
 
-class Affinity(HostObject):
-    kind = "EU affinity"
+class _Choice(HostObject):
     value: int | None = None
 
+    def get(self) -> int:
+        if self.value is None:
+            raise StatusError("INVALID_VALUE", f"{self} is not set")
+        return self.value
 
-class GroupAffinity(HostObject):
+    def clear(self) -> None:
+        self.value = None
+
+
+class Affinity(_Choice):
+    kind = "EU affinity"
+
+
+class GroupAffinity(_Choice):
     """The fake has no EU groups, so a thread with one roams."""
 
     kind = "EU group affinity"
-    value: int | None = None
-
-
-def _value_of(affinity: Affinity | GroupAffinity) -> int:
-    if affinity.value is None:
-        raise StatusError("INVALID_VALUE", f"{affinity} is not set")
-    return affinity.value
 
 
 class AffinityCalls(HostCalls):
-    def doca_dpa_eu_affinity_create(self, dpa: Handle) -> Handle:
-        return Affinity(Context.of(dpa).card)
+    doca_dpa_eu_affinity_get = Affinity.method("get")
+    doca_dpa_eu_affinity_clear = Affinity.method("clear")
+    doca_dpa_eu_affinity_destroy = Affinity.method("destroy")
+    doca_dpa_eu_group_affinity_set = GroupAffinity.setter("value")
+    doca_dpa_eu_group_affinity_get = GroupAffinity.method("get")
+    doca_dpa_eu_group_affinity_clear = GroupAffinity.method("clear")
+    doca_dpa_eu_group_affinity_destroy = GroupAffinity.method("destroy")
+
+    def doca_dpa_eu_affinity_create(self, dpa: Context) -> Handle:
+        return Affinity(dpa.card)
 
     def doca_dpa_eu_affinity_set(self, affinity: Handle, eu_id: int) -> None:
         require_range("the EU id", eu_id, 0, 0xFFFF_FFFF)
         Affinity.of(affinity).value = eu_id
 
-    def doca_dpa_eu_affinity_get(self, affinity: Handle) -> int:
-        return _value_of(Affinity.of(affinity))
-
-    def doca_dpa_eu_affinity_clear(self, affinity: Handle) -> None:
-        Affinity.of(affinity).value = None
-
-    def doca_dpa_eu_affinity_destroy(self, affinity: Handle) -> None:
-        Affinity.of(affinity).destroy()
-
-    def doca_dpa_eu_group_affinity_create(self, dpa: Handle) -> Handle:
-        return GroupAffinity(Context.of(dpa).card)
-
-    def doca_dpa_eu_group_affinity_set(self, affinity: Handle, eu_group_id: int) -> None:
-        GroupAffinity.of(affinity).value = eu_group_id
-
-    def doca_dpa_eu_group_affinity_get(self, affinity: Handle) -> int:
-        return _value_of(GroupAffinity.of(affinity))
-
-    def doca_dpa_eu_group_affinity_clear(self, affinity: Handle) -> None:
-        GroupAffinity.of(affinity).value = None
-
-    def doca_dpa_eu_group_affinity_destroy(self, affinity: Handle) -> None:
-        GroupAffinity.of(affinity).destroy()
+    def doca_dpa_eu_group_affinity_create(self, dpa: Context) -> Handle:
+        return GroupAffinity(dpa.card)

@@ -52,33 +52,17 @@ def post_with_flags(queue: WorkQueue, caller: Activation, work: WorkRequest, fla
 
 
 class AsyncOpsCalls(HostCalls):
-    def doca_dpa_async_ops_create(self, dpa: Handle, queue_size: int, user_data: int) -> Handle:
-        return AsyncOps(Context.of(dpa), queue_size, user_data)
+    doca_dpa_async_ops_start = AsyncOps.method("ensure_started")
+    doca_dpa_async_ops_stop = stops_kernels(AsyncOps.method("ensure_stopped"))
+    doca_dpa_async_ops_destroy = stops_kernels(AsyncOps.method("destroy"))
+    doca_dpa_async_ops_get_dpa_handle = AsyncOps.method("handle")
+    doca_dpa_async_ops_get_queue_size = AsyncOps.getter("size")
+    doca_dpa_async_ops_get_user_data = AsyncOps.getter("user_data")
 
-    def doca_dpa_async_ops_attach(self, async_ops: Handle, dpa_comp: Handle) -> None:
-        ops, completion = AsyncOps.of(async_ops), Completion.of(dpa_comp)
+    def doca_dpa_async_ops_create(self, dpa: Context, queue_size: int, user_data: int) -> Handle:
+        return AsyncOps(dpa, queue_size, user_data)
+
+    def doca_dpa_async_ops_attach(self, ops: AsyncOps, completion: Completion) -> None:
         ops.require_related(completion)
         ops.require_not_started()
         ops.completion = ops.attach(completion, ops.completion)
-
-    def doca_dpa_async_ops_start(self, async_ops: Handle) -> None:
-        if not AsyncOps.of(async_ops).started:
-            async_ops.start()
-
-    @stops_kernels
-    def doca_dpa_async_ops_stop(self, async_ops: Handle) -> None:
-        if AsyncOps.of(async_ops).started:
-            async_ops.stop()
-
-    @stops_kernels
-    def doca_dpa_async_ops_destroy(self, async_ops: Handle) -> None:
-        AsyncOps.of(async_ops).destroy()
-
-    def doca_dpa_async_ops_get_dpa_handle(self, async_ops: Handle) -> int:
-        return AsyncOps.of(async_ops).handle()
-
-    def doca_dpa_async_ops_get_queue_size(self, async_ops: Handle) -> int:
-        return AsyncOps.of(async_ops).size
-
-    def doca_dpa_async_ops_get_user_data(self, async_ops: Handle) -> int:
-        return AsyncOps.of(async_ops).user_data

@@ -88,66 +88,38 @@ def check_attachment(source: Member, thread: DpaThread) -> None:
 
 
 class CompletionCalls(HostCalls):
-    def doca_dpa_completion_create(self, dpa: Handle, queue_size: int) -> Handle:
-        return Completion(Context.of(dpa), queue_size)
+    doca_dpa_completion_start = Completion.method("ensure_started")
+    # DOCA does not check for queues that still report to it, and dpa-bench stops it first.
+    doca_dpa_completion_stop = stops_kernels(Completion.method("ensure_stopped"))
+    doca_dpa_completion_destroy = stops_kernels(Completion.method("destroy"))
+    doca_dpa_completion_get_dpa_handle = Completion.method("handle")
+    doca_dpa_completion_get_queue_size = Completion.getter("size")
+    doca_dpa_completion_get_thread = Completion.getter("thread")
+    doca_dpa_notification_completion_stop = stops_kernels(Notification.method("stop"))
+    doca_dpa_notification_completion_destroy = stops_kernels(Notification.method("destroy"))
+    doca_dpa_notification_completion_get_dpa_handle = Notification.method("handle")
+    doca_dpa_notification_completion_get_thread = Notification.getter("thread")
 
-    def doca_dpa_completion_set_thread(self, dpa_comp: Handle, dpa_thread: Handle) -> None:
-        completion, thread = Completion.of(dpa_comp), DpaThread.of(dpa_thread)
+    def doca_dpa_completion_create(self, dpa: Context, queue_size: int) -> Handle:
+        return Completion(dpa, queue_size)
+
+    def doca_dpa_completion_set_thread(self, completion: Completion, thread: DpaThread) -> None:
         completion.require_related(thread)
         completion.require_not_started()
         completion.thread = completion.attach(thread, completion.thread)
 
-    def doca_dpa_completion_start(self, dpa_comp: Handle) -> None:
-        if not Completion.of(dpa_comp).started:
-            dpa_comp.start()
-
-    @stops_kernels
-    def doca_dpa_completion_stop(self, dpa_comp: Handle) -> None:
-        # DOCA does not check for queues that still report to it, and dpa-bench stops it first.
-        if Completion.of(dpa_comp).started:
-            dpa_comp.stop()
-
-    @stops_kernels
-    def doca_dpa_completion_destroy(self, dpa_comp: Handle) -> None:
-        Completion.of(dpa_comp).destroy()
-
-    def doca_dpa_completion_get_dpa_handle(self, dpa_comp: Handle) -> int:
-        return Completion.of(dpa_comp).handle()
-
-    def doca_dpa_completion_get_id(self, dpa_comp: Handle) -> int:
-        completion = Completion.of(dpa_comp)
+    def doca_dpa_completion_get_id(self, completion: Completion) -> int:
         completion.require_started()
         return completion.number
 
-    def doca_dpa_completion_get_queue_size(self, dpa_comp: Handle) -> int:
-        return Completion.of(dpa_comp).size
+    def doca_dpa_notification_completion_create(self, dpa: Context, thread: DpaThread) -> Handle:
+        return Notification(dpa, thread)
 
-    def doca_dpa_completion_get_thread(self, dpa_comp: Handle) -> Handle:
-        return Completion.of(dpa_comp).thread
-
-    def doca_dpa_notification_completion_create(self, dpa: Handle, dpa_thread: Handle) -> Handle:
-        return Notification(Context.of(dpa), DpaThread.of(dpa_thread))
-
-    def doca_dpa_notification_completion_start(self, notify_comp: Handle) -> None:
-        notification = Notification.of(notify_comp)
+    def doca_dpa_notification_completion_start(self, notification: Notification) -> None:
         thread = notification.thread
         require(thread.channel is None, "NOT_SUPPORTED", f"{thread} has an event channel")
         check_attachment(notification, thread)
         notification.start()
-
-    @stops_kernels
-    def doca_dpa_notification_completion_stop(self, notify_comp: Handle) -> None:
-        Notification.of(notify_comp).stop()
-
-    @stops_kernels
-    def doca_dpa_notification_completion_destroy(self, notify_comp: Handle) -> None:
-        Notification.of(notify_comp).destroy()
-
-    def doca_dpa_notification_completion_get_dpa_handle(self, notify_comp: Handle) -> int:
-        return Notification.of(notify_comp).handle()
-
-    def doca_dpa_notification_completion_get_thread(self, notify_comp: Handle) -> Handle:
-        return Notification.of(notify_comp).thread
 
 
 @device_call

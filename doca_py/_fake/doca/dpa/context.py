@@ -20,46 +20,44 @@ def _data_of(buf: Handle) -> HostBuffer:
 
 
 class ContextCalls(HostCalls):
-    def doca_dpa_create(self, dev: Handle) -> Handle:
-        device = Device.of(dev)
+    doca_dpa_get_app = Context.getter("base.app")
+    doca_dpa_get_core_num = Context.getter("card.profile.cores")
+    doca_dpa_get_num_eus_per_core = Context.getter("card.profile.eus_per_core")
+    doca_dpa_get_total_num_eus_available = Context.getter("card.profile.eus")
+    doca_dpa_get_max_threads_per_kernel = Context.getter("card.profile.max_threads_per_kernel")
+
+    def doca_dpa_create(self, device: Device) -> Handle:
         require(device.info.is_physical, "NOT_SUPPORTED", f"{device.info.name} is not a PF")
         return Context(device)
 
-    def doca_dpa_set_app(self, dpa: Handle, app: Handle) -> None:
-        context, loaded = Context.of(dpa), App.of(app)
+    def doca_dpa_set_app(self, context: Context, app: Handle) -> None:
+        loaded = App.of(app)
         context.require_not_started()
         context.app = loaded
-
-    def doca_dpa_get_app(self, dpa: Handle) -> Handle:
-        return Context.of(dpa).base.app
 
     def doca_dpa_app_get_name(self, app: Handle) -> str:
         return App.of(app).app_name
 
-    def doca_dpa_start(self, dpa: Handle) -> None:
-        context = Context.of(dpa)
+    def doca_dpa_start(self, context: Context) -> None:
         if not context.started:
             require(context.base.app, "INVALID_VALUE", f"{context} has no app")
             self._set_flexio_version(flexio_version(self._card.release.flexio_requested))
             context.start()
 
     @stops_kernels
-    def doca_dpa_stop(self, dpa: Handle) -> None:
-        context = Context.of(dpa)
+    def doca_dpa_stop(self, context: Context) -> None:
         if context.started:
             context.stop()
 
     @stops_kernels
-    def doca_dpa_destroy(self, dpa: Handle) -> None:
-        context = Context.of(dpa)
+    def doca_dpa_destroy(self, context: Context) -> None:
         context.require_unused()
         context.stop()
         context.destroy()
         if context.base is not context:
             context.base.extensions.remove(context)
 
-    def doca_dpa_device_extend(self, dpa: Handle, other_dev: Handle) -> Handle:
-        base, device = Context.of(dpa), Device.of(other_dev)
+    def doca_dpa_device_extend(self, base: Context, device: Device) -> Handle:
         require(base.base is base, "BAD_STATE", f"{base} is itself an extension")
         base.working()
         extension = Context(device, base)
@@ -68,8 +66,7 @@ class ContextCalls(HostCalls):
         base.extensions.append(extension)
         return extension
 
-    def doca_dpa_get_dpa_handle(self, dpa: Handle) -> int:
-        context = Context.of(dpa)
+    def doca_dpa_get_dpa_handle(self, context: Context) -> int:
         return context.process.export(context)
 
     @unlocked
@@ -86,34 +83,21 @@ class ContextCalls(HostCalls):
             function, process = context.kernel(func, "rpc", len(args)), context.process
         return self._rpc(process, function, args, "DRIVER")
 
-    def doca_dpa_get_core_num(self, dpa: Handle) -> int:
-        return Context.of(dpa).card.profile.cores
+    def doca_dpa_get_kernel_max_run_time(self, dpa: Context) -> int:
+        return max(int(dpa.card.watchdog.stated_limit), 1)
 
-    def doca_dpa_get_num_eus_per_core(self, dpa: Handle) -> int:
-        return Context.of(dpa).card.profile.eus_per_core
+    def doca_dpa_cap_get_max_kernel_time_alive_supported(self, devinfo: DeviceInfo) -> int:
+        return max(int(devinfo.card.watchdog.stated_limit), 1)
 
-    def doca_dpa_get_total_num_eus_available(self, dpa: Handle) -> int:
-        return Context.of(dpa).card.profile.eus
-
-    def doca_dpa_get_max_threads_per_kernel(self, dpa: Handle) -> int:
-        return Context.of(dpa).card.profile.max_threads_per_kernel
-
-    def doca_dpa_get_kernel_max_run_time(self, dpa: Handle) -> int:
-        return max(int(Context.of(dpa).card.watchdog.stated_limit), 1)
-
-    def doca_dpa_cap_get_max_kernel_time_alive_supported(self, devinfo: Handle) -> int:
-        return max(int(DeviceInfo.of(devinfo).card.watchdog.stated_limit), 1)
-
-    def doca_dpa_get_validation_resources(self, dpa: Handle) -> Handle:
+    def doca_dpa_get_validation_resources(self, dpa: Context) -> Handle:
         """No public source shows how to create such resources, so none can have been set."""
-        Context.of(dpa)
 
     def doca_dpa_mem_alloc(self, dpa: Handle, size: int) -> int:
         require(size > 0, "INVALID_VALUE", "the size is 0")
         return Context.of(dpa).working().heap.allocate(size).base
 
-    def doca_dpa_mem_free(self, dpa: Handle, dev_ptr: int) -> None:
-        process = Context.of(dpa).process
+    def doca_dpa_mem_free(self, dpa: Context, dev_ptr: int) -> None:
+        process = dpa.process
         region = process.space.find(dev_ptr)
         for key in self._card.keys.values():
             if region and key.space is process.space and region.base <= key.start < region.end:
@@ -126,25 +110,21 @@ class ContextCalls(HostCalls):
         Context.of(dpa).working().heap.fill(dev_ptr, value, size)
         self._charge_copy(size)
 
-    def doca_dpa_h2d_memcpy(
-        self, dpa: Handle, dst_ptr: int, src_ptr: HostBuffer, size: int
-    ) -> None:
-        require(dst_ptr, "INVALID_VALUE", "the address is 0")
-        Context.of(dpa).working().heap.write(dst_ptr, host_bytes(src_ptr, size))
+    def doca_dpa_h2d_memcpy(self, dpa: Handle, to: int, source: HostBuffer, size: int) -> None:
+        require(to, "INVALID_VALUE", "the address is 0")
+        Context.of(dpa).working().heap.write(to, host_bytes(source, size))
         self._charge_copy(size)
 
-    def doca_dpa_d2h_memcpy(
-        self, dpa: Handle, dst_ptr: HostBuffer, src_ptr: int, size: int
-    ) -> None:
-        Context.of(dpa).read_heap(host_bytes(dst_ptr, size, writable=True), src_ptr)
+    def doca_dpa_d2h_memcpy(self, dpa: Context, to: HostBuffer, start: int, size: int) -> None:
+        dpa.read_heap(host_bytes(to, size, writable=True), start)
         self._charge_copy(size)
 
-    def doca_dpa_h2d_buf_memcpy(self, dpa: Handle, dst_ptr: int, buf: Handle, size: int) -> None:
-        Context.of(dpa).working().heap.write(dst_ptr, host_bytes(_data_of(buf), size))
+    def doca_dpa_h2d_buf_memcpy(self, dpa: Context, to: int, buf: Handle, size: int) -> None:
+        dpa.working().heap.write(to, host_bytes(_data_of(buf), size))
         self._charge_copy(size)
 
-    def doca_dpa_d2h_buf_memcpy(self, dpa: Handle, buf: Handle, src_ptr: int, size: int) -> None:
-        Context.of(dpa).read_heap(host_bytes(_data_of(buf), size, writable=True), src_ptr)
+    def doca_dpa_d2h_buf_memcpy(self, dpa: Context, buf: Handle, start: int, size: int) -> None:
+        dpa.read_heap(host_bytes(_data_of(buf), size, writable=True), start)
         self._charge_copy(size)
 
 

@@ -30,14 +30,11 @@ class HashTable(Member):
 
 
 class HashTableCalls(HostCalls):
-    def doca_dpa_hash_table_create(self, dpa: Handle, num_entries: int) -> Handle:
-        return HashTable(Context.of(dpa), num_entries)
+    doca_dpa_hash_table_destroy = HashTable.method("destroy")
+    doca_dpa_hash_table_get_dpa_handle = HashTable.method("handle")
 
-    def doca_dpa_hash_table_destroy(self, ht: Handle) -> None:
-        HashTable.of(ht).destroy()
-
-    def doca_dpa_hash_table_get_dpa_handle(self, ht: Handle) -> int:
-        return HashTable.of(ht).handle()
+    def doca_dpa_hash_table_create(self, dpa: Context, num_entries: int) -> Handle:
+        return HashTable(dpa, num_entries)
 
 
 @device_call

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import device_call, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require
@@ -27,27 +26,25 @@ _LOG_LEVELS = {
 
 
 class LogCalls(HostCalls):
-    def doca_dpa_set_log_level(self, dpa: Handle, log_level: int) -> None:
-        context = Context.of(dpa)
+    doca_dpa_get_log_level = Context.getter("base.log_level")
+
+    def doca_dpa_set_log_level(self, context: Context, log_level: int) -> None:
         require(context.base is context, "NOT_PERMITTED", f"{context} is an extension")
         context.require_not_started()
         require(log_level in _LOG_LEVELS, "INVALID_VALUE", f"{log_level} is not a log level")
         context.log_level = log_level
 
-    def doca_dpa_get_log_level(self, dpa: Handle) -> int:
-        return Context.of(dpa).base.log_level
+    def doca_dpa_log_file_set_path(self, dpa: Context, file_path: str | None) -> None:
+        self._set_path(dpa, "log", file_path)
 
-    def doca_dpa_log_file_set_path(self, dpa: Handle, file_path: str | None) -> None:
-        self._set_path(Context.of(dpa), "log", file_path)
+    def doca_dpa_log_file_get_path(self, dpa: Context) -> str:
+        return dpa.base.paths["log"]
 
-    def doca_dpa_log_file_get_path(self, dpa: Handle) -> str:
-        return Context.of(dpa).base.paths["log"]
+    def doca_dpa_trace_file_set_path(self, dpa: Context, file_path: str | None) -> None:
+        self._set_path(dpa, "trace", file_path)
 
-    def doca_dpa_trace_file_set_path(self, dpa: Handle, file_path: str | None) -> None:
-        self._set_path(Context.of(dpa), "trace", file_path)
-
-    def doca_dpa_trace_file_get_path(self, dpa: Handle) -> str:
-        return Context.of(dpa).base.paths["trace"]
+    def doca_dpa_trace_file_get_path(self, dpa: Context) -> str:
+        return dpa.base.paths["trace"]
 
     def _set_path(self, context: Context, which: str, path: str | None) -> None:
         context.require_not_started()

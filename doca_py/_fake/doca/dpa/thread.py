@@ -10,7 +10,7 @@ from doca_py._fake.abi.device_calls import device_call, int32, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.cpu.platform import Stop
-from doca_py._fake.doca.core.devices import DeviceInfo
+from doca_py._fake.doca.core.devices import DeviceInfo, always_supported
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.dpa.affinity import Affinity, GroupAffinity
 from doca_py._fake.hw.activation import Activation
@@ -90,72 +90,60 @@ class ThreadGroup(Member):
 
 
 class ThreadCalls(HostCalls):
-    def doca_dpa_thread_create(self, dpa: Handle) -> Handle:
-        return DpaThread(Context.of(dpa))
+    doca_dpa_thread_start = DpaThread.method("ensure_started")
+    doca_dpa_thread_stop = stops_kernels(DpaThread.method("ensure_stopped"))
+    doca_dpa_thread_get_local_storage = DpaThread.getter("local_storage")
+    doca_dpa_thread_group_get_num_threads = ThreadGroup.getter("size")
+    doca_dpa_thread_group_stop = ThreadGroup.method("stop")
+    doca_dpa_cap_event_channel_is_supported = always_supported
+    doca_dpa_cap_get_max_num_event_channels = DeviceInfo.getter("card.profile.max_threads")
+    doca_dpa_thread_get_max_num_completions_per_event_channel = DpaThread.getter("channel_size")
+
+    def doca_dpa_thread_create(self, dpa: Context) -> Handle:
+        return DpaThread(dpa)
 
     def doca_dpa_thread_set_func_arg(self, dpa_thread: Handle, func: Handle, arg: int) -> None:
         thread = DpaThread.idle(dpa_thread)
         require(isinstance(func, Function), "INVALID_VALUE", "the function is not a kernel")
         thread.function, thread.argument = func, arg
 
-    def doca_dpa_thread_get_func_arg(self, dpa_thread: Handle) -> tuple[Handle, int]:
-        thread = DpaThread.of(dpa_thread)
+    def doca_dpa_thread_get_func_arg(self, thread: DpaThread) -> tuple[Handle, int]:
         return thread.function, thread.argument
 
     def doca_dpa_thread_set_local_storage(self, dpa_thread: Handle, dev_ptr: int) -> None:
         DpaThread.idle(dpa_thread).local_storage = dev_ptr
 
-    def doca_dpa_thread_get_local_storage(self, dpa_thread: Handle) -> int:
-        return DpaThread.of(dpa_thread).local_storage
-
     def doca_dpa_thread_set_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
         thread, chosen = DpaThread.idle(dpa_thread), Affinity.of(affinity)
         thread.affinity, thread.eu = chosen, chosen.value
 
-    def doca_dpa_thread_get_affinity(self, dpa_thread: Handle) -> Handle:
-        affinity = DpaThread.of(dpa_thread).affinity
-        return affinity if isinstance(affinity, Affinity) else None
+    def doca_dpa_thread_get_affinity(self, thread: DpaThread) -> Handle:
+        return thread.affinity if isinstance(thread.affinity, Affinity) else None
 
     def doca_dpa_thread_set_group_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
         thread = DpaThread.idle(dpa_thread)
         thread.affinity, thread.eu = GroupAffinity.of(affinity), None
 
-    def doca_dpa_thread_get_group_affinity(self, dpa_thread: Handle) -> Handle:
-        affinity = DpaThread.of(dpa_thread).affinity
-        return affinity if isinstance(affinity, GroupAffinity) else None
+    def doca_dpa_thread_get_group_affinity(self, thread: DpaThread) -> Handle:
+        return thread.affinity if isinstance(thread.affinity, GroupAffinity) else None
 
-    def doca_dpa_thread_start(self, dpa_thread: Handle) -> None:
-        if not DpaThread.of(dpa_thread).started:
-            dpa_thread.start()
-
-    def doca_dpa_thread_run(self, dpa_thread: Handle) -> None:
-        target = DpaThread.of(dpa_thread)
-        target.require_started()
-        target.context.working()
-        target.thread.run()
+    def doca_dpa_thread_run(self, thread: DpaThread) -> None:
+        thread.require_started()
+        thread.context.working()
+        thread.thread.run()
 
     @stops_kernels
-    def doca_dpa_thread_stop(self, dpa_thread: Handle) -> None:
-        if DpaThread.of(dpa_thread).started:
-            dpa_thread.stop()
-
-    @stops_kernels
-    def doca_dpa_thread_destroy(self, dpa_thread: Handle) -> None:
-        thread = DpaThread.of(dpa_thread)
+    def doca_dpa_thread_destroy(self, thread: DpaThread) -> None:
         thread.destroy()
         if thread.group is not None:
             del thread.group.threads[thread.rank]
 
-    def doca_dpa_thread_get_id(self, dpa_thread: Handle) -> int:
-        thread = DpaThread.of(dpa_thread)
+    def doca_dpa_thread_get_id(self, thread: DpaThread) -> int:
         thread.require_started()
         return thread.number
 
-    def doca_dpa_thread_group_create(self, dpa: Handle, num_threads: int) -> Handle:
-        return ThreadGroup(Context.of(dpa), num_threads)
-
-    def doca_dpa_thread_group_get_num_threads(self, tg: Handle) -> int:
-        return ThreadGroup.of(tg).size
+    def doca_dpa_thread_group_create(self, dpa: Context, num_threads: int) -> Handle:
+        return ThreadGroup(dpa, num_threads)
 
     def doca_dpa_thread_group_set_thread(self, tg: Handle, thread: Handle, rank: int) -> None:
         group, member = ThreadGroup.of(tg), DpaThread.idle(thread)
@@ -168,30 +156,18 @@ class ThreadCalls(HostCalls):
         group.threads[rank] = member
         member.group, member.rank = group, rank
 
-    def doca_dpa_thread_group_start(self, tg: Handle) -> None:
-        group = ThreadGroup.of(tg)
+    def doca_dpa_thread_group_start(self, group: ThreadGroup) -> None:
         for rank in range(group.size):
             require(rank in group.threads, "BAD_STATE", f"rank {rank} of {group} has no thread")
             group.threads[rank].require_started()
         group.start()
 
-    def doca_dpa_thread_group_stop(self, tg: Handle) -> None:
-        ThreadGroup.of(tg).stop()
-
-    def doca_dpa_thread_group_destroy(self, tg: Handle) -> None:
-        group = ThreadGroup.of(tg)
+    def doca_dpa_thread_group_destroy(self, group: ThreadGroup) -> None:
         group.destroy()
         for thread in group.threads.values():
             thread.group = None
 
-    def doca_dpa_cap_event_channel_is_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)
-
-    def doca_dpa_cap_get_max_num_event_channels(self, devinfo: Handle) -> int:
-        return DeviceInfo.of(devinfo).card.profile.max_threads
-
-    def doca_dpa_cap_get_max_num_completions_per_event_channel(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
+    def doca_dpa_cap_get_max_num_completions_per_event_channel(self, devinfo: DeviceInfo) -> int:
         return _CHANNEL_COMPLETIONS
 
     def doca_dpa_thread_set_event_channel_enabled(self, dpa_thread: Handle, enabled: int) -> None:
@@ -200,8 +176,8 @@ class ThreadCalls(HostCalls):
         require(context.base is context, "NOT_PERMITTED", f"{context} is an extension")
         thread.channel = deque() if enabled else None
 
-    def doca_dpa_thread_get_event_channel_enabled(self, dpa_thread: Handle) -> int:
-        return int(DpaThread.of(dpa_thread).channel is not None)
+    def doca_dpa_thread_get_event_channel_enabled(self, thread: DpaThread) -> int:
+        return int(thread.channel is not None)
 
     def doca_dpa_thread_set_max_num_completions_per_event_channel(
         self, dpa_thread: Handle, max_completions: int
@@ -211,9 +187,6 @@ class ThreadCalls(HostCalls):
         power = max_completions.bit_count() == 1
         require(power, "INVALID_VALUE", f"{max_completions} is not a power of two")
         thread.channel_size = max_completions
-
-    def doca_dpa_thread_get_max_num_completions_per_event_channel(self, dpa_thread: Handle) -> int:
-        return DpaThread.of(dpa_thread).channel_size
 
 
 def _require_thread(caller: Activation, call: str) -> None:

@@ -13,7 +13,7 @@ from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require, require_range
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.core.ctx import Ctx, TaskPool
-from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.devices import Device, always_supported
 from doca_py._fake.doca.core.exports import export, resolve
 from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap, RemoteMmap
 from doca_py._fake.doca.dpa.completion import Completion
@@ -165,17 +165,18 @@ def _queue_size(endpoint: Endpoint, size: int) -> int:
 
 
 class EndpointCalls(HostCalls):
-    def doca_rdma_cap_task_send_is_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)
+    doca_rdma_cap_task_send_is_supported = always_supported
+    doca_rdma_connection_get_id = Connection.getter("id")
+    doca_rdma_connection_disconnect = Connection.method("disconnect")
 
-    def doca_rdma_create(self, dev: Handle) -> Handle:
-        return Endpoint(Device.of(dev))
+    def doca_rdma_create(self, dev: Device) -> Handle:
+        return Endpoint(dev)
 
     def doca_rdma_destroy(self, rdma: Handle) -> None:
         Endpoint.idle(rdma).destroy()
 
-    def doca_rdma_as_ctx(self, rdma: Handle) -> Handle:
-        return Endpoint.of(rdma)
+    def doca_rdma_as_ctx(self, rdma: Endpoint) -> Handle:
+        return rdma
 
     def doca_rdma_set_permissions(self, rdma: Handle, permissions: int) -> None:
         endpoint = Endpoint.idle(rdma)
@@ -227,13 +228,11 @@ class EndpointCalls(HostCalls):
         endpoint = Endpoint.idle(rdma)
         endpoint.completion = endpoint.attach(Completion.of(dpa_comp), endpoint.completion)
 
-    def doca_rdma_get_dpa_handle(self, rdma: Handle) -> int:
-        endpoint = Endpoint.of(rdma)
+    def doca_rdma_get_dpa_handle(self, endpoint: Endpoint) -> int:
         require(endpoint.on_dpa, "BAD_STATE", f"the data path of {endpoint} is not on the DPA")
         return endpoint.handle()
 
-    def doca_rdma_export(self, rdma: Handle) -> tuple[bytes, Handle]:
-        endpoint = Endpoint.of(rdma)
+    def doca_rdma_export(self, endpoint: Endpoint) -> tuple[bytes, Handle]:
         endpoint.require_started()
         if endpoint.on_dpa:
             endpoint.context.working()
@@ -243,17 +242,8 @@ class EndpointCalls(HostCalls):
         connection = Connection(endpoint)
         return export(connection), connection
 
-    def doca_rdma_connect(
-        self, rdma: Handle, remote_rdma_conn_details: bytes, rdma_connection: Handle
-    ) -> None:
-        endpoint = Endpoint.of(rdma)
+    def doca_rdma_connect(self, endpoint: Endpoint, details: bytes, local: Handle) -> None:
         endpoint.require_started()
-        connection = Connection.of(rdma_connection)
+        connection = Connection.of(local)
         require(connection.endpoint is endpoint, "INVALID_VALUE", f"{connection} is another's")
-        connection.connect(resolve(remote_rdma_conn_details, Connection, "CONNECTION_ABORTED"))
-
-    def doca_rdma_connection_get_id(self, rdma_connection: Handle) -> int:
-        return Connection.of(rdma_connection).id
-
-    def doca_rdma_connection_disconnect(self, rdma_connection: Handle) -> None:
-        Connection.of(rdma_connection).disconnect()
+        connection.connect(resolve(details, Connection, "CONNECTION_ABORTED"))

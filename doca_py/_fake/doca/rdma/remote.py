@@ -7,7 +7,7 @@ from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require
-from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.devices import Device, always_supported
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.exports import export, resolve
 from doca_py._fake.doca.core.mmap import Mmap, RemoteMmap
@@ -29,19 +29,23 @@ class RemoteEvent(HostObject):
 
 
 class RemoteCalls(HostCalls):
-    def doca_mmap_export_rdma(self, mmap: Handle, dev: Handle) -> bytes:
-        target, device = Mmap.of(mmap), Device.of(dev)
-        target.require_local_and_started()
-        shared = target.permissions & sum(RIGHTS.values())
-        require(shared, "NOT_PERMITTED", f"{target} has none of {', '.join(RIGHTS)}")
-        target.require_device(device)
-        return target.export("rdma")
+    doca_sync_event_remote_net_destroy = RemoteEvent.method("destroy")
+    doca_sync_event_cap_is_export_to_remote_net_supported = always_supported
+    doca_sync_event_cap_remote_net_is_create_from_export_supported = always_supported
+    doca_sync_event_cap_remote_net_is_export_to_dpa_supported = always_supported
+
+    def doca_mmap_export_rdma(self, mmap: Mmap, device: Device) -> bytes:
+        mmap.require_local_and_started()
+        shared = mmap.permissions & sum(RIGHTS.values())
+        require(shared, "NOT_PERMITTED", f"{mmap} has none of {', '.join(RIGHTS)}")
+        mmap.require_device(device)
+        return mmap.export("rdma")
 
     def doca_mmap_create_from_export(
-        self, user_data: Handle, export_desc: bytes, dev: Handle
+        self, user_data: Handle, data: bytes, device: Device
     ) -> Handle:
-        device, original = Device.of(dev), resolve(export_desc, Mmap)
-        over_pci = original.exports.get("pci") == bytes(export_desc)
+        original = resolve(data, Mmap)
+        over_pci = original.exports.get("pci") == bytes(data)
         return (PciMmap if over_pci else RemoteMmap)(device, original)
 
     def doca_sync_event_export_to_remote_net(self, event: Handle) -> bytes:
@@ -50,22 +54,8 @@ class RemoteCalls(HostCalls):
         require(remote, "NOT_SUPPORTED", f'{target} needs a remote publisher (publisher="remote")')
         return export(target)
 
-    def doca_sync_event_remote_net_create_from_export(self, dev: Handle, data: bytes) -> Handle:
-        return RemoteEvent(Device.of(dev), resolve(data, SyncEvent))
+    def doca_sync_event_remote_net_create_from_export(self, dev: Device, data: bytes) -> Handle:
+        return RemoteEvent(dev, resolve(data, SyncEvent))
 
     def doca_sync_event_remote_net_get_dpa_handle(self, event: Handle, dpa: Handle) -> int:
         return Context.of(dpa).process.export(RemoteEvent.of(event))
-
-    def doca_sync_event_remote_net_destroy(self, event: Handle) -> None:
-        RemoteEvent.of(event).destroy()
-
-    def doca_sync_event_cap_is_export_to_remote_net_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)
-
-    def doca_sync_event_cap_remote_net_is_create_from_export_supported(
-        self, devinfo: Handle
-    ) -> None:
-        DeviceInfo.of(devinfo)
-
-    def doca_sync_event_cap_remote_net_is_export_to_dpa_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)

@@ -16,7 +16,7 @@ from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.buf import Buf
 from doca_py._fake.doca.core.ctx import Task, TaskCallback, TaskPool
-from doca_py._fake.doca.core.devices import DeviceInfo
+from doca_py._fake.doca.core.devices import always_supported
 from doca_py._fake.doca.core.mmap import RemoteMmap
 from doca_py._fake.doca.rdma.endpoint import Connection, Endpoint
 from doca_py._fake.hw.net import rc_operations as rc
@@ -178,33 +178,20 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
     def set_conf(
         self: HostCalls,
         rdma: Handle,
-        successful_task_completion_cb: TaskCallback | None,
-        error_task_completion_cb: TaskCallback | None,
-        num_tasks: int,
+        done: TaskCallback | None,
+        failed: TaskCallback | None,
+        size: int,
     ) -> None:
         endpoint = Endpoint.idle(rdma)
-        pool = TaskPool(successful_task_completion_cb, error_task_completion_cb, num_tasks)
-        endpoint.pools[kind.NAME] = pool
+        endpoint.pools[kind.NAME] = TaskPool(done, failed, size)
 
-    def allocate_init(*args: Any, **keywords: Any) -> Handle:
+    def allocate_init(*args: Any) -> Handle:
         declared = inspect.signature(getattr(Driver, f"{prefix}allocate_init"))
-        given = declared.bind(*args, **keywords).arguments
+        given = declared.bind(*args).arguments
         del given["self"]
         task = kind(Endpoint.of(given.pop("rdma")), given.pop("user_data"))
         vars(task).update(given)
         return task
-
-    def getter(field: str) -> Callable[..., Any]:
-        def get(self: HostCalls, task: Handle) -> Any:
-            return getattr(kind.of(task), field)
-
-        return get
-
-    def setter(field: str) -> Callable[..., Any]:
-        def put(self: HostCalls, task: Handle, *value: Any, **keywords: Any) -> None:
-            setattr(kind.of(task), field, *value, *keywords.values())
-
-        return put
 
     def as_task(self: HostCalls, task: Handle) -> Handle:
         return kind.of(task)
@@ -212,20 +199,18 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
     calls: dict[str, Callable[..., Any]] = {"as_task": as_task}
     calls |= {"set_conf": set_conf, "allocate_init": allocate_init}
     for field in ("src_buf", "dst_buf", "immediate_data"):
-        calls |= {f"get_{field}": getter(field), f"set_{field}": setter(field)}
+        calls |= {f"get_{field}": kind.getter(field), f"set_{field}": kind.setter(field)}
     for field in ("len", "opcode", "immediate_data", "rdma_connection"):
-        calls[f"get_result_{field}"] = getter(f"result_{field}")
+        calls[f"get_result_{field}"] = kind.getter(f"result_{field}")
     return {prefix + name: call for name, call in calls.items() if hasattr(Driver, prefix + name)}
 
 
 class RdmaTaskCalls(HostCalls):
+    doca_rdma_cap_task_receive_is_supported = always_supported
+    doca_rdma_cap_task_send_imm_is_supported = always_supported
+    doca_rdma_cap_task_read_is_supported = always_supported
+    doca_rdma_cap_task_write_is_supported = always_supported
+    doca_rdma_cap_task_write_imm_is_supported = always_supported
+
     for _type in _TYPES:
         vars().update(_calls(_type))
-
-    def doca_rdma_cap_task_receive_is_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)
-
-    doca_rdma_cap_task_send_imm_is_supported = doca_rdma_cap_task_receive_is_supported
-    doca_rdma_cap_task_read_is_supported = doca_rdma_cap_task_receive_is_supported
-    doca_rdma_cap_task_write_is_supported = doca_rdma_cap_task_receive_is_supported
-    doca_rdma_cap_task_write_imm_is_supported = doca_rdma_cap_task_receive_is_supported
