@@ -175,8 +175,7 @@ def _blame_loop(run: Activation) -> bool:
     code, poll = run.process.cpu.code, run.hart.poll if run.state == "polling" else None
     if poll is not None and poll.remaining is None and not (poll.reads or poll.objects):
         # A test that was moved out of the loop is still in its function. With none, it is meant.
-        function = (code.fetch(pc) for body in code.functions if poll.pc in body for pc in body)
-        if any(each and each.kind == "branch" for each in function):
+        if any(each.kind == "branch" for each in code.fetch_all(code.function_at(poll.pc))):
             message = f"{run} is in a loop that reads no flag, so nothing can end it"
             run.card.reporter.warn("endless-loop", message, run.site(poll.pc))
         return True

@@ -19,10 +19,6 @@ _NEARBY = 12  # instructions between two stores of one struct
 _RETURN = -1  # stands for the address of any return
 
 
-def _is_return(instruction: Instruction) -> bool:
-    return (instruction.kind, instruction.rd, instruction.rs1) == ("jalr", 0, RA)
-
-
 @lru_cache(maxsize=4096)
 def is_live(code: Code, pc: int, register: int) -> bool:
     """Whether the code at `pc` may still read the register's value. True in doubt."""
@@ -40,7 +36,7 @@ def is_live(code: Code, pc: int, register: int) -> bool:
             if register in ARGUMENTS:
                 return True
             waiting += [] if register in CALLER_SAVED else [pc + 4]
-        elif _is_return(instruction):
+        elif instruction.is_return:
             if register in ARGUMENTS[:2] or register not in CALLER_SAVED:
                 return True
         elif instruction.kind != "trap" and not instruction.successors:
@@ -75,7 +71,7 @@ def _trial_run(hart: Hart, pc: int) -> dict[int, tuple[int, list[int]]]:
     for steps in range(_LONGEST_CHOICE):
         if (instruction := hart.processor.code.fetch(pc)) is None:
             break
-        reached.setdefault(_RETURN if _is_return(instruction) else pc, (steps, list(x)))
+        reached.setdefault(_RETURN if instruction.is_return else pc, (steps, list(x)))
         _, kind, op, rd, rs1, rs2, imm, size = instruction
         pc += 4
         if kind == "branch":

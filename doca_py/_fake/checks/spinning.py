@@ -6,10 +6,10 @@ import math
 from functools import lru_cache
 
 from doca_py._fake.abi.device_calls import never_returns
-from doca_py._fake.cpu.isa.abi import A0, FP, MASK, RA, SP
+from doca_py._fake.cpu.isa.abi import A0, MASK
 from doca_py._fake.cpu.isa.decode import Instruction, signed
 from doca_py._fake.cpu.translate.arithmetic import evaluate
-from doca_py._fake.cpu.translate.code import Code
+from doca_py._fake.cpu.translate.code import Code, return_addresses
 from doca_py._fake.hw.instrumented import fetch_plain
 
 _REACH = 2000  # instructions looked at
@@ -49,7 +49,7 @@ def _constants_at(code: Code, pc: int) -> Known:
     while (before := code.fetch(start - 4)) and before.kind == "alu":
         start -= 4
     known: Known = {}
-    for each in filter(None, map(code.fetch, range(start, pc, 4))):
+    for each in code.fetch_all(range(start, pc, 4)):
         ((_, known),) = _follow(code, each, known)
     return known
 
@@ -58,7 +58,7 @@ def _repeats(code: Code, instruction: Instruction, amo: Instruction) -> bool:
     """Whether it is the AMO, a copy that the compiler has made, or a call of its function."""
     if instruction.kind == "amo":
         return is_copy(code, instruction.pc, amo.pc)
-    return _is_call(instruction) and amo.pc in _function_at(code, instruction.imm)
+    return instruction.is_direct_call and amo.pc in code.function_at(instruction.imm)
 
 
 def is_copy(code: Code, a: int, b: int) -> bool:
@@ -70,11 +70,11 @@ def is_copy(code: Code, a: int, b: int) -> bool:
 def _follow(code: Code, instruction: Instruction, known: Known) -> list[tuple[int, Known]]:
     """What may come next, and what is known there. Nothing, if it may be the kernel's end."""
     pc, kind, _, rd, rs1, rs2, imm, size = instruction
-    if _is_call(instruction):
+    if instruction.is_direct_call:
         return [] if never_returns(code.imports.get(imm, "")) else [(pc + 4, {})]
-    if (kind, rd, rs1) == ("jalr", 0, RA):
+    if instruction.is_return:
         result: Known = {at: value for at, value in known.items() if at == A0}
-        return [(call + 4, result) for call in _calls_of(code, _function_at(code, pc))]
+        return [(address, result) for address in return_addresses(code, pc)]
     known, after = {**known, 0: 0}, instruction.successors
     a, b = known.get(rs1), known.get(max(rs2, 0))
     known.pop(rd, None)
@@ -84,7 +84,7 @@ def _follow(code: Code, instruction: Instruction, known: Known) -> list[tuple[in
         after = (imm if evaluate(instruction, a, b) else pc + 4,)
     elif kind == "alu" and a is not None and b is not None:
         known[rd] = evaluate(instruction, a, b) & MASK
-    elif kind == "store" and _is_local(instruction):
+    elif kind == "store" and instruction.is_local:
         known.pop((rs1, imm), None)
         if b is not None:
             known[rs1, imm] = b
@@ -102,8 +102,8 @@ def hoisted_test(code: Code, pc: int) -> int | None:
     if _has_exit(loop):
         return None
     first_line = min(filter(None, (_line(code, each.pc) for each in loop)), default=math.inf)
-    for load in map(code.fetch, _function_at(code, pc)):
-        if load is None or load.kind != "load" or load in loop or _is_local(load):
+    for load in code.fetch_all(code.function_at(pc)):
+        if load.kind != "load" or load in loop or load.is_local:
             continue
         is_plain = load.pc not in image.volatiles and load.pc not in image.atomics
         if not is_plain or (test := _test_of(code, load)) is None:
@@ -147,21 +147,3 @@ def _line(code: Code, pc: int) -> int | None:
     """In the function itself, not in one that is inlined there."""
     frames = code.image.locate(pc)
     return frames[-1].line if frames else None
-
-
-@lru_cache(maxsize=256)
-def _calls_of(code: Code, function: range) -> list[int]:
-    found = (code.fetch(pc) for body in code.functions for pc in body)
-    return [each.pc for each in found if each and _is_call(each) and each.imm == function.start]
-
-
-def _function_at(code: Code, pc: int) -> range:
-    return next((body for body in code.functions if pc in body), range(0))
-
-
-def _is_call(instruction: Instruction) -> bool:
-    return instruction.kind == "jal" and instruction.rd != 0
-
-
-def _is_local(access: Instruction) -> bool:
-    return access.rs1 == SP or (access.rs1 == FP and access.imm < 0)

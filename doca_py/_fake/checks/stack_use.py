@@ -101,7 +101,7 @@ def _frames(image: Image) -> list[_Frame]:
         if kind != "function":
             continue
         known, first, size, is_conditional = {0: 0}, 0, 0, False
-        for instruction in filter(None, map(code.fetch, range(start, start + length, 4))):
+        for instruction in code.fetch_all(range(start, start + length, 4)):
             pc, kind_of_instruction, _, rd, rs1, rs2, _, _ = instruction
             is_conditional |= kind_of_instruction == "branch" and not first
             b = 0 if rs2 == IMMEDIATE else known.get(rs2)

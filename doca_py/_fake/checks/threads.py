@@ -51,20 +51,15 @@ class Unwoken(CheckHooks):
                 state, left = "was notified after it had finished", f"it left at {thread.last_site}"
                 _warn(thread, "thread-finished", state, thread.missed, left)
             elif thread.woken and not thread.runnable:
-                _warn(
-                    thread, "thread-not-run", "has a completion pending, and was never run", entry
-                )
+                state = "has a completion pending, and was never run"
+                _warn(thread, "thread-not-run", state, entry)
             elif thread.kind == "handler" and not thread.runnable:
                 _warn(thread, "thread-not-run", "was never run", entry)
             elif thread.awaits_input:
                 _explain_unread_input(thread)
             elif thread.is_asleep() and not thread.activations and thread.missed is None:
-                _warn(
-                    thread,
-                    "thread-never-woken",
-                    "is runnable, and nothing has ever woken it",
-                    entry,
-                )
+                state = "is runnable, and nothing has ever woken it"
+                _warn(thread, "thread-never-woken", state, entry)
             elif thread.is_asleep() and thread.last_site is not None:
                 _explain_sleep(thread, thread.last_site)
 
@@ -120,7 +115,7 @@ def _dead_code(thread: Thread, left_at: SourceLocation) -> int | None:
     code, column = thread.process.cpu.code, thread.process.image.column
     dead = unreachable(code, never_returns)
     for body in _functions_between(code, thread.function.address, left_at.pc):
-        found = [(each, left_at._replace(pc=each.pc).place()) for each in _fetch(code, body)]
+        found = [(each, left_at._replace(pc=each.pc).place()) for each in code.fetch_all(body)]
         for each, place in found:
             if each.pc not in dead or not _has_effect(code, each):
                 continue
@@ -134,19 +129,15 @@ def _dead_code(thread: Thread, left_at: SourceLocation) -> int | None:
 
 
 def _has_effect(code: Code, instruction: Instruction) -> bool:
-    if instruction.kind == "jal" and instruction.rd:
+    if instruction.is_direct_call:
         return not never_returns(code.imports.get(instruction.imm, ""))
     return instruction.is_shared_access
-
-
-def _fetch(code: Code, body: range) -> list[Instruction]:
-    return [each for each in map(code.fetch, body) if each is not None]
 
 
 def _functions_between(code: Code, entry: int, pc: int) -> list[range]:
     """The function at `entry`, the one that holds `pc`, and those whose calls link the two."""
     targets = {
-        body: {each.imm for each in _fetch(code, body) if each.kind == "jal"}
+        body: {each.imm for each in code.fetch_all(body) if each.kind == "jal"}
         for body in code.functions
     }
     called = [body for body in targets if body.start == entry]

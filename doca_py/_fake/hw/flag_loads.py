@@ -9,7 +9,7 @@ from typing import NamedTuple
 from doca_py._fake.cpu.isa.abi import FP, SP
 from doca_py._fake.cpu.isa.decode import Instruction
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_R
-from doca_py._fake.cpu.translate.code import Code
+from doca_py._fake.cpu.translate.code import Code, return_addresses
 from doca_py._fake.hw.instrumented import fetch_plain, guard_before, is_guard
 
 _READS = FENCE_R | FENCE_I
@@ -79,10 +79,9 @@ def is_plain_data(code: Code, pc: int) -> bool:
 
 def _loads_like(code: Code, store: Instruction) -> set[int]:
     """The loads in a store's function that have its offset and size, and are not atomic."""
-    found = (code.fetch(at) for body in code.functions if store.pc in body for at in body)
-    place = ("load", store.imm, store.size)
-    loads = (each for each in found if each and (each.kind, each.imm, each.size) == place)
-    return {each.pc for each in loads if not _is_local(each)} - code.image.atomics
+    function, place = code.fetch_all(code.function_at(store.pc)), ("load", store.imm, store.size)
+    loads = (each for each in function if (each.kind, each.imm, each.size) == place)
+    return {each.pc for each in loads if not each.is_local} - code.image.atomics
 
 
 def _store_of(code: Code, load: Instruction) -> Instruction | None:
@@ -90,7 +89,7 @@ def _store_of(code: Code, load: Instruction) -> Instruction | None:
     pc = load.pc
     while (each := code.fetch(pc := pc + 4)) and each.kind in ("alu", "load", "store"):
         if each.kind == "store" and each.rs2 == load.rd:
-            return None if _is_local(each) else each
+            return None if each.is_local else each
         if each.writes & load.writes:
             break
     return None
@@ -105,7 +104,7 @@ def is_tested(code: Code, pc: int) -> bool:
 def is_awaited(code: Code, pc: int) -> bool:
     """Whether a load is tested in a loop that stores nothing. It sees further than `Load.waits`."""
     load = code.fetch(pc)
-    if load is None or load.kind != "load" or _is_local(load):
+    if load is None or load.kind != "load" or load.is_local:
         return False
     return _reaches_branch(code, load) and _spins(code, load)
 
@@ -125,7 +124,7 @@ def _reaches_branch(code: Code, load: Instruction) -> bool:
             return True
         if (kind == "alu" and instruction.reads & derived) or _is_reload(instruction, spilled):
             derived |= instruction.writes
-        elif kind == "store" and _is_local(instruction):
+        elif kind == "store" and instruction.is_local:
             slot = {instruction.imm}
             spilled = spilled | slot if derived >> instruction.rs2 & 1 else spilled - slot
         elif kind in ("jal", "jalr") and instruction.rd:
@@ -134,19 +133,11 @@ def _reaches_branch(code: Code, load: Instruction) -> bool:
             derived, after = derived & _SAVED, (pc + 4,)
         elif kind == "jalr":
             derived, spilled = derived & _RESULT, frozenset()
-            after = _return_addresses(code, pc) if derived else ()
+            after = return_addresses(code, pc) if derived else ()
         else:
             derived &= ~instruction.writes
         waiting += [(successor, derived, spilled) for successor in after]
     return False
-
-
-@lru_cache(maxsize=1024)
-def _return_addresses(code: Code, pc: int) -> tuple[int, ...]:
-    """Those of the direct calls of the function that holds `pc`."""
-    entries = [body.start for body in code.functions if pc in body]
-    found = (code.fetch(at) for body in code.functions for at in body)
-    return tuple(i.pc + 4 for i in found if i and i.kind == "jal" and i.rd and i.imm in entries)
 
 
 def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
@@ -178,19 +169,15 @@ def _follow(code: Code, load: Instruction) -> tuple[str, bool]:
             if instruction.kind == "store" and derived >> instruction.rs2 & 1:
                 if (instruction.rs1, instruction.imm) == (load.rs1, load.imm):
                     break  # an update in place
-                use = "unknown" if _is_local(instruction) else use
-                spilled |= {instruction.imm} if _is_local(instruction) else set()
+                use = "unknown" if instruction.is_local else use
+                spilled |= {instruction.imm} if instruction.is_local else set()
             derived &= ~instruction.writes
             only_arithmetic &= not instruction.is_shared_access
     return use, is_acquired
 
 
-def _is_local(access: Instruction) -> bool:
-    return access.rs1 == SP or (access.rs1 == FP and access.imm < 0)
-
-
 def _is_reload(instruction: Instruction, spilled: Container[int]) -> bool:
-    return instruction.kind == "load" and _is_local(instruction) and instruction.imm in spilled
+    return instruction.kind == "load" and instruction.is_local and instruction.imm in spilled
 
 
 def _is_acquire(instruction: Instruction) -> bool:
@@ -232,7 +219,7 @@ def _sequels(code: Code, load: Instruction) -> Iterator[tuple[Instruction, bool]
             same_slots &= (instruction.rs1, instruction.imm) not in slots
         if instruction.kind == "alu" and instruction.rd == load.rs1 and instruction.rs1:
             same_place = False
-        no_store &= instruction.kind != "store" or _is_local(instruction)
+        no_store &= instruction.kind != "store" or instruction.is_local
         is_call = instruction.kind in ("jal", "jalr") and instruction.rd
         after = (pc + 4,) if is_call else instruction.successors
         waiting += [(successor, same_place, same_slots, no_store) for successor in after]
@@ -255,7 +242,7 @@ def _frame_slots(code: Code, load: Instruction) -> set[tuple[int, int]] | None:
                 needed |= 1 << instruction.rs2 & ~1
         elif instruction.writes & needed:
             needed &= ~instruction.writes
-            if instruction.kind == "load" and _is_local(instruction):
+            if instruction.kind == "load" and instruction.is_local:
                 slots.add((instruction.rs1, instruction.imm))
             else:
                 needed |= instruction.reads

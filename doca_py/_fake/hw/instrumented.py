@@ -36,7 +36,7 @@ def guard_before(code: Code, pc: int) -> int | None:
 def _calls_hook(code: Code, pc: int) -> bool:
     for _ in range(_LONGEST):
         instruction = code.fetch(pc)
-        if instruction is not None and instruction.kind == "jal" and instruction.rd:
+        if instruction is not None and instruction.is_direct_call:
             return code.imports.get(instruction.imm, "").startswith("__ubsan_handle_")
         if instruction is None or len(instruction.successors) != 1:
             break

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from doca_py._fake.cpu.isa.abi import FP, RA, SP
 from doca_py._fake.cpu.platform import CYCLE, TIME
 
 IMMEDIATE = -1  # as `rs2`: the second operand is `imm`
@@ -38,7 +39,20 @@ class Instruction(NamedTuple):
     @property
     def is_shared_access(self) -> bool:
         """Whether it touches memory other than its own frame."""
-        return self.kind in ("load", "store", "amo") and self.rs1 != 2
+        return self.kind in ("load", "store", "amo") and self.rs1 != SP
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a load or a store is to a local variable."""
+        return self.rs1 == SP or (self.rs1 == FP and self.imm < 0)
+
+    @property
+    def is_direct_call(self) -> bool:
+        return self.kind == "jal" and self.rd != 0
+
+    @property
+    def is_return(self) -> bool:
+        return (self.kind, self.rd, self.rs1) == ("jalr", 0, RA)
 
     @property
     def is_window_write_back(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
+from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,13 @@ class Code:
                     instruction = self._instructions[pc] = decode(word, pc)
         return instruction
 
+    def fetch_all(self, addresses: range) -> Iterator[Instruction]:
+        return filter(None, map(self.fetch, addresses))
+
+    def function_at(self, pc: int) -> range:
+        """It is empty if no function holds `pc`."""
+        return next((body for body in self.functions if pc in body), range(0))
+
     def unit(self, pc: int, mode: Mode) -> Unit:
         unit = self._units.get((pc, mode))
         if unit is None:
@@ -65,6 +73,14 @@ class Code:
 @lru_cache(maxsize=32)
 def code_of(image: Image) -> Code:
     return Code(image)
+
+
+@lru_cache(maxsize=1024)
+def return_addresses(code: Code, pc: int) -> tuple[int, ...]:
+    """Those of the direct calls of the function that holds `pc`."""
+    entry = code.function_at(pc)[:1]
+    found = (each for body in code.functions for each in code.fetch_all(body))
+    return tuple(each.pc + 4 for each in found if each.is_direct_call and each.imm in entry)
 
 
 @cache

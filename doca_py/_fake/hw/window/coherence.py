@@ -173,12 +173,10 @@ class Coherence:
 
     def _is_in_loop(self, pc: int) -> bool:
         code = self._caller.process.cpu.code
-        for function in code.functions:
-            if pc in function:
-                later = map(code.fetch, range(pc, function.stop, 4))
-                jumps = (i for i in later if i and i.kind in ("branch", "jal") and not i.rd)
-                return any(function.start <= jump.imm <= pc for jump in jumps)
-        return False
+        function = code.function_at(pc)
+        later = code.fetch_all(range(pc, function.stop, 4))
+        jumps = (each for each in later if each.kind in ("branch", "jal") and not each.rd)
+        return any(function.start <= jump.imm <= pc for jump in jumps)
 
     def _pc(self) -> int:
         return self._caller.hart.pc
