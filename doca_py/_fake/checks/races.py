@@ -11,15 +11,16 @@ from doca_py._fake.checks.race_host import HostAccesses
 from doca_py._fake.checks.race_host_memory import HostMemoryCheck
 from doca_py._fake.checks.race_streams import are_in_one_stream, copy_among, transfer_accessor
 from doca_py._fake.checks.shadow_map import ShadowMap
-from doca_py._fake.cpu.memory.order import Actor, OrderedActor, join
-from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.order import OrderedActor, join
+from doca_py._fake.cpu.memory.region import Region, Shadow
+from doca_py._fake.cpu.memory.space import Observer
 from doca_py._fake.hw.flag_loads import NOT_A_LOAD, Load, classify
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.wqe import NIC
 from doca_py._fake.hw.traps import name_bytes
 
 
-class _RaceShadow:
+class _RaceShadow(Shadow):
     """Ordering is on whenever this check is, so every actor here is an OrderedActor."""
 
     def __init__(self, process: Process, region: Region) -> None:
@@ -72,9 +73,6 @@ class _RaceShadow:
         else:
             actor.just_fenced, actor.has_stored = False, True
             self._touch(actor, pc, address, size, "writes", False)
-
-    def can_sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> bool:
-        return True
 
     def sweep(self, actor: Any, pc: int, addresses: range, size: int, store: bool) -> None:
         self._address = addresses[0]
@@ -144,23 +142,12 @@ class _RaceShadow:
         stamp = *actor.stamp(), actor.interval
         return Access(actor.name, *stamp, pc, verb, is_flag, load.is_volatile_test, trail, step)
 
-    def freed(self) -> None:
+    def on_free(self) -> None:
         self._host.settle()
 
 
-class _HostObserver(HostMemoryCheck):
-    def freed(self, region: Region) -> None:
-        for shadow in region.shadows:
-            if isinstance(shadow, _RaceShadow):
-                shadow.freed()
-
-
-class RaceCheck:
-    def __init__(self, process: Process) -> None:
-        self._process = process
-        host = process.card.host
-        host.observer = host.observer or _HostObserver(process.card)
-
-    def shadow(self, region: Region) -> _RaceShadow | None:
-        shared = region.kind in ("heap", "data")
-        return _RaceShadow(self._process, region) if shared else None
+def observe_races(process: Process) -> Observer:
+    """Watch the card's host memory, and the process's shared regions."""
+    host = process.card.host
+    host.observer = host.observer or HostMemoryCheck(process.card)
+    return lambda region: _RaceShadow(process, region) if region.kind in ("heap", "data") else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from doca_py._fake.checks import closing, hangs, threads, undefined
-from doca_py._fake.cpu.memory.observer import Observer
+from doca_py._fake.cpu.memory.space import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
 
@@ -12,9 +12,9 @@ class Races(CheckHooks):
     codes = ("data-race", "heap-no-writeback")
 
     def observers(self, process: Process) -> list[Observer]:
-        from doca_py._fake.checks.races import RaceCheck
+        from doca_py._fake.checks.races import observe_races
 
-        return [RaceCheck(process)]
+        return [observe_races(process)]
 
 
 CHECKS: tuple[type[CheckHooks], ...] = (

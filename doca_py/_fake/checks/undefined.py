@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from doca_py._fake.cpu.hart import Hart, Tracker
-from doca_py._fake.cpu.memory.observer import Observer
+from doca_py._fake.cpu.memory.space import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
 from doca_py._program.program import Program
@@ -51,10 +51,10 @@ class UndefinedC(CheckHooks):
     codes = tuple(code for code in _FLAGS if code != "data-race")
 
     def observers(self, process: Process) -> list[Observer]:
-        from doca_py._fake.checks.uninitialised import UninitialisedCheck
+        from doca_py._fake.checks.uninitialised import UninitialisedCheck, UnwrittenShadow
 
         self._check = UninitialisedCheck(process)
-        return [self._check]
+        return [partial(UnwrittenShadow, self._check)]
 
     def prepare(self, process: Process) -> None:
         from doca_py._fake.checks.stack_use import SPARE_BYTES, StackUse

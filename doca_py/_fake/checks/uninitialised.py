@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from doca_py._fake.checks.shadow_map import ShadowMap
 from doca_py._fake.cpu.hart import Hart
 from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.cpu.memory.region import Region, Span
+from doca_py._fake.cpu.memory.region import Region, Shadow, Span
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.traps import name_bytes
@@ -113,7 +113,7 @@ class _DenseBits:
         return [slice(first + byte, last + byte + 1, addresses.step) for byte in range(size)]
 
 
-class UnwrittenShadow:
+class UnwrittenShadow(Shadow):
     """`was_read` says whether a kernel has read any written byte of the region."""
 
     def __init__(self, check: UninitialisedCheck, region: Region) -> None:
@@ -205,9 +205,6 @@ class UninitialisedCheck:
         self.unset_mask = -1
         """The address from which `unset_locals` loads the variables that `|` or `&` updates."""
         self._is_bundled: dict[int, bool] = {}
-
-    def shadow(self, region: Region) -> UnwrittenShadow:
-        return UnwrittenShadow(self, region)
 
     @staticmethod
     def shadow_of(region: Region) -> UnwrittenShadow:

@@ -68,8 +68,8 @@ class Heap:
             raise Refused(f"{address:#x} is not the start of an allocation")
         if region.freed:
             raise Refused(f"the buffer is already free: it was {allocation}")
-        if (observer := self._card.host.observer) is not None:
-            observer.freed(region)
+        for shadow in region.shadows:
+            shadow.on_free()
         allocation.freed_at = script_line()
         self.used -= _footprint(region.size)
         self._space.free(region)

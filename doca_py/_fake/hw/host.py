@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Protocol
 
 from doca_py._fake.cpu.memory.order import Actor, Ordering, SyncPoint
-from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.report.location import SourceLocation
 from doca_py._runtime.interface import CopySide, CopyWatch
 
@@ -53,9 +52,6 @@ class HostObserver(Protocol):
 
     def revoked(self, key: Registration) -> None:
         """The host memory under a key may now be freed."""
-
-    def freed(self, region: Region) -> None:
-        """The host frees a heap buffer."""
 
 
 class Host:

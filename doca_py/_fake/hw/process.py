@@ -7,8 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from doca_py._fake.cpu.memory.observer import Observer
-from doca_py._fake.cpu.memory.space import AddressSpace
+from doca_py._fake.cpu.memory.space import AddressSpace, Observer
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.cpu.translate.code import code_of
 from doca_py._fake.hw.atomics import AtomicLog

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import mmap
 from collections.abc import Callable
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from doca_py._fake.cpu.memory.order import Actor
 
@@ -19,8 +19,11 @@ _HIGHS = ("high1", "high2", "high4", "high8")
 UNSIGNED_FORMATS = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
-class Shadow(Protocol):
-    """What one check knows about one region. `pc` is the present instruction or call."""
+class Shadow:
+    """What one check knows about one region. A region with no shadow pays nothing.
+
+    `pc` is the present instruction or call.
+    """
 
     def load(self, actor: Actor, pc: int, address: int, size: int) -> None:
         """A load instruction."""
@@ -30,6 +33,7 @@ class Shadow(Protocol):
 
     def atomic(self, actor: Actor, pc: int, address: int, size: int, ordering: int) -> None:
         """An AMO. `ordering` has its bits: 2 to acquire and 1 to release."""
+        self.store(actor, pc, address, size)
 
     def read(self, actor: Actor, pc: int, address: int, size: int) -> object:
         """A read in bulk. If it feeds a copy, the result is handed to `write`."""
@@ -39,9 +43,13 @@ class Shadow(Protocol):
 
     def can_sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> bool:
         """Whether a loop's accesses may be reported all at once, ahead of the loop."""
+        return True
 
     def sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> None:
         """One instruction's accesses at each of the ascending `addresses`."""
+
+    def on_free(self) -> None:
+        """The host is about to free the region."""
 
 
 class Span:

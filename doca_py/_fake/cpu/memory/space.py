@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from doca_py._fake.cpu.memory.observer import Observer
 from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.region import Region, Shadow
 from doca_py._fake.cpu.memory.trap import Trap, Use
 
 # The low half of a heap address is no address at all, so a truncated pointer faults.
@@ -17,6 +16,9 @@ GAP = 1 << 16  # at least this much lies unused on both sides of an allocation o
 
 _BUCKET_BITS = 24
 _FREED_KEPT = 4096
+
+Observer = Callable[[Region], Shadow | None]
+"""Gives a check's shadow for a new region, or None if the check has no interest in it."""
 
 
 class AddressSpace:
@@ -47,8 +49,7 @@ class AddressSpace:
             bases.insert(index, region.base)
             regions.insert(index, region)
         if self._observers:
-            shadows = [observer.shadow(region) for observer in self._observers]
-            region.shadows = tuple(shadow for shadow in shadows if shadow is not None)
+            region.shadows = tuple(filter(None, (observe(region) for observe in self._observers)))
         return region
 
     def free(self, region: Region) -> None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 
 from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.region import Region, Shadow
 
 Places = Collection[tuple[int, int]]  # addresses and sizes
 
 
-class Watchpoint:
+class Watchpoint(Shadow):
     """A shadow that calls `hit` before one of `loads` is read, or one of `stores` is written.
 
     The argument says whether an instruction makes the access, and not a copy or the host.
@@ -36,9 +36,6 @@ class Watchpoint:
         if _overlaps(self._stores, address, size):
             self._hit(True)
 
-    def atomic(self, actor: Actor, pc: int, address: int, size: int, ordering: int) -> None:
-        self.store(actor, pc, address, size)
-
     def read(self, actor: Actor, pc: int, address: int, size: int) -> None:
         if _overlaps(self._loads, address, size):
             self._hit(False)
@@ -49,9 +46,6 @@ class Watchpoint:
 
     def can_sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> bool:
         return not _overlaps(self._stores, addresses[0], addresses[-1] + size - addresses[0])
-
-    def sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> None:
-        pass
 
 
 def _overlaps(places: Places, address: int, size: int) -> bool:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.region import Region, Shadow
 from doca_py._fake.hw.caller import Caller
 
 _LINE_SHIFT = 6
 
 
-class UnfencedStores:
+class UnfencedStores(Shadow):
     """A shadow that keeps, for each line, the last store and how many write-backs preceded it."""
 
     def __init__(self) -> None:
@@ -37,25 +37,13 @@ class UnfencedStores:
         who: Any = actor.name
         self._last[address >> _LINE_SHIFT] = who, who.write_backs, pc
 
-    def atomic(self, actor: Actor, pc: int, address: int, size: int, ordering: int) -> None:
-        self.store(actor, pc, address, size)
-
     def write(self, actor: Actor, pc: int, address: int, size: int, copied: Any = None) -> None:
         if isinstance(who := actor.name, Caller):
             self._last.update(dict.fromkeys(_lines(address, size), (who, who.write_backs, pc)))
 
-    def can_sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> bool:
-        return True
-
     def sweep(self, actor: Actor, pc: int, addresses: range, size: int, store: bool) -> None:
         if store:
             self.write(actor, pc, addresses[0], addresses[-1] + size - addresses[0])
-
-    def load(self, actor: Actor, pc: int, address: int, size: int) -> None:
-        pass
-
-    def read(self, actor: Actor, pc: int, address: int, size: int) -> None:
-        pass
 
 
 def _lines(address: int, size: int) -> range:

@@ -8,12 +8,10 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator
-from typing import cast
 from weakref import WeakKeyDictionary
 
-from doca_py._fake.cpu.memory.observer import Shadow
 from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.region import Region, Shadow
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_O, Loan
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.mkey import MemoryKey
@@ -295,7 +293,7 @@ class Window:
         return page.data[offset:stop]
 
 
-class _PageRegion(Region):
+class _PageRegion(Region, Shadow):
     """Lets a counted loop run over a cached page without a call for each access.
 
     It is its own shadow, which is how it learns what the loop has read or written.
@@ -304,7 +302,7 @@ class _PageRegion(Region):
     def __init__(self, window: Window, page: Page) -> None:
         super().__init__(window_pointer(page.start), len(page.data), "host")
         self.writable = page.key.writable
-        self.shadows = (cast(Shadow, self),)
+        self.shadows = (self,)
         self._window = window
         self._page = page
 
