@@ -14,6 +14,7 @@ same bytes, or with data that a flag should have ordered.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from doca_py._fake.cpu.memory.order import HOST_SLOT, Clock, Interval, OrderedActor, join
@@ -109,6 +110,7 @@ class Access(NamedTuple):
         return f"{self.who} {self.verb} the same bytes{place}"
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class History:
     """A byte's last write, and the reads since. It is immutable, so that bytes can share it.
 
@@ -117,23 +119,12 @@ class History:
     `was_polled` says that it has served as a flag, and has had only flag stores since.
     """
 
-    __slots__ = ("carried", "is_blind", "reads", "was_polled", "watchers", "write")
-
-    def __init__(
-        self,
-        write: Access | None = None,
-        carried: Clock | None = None,
-        reads: tuple[Access, ...] = (),
-        watchers: frozenset[int] = frozenset(),
-        is_blind: bool = False,
-        was_polled: bool = False,
-    ) -> None:
-        self.was_polled = was_polled or bool(watchers)
-        self.is_blind = is_blind
-        self.write = write
-        self.carried = carried
-        self.reads = reads
-        self.watchers = watchers
+    write: Access | None = None
+    carried: Clock | None = None
+    reads: tuple[Access, ...] = ()
+    watchers: frozenset[int] = frozenset()
+    is_blind: bool = False
+    was_polled: bool = False
 
     def was_tested_by(self, slot: int) -> bool:
         return any(read.is_volatile_test and read.slot == slot for read in self.reads)
@@ -143,8 +134,8 @@ class History:
             return self
         others = [read for read in self.reads[-_MAX_READERS:] if not read.precedes(actor)]
         watchers = self.watchers | {access.slot} if access.is_volatile_test else self.watchers
-        reads = (*others, access)
-        return History(self.write, self.carried, reads, watchers, self.is_blind, self.was_polled)
+        reads, was_polled = (*others, access), self.was_polled or bool(watchers)
+        return History(self.write, self.carried, reads, watchers, self.is_blind, was_polled)
 
     def polled(self) -> History:
         if self.was_polled:
@@ -260,7 +251,7 @@ class Accessor:
         if access.slot in old.watchers or not self._load.may_be_tested:
             return old
         watchers = old.watchers | {access.slot}
-        return History(old.write, old.carried, old.reads, watchers, old.is_blind)
+        return History(old.write, old.carried, old.reads, watchers, old.is_blind, was_polled=True)
 
     def _write(self, old: History) -> History:
         access, actor = self._access, self._actor

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from doca_py._fake.cpu.isa import abi
 from doca_py._fake.cpu.isa.abi import MASK, RA, SP
 from doca_py._fake.cpu.isa.decode import INSTRET, Instruction
 from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.region import Region, Span
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Counter, Platform, Poll, Stop
@@ -76,6 +77,7 @@ class CallRecord(NamedTuple):
     stores: list[tuple[int, bytes]]
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Hart:
     """Get one from `Processor.hart`, `start` it, and `run` it until it is done.
 
@@ -83,53 +85,34 @@ class Hart:
     whoever runs the hart. In a library call, and after BLOCKED, `pc` is the call instruction.
     """
 
-    __slots__ = (
-        "accesses",
-        "actor",
-        "budget",
-        "call_record",
-        "deadline",
-        "idle_call_limit",
-        "idle_calls",
-        "lowest_sp",
-        "next_pc",
-        "pc",
-        "platform",
-        "poll",
-        "probe",
-        "probe_at",
-        "processor",
-        "quantum",
-        "space",
-        "stack",
-        "stack_span",
-        "stepper",
-        "stop",
-        "tracker",
-        "trap",
-        "x",
-    )
+    processor: Executor
+    stack: Region
+    space: AddressSpace = field(init=False)
+    stack_span: Span = field(init=False)
+    actor: Actor = field(init=False)
+    platform: Platform = NO_PLATFORM
+    x: list[int] = field(default_factory=lambda: [0] * 32)
+    pc: int = 0
+    next_pc: int = 0
+    lowest_sp: int = 0  # kept only where coverage is counted
+    tracker: Tracker | None = None
+    trap: Trap | None = None
+    poll: Poll | None = None
+    stop: Stop = PREEMPTED
+    call_record: CallRecord | None = None
+    probe: Callable[[], Stop | None] | None = None
+    stepper: Callable[[Hart], Any] | None = None  # a debugger's, in place of `step`
+    deadline: int = 0  # in instructions
+    budget: int = 0  # what is left to the deadline
+    quantum: int = 0  # loads and stores that are left in this run
+    accesses: int = 0  # those made so far
+    probe_at: int = 0
+    idle_calls: int = 0
+    idle_call_limit: int = 0
 
-    def __init__(self, processor: Executor, stack: Region) -> None:
-        self.processor = processor
-        self.space = processor.space
-        self.stack = stack
-        self.stack_span = stack.private_span()
-        self.platform = NO_PLATFORM
-        self.x = [0] * 32
-        self.pc = self.next_pc = 0
-        self.lowest_sp = 0  # kept only where coverage is counted
-        self.actor: Actor
-        self.tracker: Tracker | None = None
-        self.trap: Trap | None = None
-        self.poll: Poll | None = None
-        self.stop: Stop = PREEMPTED
-        self.call_record: CallRecord | None = None
-        self.probe: Callable[[], Stop | None] | None = None
-        self.stepper: Callable[[Hart], Any] | None = None  # a debugger's, in place of `step`
-        self.deadline = self.budget = 0  # instructions: the budget is what is left to the deadline
-        self.quantum = self.accesses = 0  # loads and stores: left in this run, and made so far
-        self.probe_at = self.idle_calls = self.idle_call_limit = 0
+    def __post_init__(self) -> None:
+        self.space = self.processor.space
+        self.stack_span = self.stack.private_span()
 
     @property
     def retired(self) -> int:
