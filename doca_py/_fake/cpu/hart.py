@@ -15,6 +15,7 @@ from doca_py._fake.cpu.memory.region import Region, Span
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.cpu.platform import PREEMPTED, TRAPPED, Counter, Platform, Poll, Stop
+from doca_py._program.types.ctype import CType
 
 Entry = Callable[["Hart", int], int]
 """Runs from a pc. It returns the next one, or -1 once it has set `stop` and `next_pc`."""
@@ -127,7 +128,7 @@ class Hart:
         entry: int,
         actor: Actor,
         arguments: Sequence[int | bytes] = (),
-        types: Sequence[abi.CType] | None = None,
+        types: Sequence[CType] | None = None,
     ) -> None:
         """Begin an activation. Raises Trap if the arguments alone overflow the stack."""
         self.x = x = [0] * 32

@@ -7,18 +7,11 @@ from typing import Protocol
 
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap
+from doca_py._program.types.ctype import CType
 
 MASK = (1 << 64) - 1
 RA, SP, FP, A0 = 1, 2, 8, 10
 _ARGUMENT_REGISTERS = 8
-
-
-class CType(Protocol):
-    @property
-    def size(self) -> int: ...
-
-    @property
-    def alignment(self) -> int: ...
 
 
 class Machine(Protocol):

@@ -51,7 +51,6 @@ class Actor:
 
     def __init__(self, name: object) -> None:
         self.name = name
-        self.notes: dict[Any, Any] = {}  # what the checks remember about this actor
 
     def release(self, point: SyncPoint) -> None:
         """All that this actor did so far happens before whoever acquires `point` from now on."""
