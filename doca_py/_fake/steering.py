@@ -133,23 +133,22 @@ def _match_bits(data: bytes) -> int:
 
 
 class SteeringCalls(HostCalls):
-    def mlx5dv_dr_domain_create(self, ctx: Handle, type: int) -> Handle:
-        return SteeringDomain(VerbsContext.of(ctx), type)
+    mlx5dv_dr_domain_destroy = SteeringDomain.method("destroy")
+    mlx5dv_dr_table_destroy = Table.method("destroy")
+    mlx5dv_dr_matcher_destroy = Matcher.method("destroy")
+    mlx5dv_dr_rule_destroy = SteeringRule.method("destroy")
+    mlx5dv_dr_action_destroy = Action.method("destroy")
 
-    def mlx5dv_dr_domain_destroy(self, domain: Handle) -> None:
-        SteeringDomain.of(domain).destroy()
+    def mlx5dv_dr_domain_create(self, ctx: VerbsContext, type: int) -> Handle:
+        return SteeringDomain(ctx, type)
 
-    def mlx5dv_dr_domain_sync(self, domain: Handle, flags: int) -> None:
+    def mlx5dv_dr_domain_sync(self, domain: SteeringDomain, flags: int) -> None:
         """Rules take effect at once here."""
-        SteeringDomain.of(domain)
 
     def mlx5dv_dr_table_create(self, domain: Handle, level: int) -> Handle:
         if level:
             SteeringDomain.of(domain).require_software_steering()
         return Table(SteeringDomain.of(domain), level)
-
-    def mlx5dv_dr_table_destroy(self, table: Handle) -> None:
-        Table.of(table).destroy()
 
     def mlx5dv_dr_matcher_create(
         self, table: Handle, priority: int, match_criteria_enable: int, mask: bytes
@@ -159,28 +158,19 @@ class SteeringCalls(HostCalls):
         require(is_modelled, "ENOTSUP", "the fake matches only the fields of the outer headers")
         return Matcher(Table.of(table), priority, bits if match_criteria_enable else 0)
 
-    def mlx5dv_dr_matcher_destroy(self, matcher: Handle) -> None:
-        Matcher.of(matcher).destroy()
-
     def mlx5dv_dr_rule_create(
-        self, matcher: Handle, value: bytes, actions: Sequence[Handle]
+        self, matcher: Matcher, value: bytes, actions: Sequence[Handle]
     ) -> Handle:
-        return SteeringRule(Matcher.of(matcher), _match_bits(value), list(map(Action.of, actions)))
+        return SteeringRule(matcher, _match_bits(value), list(map(Action.of, actions)))
 
-    def mlx5dv_dr_rule_destroy(self, rule: Handle) -> None:
-        SteeringRule.of(rule).destroy()
-
-    def mlx5dv_dr_action_create_dest_devx_tir(self, devx_obj: Handle) -> Handle:
-        tir = Tir.of(devx_obj)
+    def mlx5dv_dr_action_create_dest_devx_tir(self, tir: Tir) -> Handle:
         return Action(self._card, Verdict("queue", tir.queue), tir)
 
-    def mlx5dv_dr_action_create_dest_table(self, table: Handle) -> Handle:
-        target = Table.of(table)
-        require(target.level, "EINVAL", "a root table cannot be a destination")
-        return Action(self._card, Verdict("table", target.flows), target)
+    def mlx5dv_dr_action_create_dest_table(self, table: Table) -> Handle:
+        require(table.level, "EINVAL", "a root table cannot be a destination")
+        return Action(self._card, Verdict("table", table.flows), table)
 
-    def mlx5dv_dr_action_create_dest_vport(self, domain: Handle, vport: int) -> Handle:
-        switch = SteeringDomain.of(domain)
+    def mlx5dv_dr_action_create_dest_vport(self, switch: SteeringDomain, vport: int) -> Handle:
         require(switch.type == _SWITCH, "ENOTSUP", "a vport needs an FDB domain")
         switch.require_software_steering()
         return Action(self._card, Verdict("wire" if vport == WIRE_VPORT else "vport"), switch)
@@ -193,6 +183,3 @@ class SteeringCalls(HostCalls):
 
     def mlx5dv_dr_action_create_tag(self, tag_value: int) -> Handle:
         return Action(self._card, None, tag=tag_value & 0xFF_FFFF)
-
-    def mlx5dv_dr_action_destroy(self, action: Handle) -> None:
-        Action.of(action).destroy()

@@ -7,7 +7,7 @@ from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.buf import Buf
 from doca_py._fake.doca.core.ctx import Ctx, Task, TaskCallback, TaskPool
-from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.devices import Device, DeviceInfo, always_supported
 from doca_py._fake.doca.core.mmap import RemoteMmap
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.scheduler import Event, cancel
@@ -85,57 +85,40 @@ class MemcpyTask(Task):
 
 
 class DmaCalls(HostCalls):
-    def doca_dma_cap_task_memcpy_is_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)
+    doca_dma_cap_task_memcpy_is_supported = always_supported
+    doca_dma_cap_get_max_num_tasks = Dma.getter("card.profile.max_queue_size")
+    doca_dma_task_memcpy_set_src = MemcpyTask.setter("source")
+    doca_dma_task_memcpy_get_src = MemcpyTask.getter("source")
+    doca_dma_task_memcpy_set_dst = MemcpyTask.setter("target")
+    doca_dma_task_memcpy_get_dst = MemcpyTask.getter("target")
 
-    def doca_dma_cap_get_max_num_tasks(self, dma: Handle) -> int:
-        return Dma.of(dma).card.profile.max_queue_size
-
-    def doca_dma_cap_task_memcpy_get_max_buf_list_len(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
+    def doca_dma_cap_task_memcpy_get_max_buf_list_len(self, devinfo: DeviceInfo) -> int:
         return _MAX_LIST_LENGTH
 
-    def doca_dma_cap_task_memcpy_get_max_buf_size(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
+    def doca_dma_cap_task_memcpy_get_max_buf_size(self, devinfo: DeviceInfo) -> int:
         return _MAX_SIZE
 
-    def doca_dma_create(self, dev: Handle) -> Handle:
-        return Dma(Device.of(dev))
+    def doca_dma_create(self, dev: Device) -> Handle:
+        return Dma(dev)
 
-    def doca_dma_destroy(self, dma: Handle) -> None:
-        Dma.of(dma).require_not_started("IN_USE")
+    def doca_dma_destroy(self, dma: Dma) -> None:
+        dma.require_not_started("IN_USE")
         dma.destroy()
 
-    def doca_dma_as_ctx(self, dma: Handle) -> Handle:
-        return Dma.of(dma)
+    def doca_dma_as_ctx(self, dma: Dma) -> Handle:
+        return dma
 
     def doca_dma_task_memcpy_set_conf(
-        self,
-        dma: Handle,
-        task_completion_cb: TaskCallback | None,
-        task_error_cb: TaskCallback | None,
-        num_memcpy_tasks: int,
+        self, dma: Handle, done: TaskCallback | None, failed: TaskCallback | None, size: int
     ) -> None:
         target = Dma.idle(dma)
-        require_range("the number of tasks", num_memcpy_tasks, 1, self._card.profile.max_queue_size)
-        target.pool = TaskPool(task_completion_cb, task_error_cb, num_memcpy_tasks)
+        require_range("the number of tasks", size, 1, self._card.profile.max_queue_size)
+        target.pool = TaskPool(done, failed, size)
 
     def doca_dma_task_memcpy_alloc_init(
-        self, dma: Handle, src: Handle, dst: Handle, user_data: int
+        self, dma: Dma, src: Handle, dst: Handle, user_data: int
     ) -> Handle:
-        return MemcpyTask(Dma.of(dma), src, dst, user_data)
+        return MemcpyTask(dma, src, dst, user_data)
 
-    def doca_dma_task_memcpy_as_task(self, task: Handle) -> Handle:
-        return MemcpyTask.of(task)
-
-    def doca_dma_task_memcpy_set_src(self, task: Handle, src: Handle) -> None:
-        MemcpyTask.of(task).source = src
-
-    def doca_dma_task_memcpy_get_src(self, task: Handle) -> Handle:
-        return MemcpyTask.of(task).source
-
-    def doca_dma_task_memcpy_set_dst(self, task: Handle, dst: Handle) -> None:
-        MemcpyTask.of(task).target = dst
-
-    def doca_dma_task_memcpy_get_dst(self, task: Handle) -> Handle:
-        return MemcpyTask.of(task).target
+    def doca_dma_task_memcpy_as_task(self, task: MemcpyTask) -> Handle:
+        return task

@@ -132,17 +132,16 @@ def heap_address(owner: FlexioProcess, attributes: Attributes, name: str, size: 
 
 
 class CqCalls(HostCalls):
+    flexio_cq_get_cq_num = Cq.getter("queue_number")
+
     def flexio_cq_create(
-        self, process: Handle, ibv_ctx: Handle, fattr: Attributes | None
+        self, process: FlexioProcess, ibv_ctx: Handle, fattr: Attributes | None
     ) -> Handle:
-        return Cq(FlexioProcess.of(process), given(fattr))
+        return Cq(process, given(fattr))
 
     def flexio_cq_destroy(self, cq: Handle) -> None:
         if cq is not None:
             Cq.of(cq).destroy()
-
-    def flexio_cq_get_cq_num(self, cq: Handle) -> int:
-        return Cq.of(cq).queue_number
 
 
 @device_call

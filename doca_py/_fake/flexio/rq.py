@@ -45,20 +45,17 @@ class Rq(PortQueue):
 
 
 class RqCalls(HostCalls):
+    flexio_rq_get_wq_num = Rq.getter("queue_number")
+    flexio_rq_get_tir = Rq.getter("tir")
+
     def flexio_rq_create(
-        self, process: Handle, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
+        self, process: FlexioProcess, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
     ) -> Handle:
-        return Rq(FlexioProcess.of(process), ibv_ctx, cq_num, given(fattr))
+        return Rq(process, ibv_ctx, cq_num, given(fattr))
 
     def flexio_rq_destroy(self, flexio_rq: Handle) -> None:
         if flexio_rq is not None:
             Rq.of(flexio_rq).destroy()
 
-    def flexio_rq_get_wq_num(self, rq: Handle) -> int:
-        return Rq.of(rq).queue_number
-
-    def flexio_rq_get_tir(self, rq: Handle) -> Handle:
-        return Rq.of(rq).tir
-
-    def flexio_rq_set_err_state(self, rq: Handle) -> None:
-        Rq.of(rq).queue.stop("was put into the error state")
+    def flexio_rq_set_err_state(self, rq: Rq) -> None:
+        rq.queue.stop("was put into the error state")

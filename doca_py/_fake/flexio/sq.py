@@ -33,17 +33,16 @@ class Sq(PortQueue):
 
 
 class SqCalls(HostCalls):
+    flexio_sq_get_wq_num = Sq.getter("queue_number")
+
     def flexio_sq_create(
-        self, process: Handle, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
+        self, process: FlexioProcess, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
     ) -> Handle:
-        return Sq(FlexioProcess.of(process), ibv_ctx, cq_num, given(fattr))
+        return Sq(process, ibv_ctx, cq_num, given(fattr))
 
     def flexio_sq_destroy(self, flexio_sq: Handle) -> None:
         if flexio_sq is not None:
             Sq.of(flexio_sq).destroy()
-
-    def flexio_sq_get_wq_num(self, sq: Handle) -> int:
-        return Sq.of(sq).queue_number
 
 
 @device_call

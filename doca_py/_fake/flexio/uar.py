@@ -41,34 +41,28 @@ def uar_with_id(owner: FlexioProcess, attributes: Attributes) -> Uar:
 
 
 class UarCalls(HostCalls):
-    def flexio_uar_create(self, process: Handle) -> Handle:
-        return Uar(FlexioProcess.of(process))
+    flexio_uar_get_id = Uar.getter("number")
+    flexio_outbox_get_uar = Outbox.getter("uar")
+    flexio_outbox_get_id = Outbox.getter("number")
+
+    def flexio_uar_create(self, process: FlexioProcess) -> Handle:
+        return Uar(process)
 
     def flexio_uar_destroy(self, uar: Handle) -> None:
         if uar is not None:
             require(not Uar.of(uar).is_default, "BAD_STATE", f"{uar} belongs to {uar.owner}")
             uar.destroy()
 
-    def flexio_process_get_uar(self, process: Handle) -> Handle:
-        owner = FlexioProcess.of(process)
+    def flexio_process_get_uar(self, owner: FlexioProcess) -> Handle:
         owner.uar = owner.uar or Uar(owner, is_default=True)
         return owner.uar
 
-    def flexio_uar_get_id(self, uar: Handle) -> int:
-        return Uar.of(uar).number
-
-    def flexio_outbox_create(self, process: Handle, fattr: Attributes | None) -> Handle:
-        return Outbox(FlexioProcess.of(process), Uar.of(given(fattr).get("uar")))
+    def flexio_outbox_create(self, process: FlexioProcess, fattr: Attributes | None) -> Handle:
+        return Outbox(process, Uar.of(given(fattr).get("uar")))
 
     def flexio_outbox_destroy(self, outbox: Handle) -> None:
         if outbox is not None:
             Outbox.of(outbox).destroy()
-
-    def flexio_outbox_get_uar(self, outbox: Handle) -> Handle:
-        return Outbox.of(outbox).uar
-
-    def flexio_outbox_get_id(self, outbox: Handle) -> int:
-        return Outbox.of(outbox).number
 
 
 @device_call

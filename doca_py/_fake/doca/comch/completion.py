@@ -118,62 +118,53 @@ class ConsumerCompletion(Member):
 
 
 class ConsumerCompletionCalls(HostCalls):
+    doca_comch_consumer_completion_get_max_num_recv = ConsumerCompletion.getter("size")
+    doca_comch_consumer_completion_get_imm_data_len = ConsumerCompletion.getter("max_message")
+    doca_comch_consumer_completion_start = ConsumerCompletion.method("start")
+    doca_comch_consumer_completion_stop = ConsumerCompletion.method("stop")
+    doca_comch_consumer_completion_get_dpa_handle = ConsumerCompletion.method("handle")
+
     def doca_comch_consumer_completion_create(self) -> Handle:
         return ConsumerCompletion(self._card)
 
     def doca_comch_consumer_completion_set_dpa_thread(
-        self, consumer_comp: Handle, dpa_thread: Handle
+        self, comp: Handle, dpa_thread: Handle
     ) -> None:
-        completion = ConsumerCompletion.idle(consumer_comp)
+        completion = ConsumerCompletion.idle(comp)
         completion.thread = completion.attach(DpaThread.of(dpa_thread), completion.thread)
 
     def doca_comch_consumer_completion_set_max_num_recv(
-        self, consumer_comp: Handle, max_num_recv: int
+        self, comp: Handle, max_num_recv: int
     ) -> None:
-        completion, card = ConsumerCompletion.idle(consumer_comp), self._card
+        completion, card = ConsumerCompletion.idle(comp), self._card
         limit = _LARGEST_IN_2_10 if card.release == (2, 10) else card.profile.max_queue_size
         require_range("the number of messages", max_num_recv, 1, limit)
         completion.size = 1 << (max_num_recv - 1).bit_length()
 
-    def doca_comch_consumer_completion_get_max_num_recv(self, consumer_comp: Handle) -> int:
-        return ConsumerCompletion.of(consumer_comp).size
-
     def doca_comch_consumer_completion_set_max_num_consumers(
-        self, consumer_comp: Handle, max_num_consumers: int
+        self, comp: Handle, max_num_consumers: int
     ) -> None:
-        completion = ConsumerCompletion.idle(consumer_comp)
+        completion = ConsumerCompletion.idle(comp)
         limit = 1 if self._card.release == (2, 10) else 0xFFFF_FFFF
         require_range("the number of consumers", max_num_consumers, 1, limit)
         completion.max_consumers = max_num_consumers
 
-    def doca_comch_consumer_completion_get_max_num_consumers(self, consumer_comp: Handle) -> int:
-        return ConsumerCompletion.of(consumer_comp).max_consumers
+    def doca_comch_consumer_completion_get_max_num_consumers(self, comp: ConsumerCompletion) -> int:
+        return comp.max_consumers
 
     def doca_comch_consumer_completion_set_imm_data_len(
-        self, consumer_comp: Handle, imm_data_len: int
+        self, comp: Handle, imm_data_len: int
     ) -> None:
-        completion = ConsumerCompletion.idle(consumer_comp)
+        completion = ConsumerCompletion.idle(comp)
         require_range("the length", imm_data_len, 1, self._card.profile.comch_max_message)
         completion.max_message = imm_data_len
 
-    def doca_comch_consumer_completion_get_imm_data_len(self, consumer_comp: Handle) -> int:
-        return ConsumerCompletion.of(consumer_comp).max_message
-
-    def doca_comch_consumer_completion_start(self, consumer_comp: Handle) -> None:
-        ConsumerCompletion.of(consumer_comp).start()
-
-    def doca_comch_consumer_completion_stop(self, consumer_comp: Handle) -> None:
-        ConsumerCompletion.of(consumer_comp).stop()
-
-    def doca_comch_consumer_completion_destroy(self, consumer_comp: Handle) -> None:
-        completion = ConsumerCompletion.idle(consumer_comp)
+    def doca_comch_consumer_completion_destroy(self, comp: Handle) -> None:
+        completion = ConsumerCompletion.idle(comp)
         # The library counts only the consumers that are started, and those have stopped by now.
         for consumer in list(completion.dependents):
             consumer.stop_depending_on(completion)
         completion.destroy()
-
-    def doca_comch_consumer_completion_get_dpa_handle(self, consumer_comp: Handle) -> int:
-        return ConsumerCompletion.of(consumer_comp).handle()
 
 
 def _element(caller: Activation, handle: int) -> Message:

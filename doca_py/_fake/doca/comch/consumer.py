@@ -175,28 +175,23 @@ class ReceiveTask(Task):
 
 
 class ConsumerCalls(HostCalls):
-    def doca_comch_msgq_consumer_create(self, msgq: Handle) -> Handle:
-        return Consumer(MessageQueue.of(msgq))
+    doca_comch_consumer_destroy = Consumer.method("destroy")
+    doca_comch_consumer_get_id = Consumer.getter("id")
+    doca_comch_consumer_get_dpa_handle = Consumer.method("dpa_handle")
+    doca_comch_consumer_get_imm_data_len = Consumer.getter("max_message")
+    doca_comch_consumer_task_post_recv_get_imm_data = ReceiveTask.getter("data")
+    doca_comch_consumer_task_post_recv_get_producer_id = ReceiveTask.getter("producer_id")
 
-    def doca_comch_consumer_destroy(self, consumer: Handle) -> None:
-        Consumer.of(consumer).destroy()
+    def doca_comch_msgq_consumer_create(self, msgq: MessageQueue) -> Handle:
+        return Consumer(msgq)
 
-    def doca_comch_consumer_as_ctx(self, consumer: Handle) -> Handle:
-        return Consumer.of(consumer)
-
-    def doca_comch_consumer_get_id(self, consumer: Handle) -> int:
-        return Consumer.of(consumer).id
-
-    def doca_comch_consumer_get_dpa_handle(self, consumer: Handle) -> int:
-        return Consumer.of(consumer).dpa_handle()
+    def doca_comch_consumer_as_ctx(self, consumer: Consumer) -> Handle:
+        return consumer
 
     def doca_comch_consumer_set_imm_data_len(self, consumer: Handle, imm_data_len: int) -> None:
         target = Consumer.idle(consumer)
         require_range("the length", imm_data_len, 0, self._card.profile.comch_max_message)
         target.max_message = imm_data_len
-
-    def doca_comch_consumer_get_imm_data_len(self, consumer: Handle) -> int:
-        return Consumer.of(consumer).max_message
 
     def doca_comch_consumer_set_dev_max_num_recv(self, consumer: Handle, dev_num_recv: int) -> None:
         Consumer.idle(consumer).set_size(dev_num_recv)
@@ -210,35 +205,23 @@ class ConsumerCalls(HostCalls):
         target.completion = target.attach(completion, target.completion)
 
     def doca_comch_consumer_task_post_recv_set_conf(
-        self,
-        consumer: Handle,
-        task_completion_cb: TaskCallback | None,
-        task_error_cb: TaskCallback | None,
-        num_post_recv_tasks: int,
+        self, consumer: Handle, done: TaskCallback | None, failed: TaskCallback | None, size: int
     ) -> None:
-        Consumer.idle(consumer).set_pool(task_completion_cb, task_error_cb, num_post_recv_tasks)
+        Consumer.idle(consumer).set_pool(done, failed, size)
 
     def doca_comch_consumer_task_post_recv_alloc_init(
-        self, consumer: Handle, buf: Handle
+        self, consumer: Consumer, buf: Handle
     ) -> Handle:
-        target = Consumer.of(consumer)
-        return ReceiveTask(target, target.task_pool(buf))
+        return ReceiveTask(consumer, consumer.task_pool(buf))
 
-    def doca_comch_consumer_task_post_recv_as_task(self, task: Handle) -> Handle:
-        return ReceiveTask.of(task)
+    def doca_comch_consumer_task_post_recv_as_task(self, task: ReceiveTask) -> Handle:
+        return task
 
-    def doca_comch_consumer_task_post_recv_get_buf(self, task: Handle) -> Handle:
-        ReceiveTask.of(task)
+    def doca_comch_consumer_task_post_recv_get_buf(self, task: ReceiveTask) -> Handle:
         return None
 
-    def doca_comch_consumer_task_post_recv_get_imm_data(self, task: Handle) -> bytes:
-        return ReceiveTask.of(task).data
-
-    def doca_comch_consumer_task_post_recv_get_imm_data_len(self, task: Handle) -> int:
-        return len(ReceiveTask.of(task).data)
-
-    def doca_comch_consumer_task_post_recv_get_producer_id(self, task: Handle) -> int:
-        return ReceiveTask.of(task).producer_id
+    def doca_comch_consumer_task_post_recv_get_imm_data_len(self, task: ReceiveTask) -> int:
+        return len(task.data)
 
 
 @device_call

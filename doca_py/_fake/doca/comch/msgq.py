@@ -13,7 +13,7 @@ from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.ctx import RUNNING, Ctx, TaskCallback, TaskPool
-from doca_py._fake.doca.core.devices import Device, DeviceInfo
+from doca_py._fake.doca.core.devices import Device, DeviceInfo, always_supported
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.hw.resource import Part
 
@@ -138,44 +138,37 @@ class End(Ctx):
 
 
 class MessageQueueCalls(HostCalls):
-    def doca_comch_msgq_create(self, dev: Handle) -> Handle:
-        return MessageQueue(Device.of(dev))
+    doca_comch_msgq_start = MessageQueue.method("start")
+    doca_comch_msgq_stop = MessageQueue.method("stop")
+    doca_comch_consumer_cap_is_supported = always_supported
+    doca_comch_producer_cap_is_supported = always_supported
 
-    def doca_comch_msgq_set_dpa_consumer(self, msgq: Handle, dpa: Handle) -> None:
-        MessageQueue.of(msgq).place_on_dpa("consumer", Context.of(dpa))
+    def doca_comch_msgq_create(self, dev: Device) -> Handle:
+        return MessageQueue(dev)
 
-    def doca_comch_msgq_set_dpa_producer(self, msgq: Handle, dpa: Handle) -> None:
-        MessageQueue.of(msgq).place_on_dpa("producer", Context.of(dpa))
+    def doca_comch_msgq_set_dpa_consumer(self, msgq: MessageQueue, dpa: Context) -> None:
+        msgq.place_on_dpa("consumer", dpa)
 
-    def doca_comch_msgq_set_max_num_consumers(self, msgq: Handle, max_num_consumers: int) -> None:
-        MessageQueue.of(msgq).set_limit("consumer", max_num_consumers)
+    def doca_comch_msgq_set_dpa_producer(self, msgq: MessageQueue, dpa: Context) -> None:
+        msgq.place_on_dpa("producer", dpa)
 
-    def doca_comch_msgq_set_max_num_producers(self, msgq: Handle, max_num_producers: int) -> None:
-        MessageQueue.of(msgq).set_limit("producer", max_num_producers)
+    def doca_comch_msgq_set_max_num_consumers(self, msgq: MessageQueue, count: int) -> None:
+        msgq.set_limit("consumer", count)
 
-    def doca_comch_msgq_start(self, msgq: Handle) -> None:
-        MessageQueue.of(msgq).start()
+    def doca_comch_msgq_set_max_num_producers(self, msgq: MessageQueue, count: int) -> None:
+        msgq.set_limit("producer", count)
 
-    def doca_comch_msgq_stop(self, msgq: Handle) -> None:
-        MessageQueue.of(msgq).stop()
+    def doca_comch_msgq_destroy(self, msgq: MessageQueue) -> None:
+        msgq.destroy("IN_USE")
 
-    def doca_comch_msgq_destroy(self, msgq: Handle) -> None:
-        MessageQueue.of(msgq).destroy("IN_USE")
+    def doca_comch_consumer_cap_get_max_imm_data_len(self, devinfo: DeviceInfo) -> int:
+        return devinfo.card.profile.comch_max_message
 
-    def doca_comch_consumer_cap_is_supported(self, devinfo: Handle) -> None:
-        DeviceInfo.of(devinfo)
-
-    def doca_comch_consumer_cap_get_max_imm_data_len(self, devinfo: Handle) -> int:
-        return DeviceInfo.of(devinfo).card.profile.comch_max_message
-
-    def doca_comch_consumer_cap_get_max_consumers(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
+    def doca_comch_consumer_cap_get_max_consumers(self, devinfo: DeviceInfo) -> int:
         return _MOST_ENDS
 
-    def doca_comch_consumer_cap_get_max_num_tasks(self, devinfo: Handle) -> int:
-        DeviceInfo.of(devinfo)
+    def doca_comch_consumer_cap_get_max_num_tasks(self, devinfo: DeviceInfo) -> int:
         return _MOST_TASKS
 
-    doca_comch_producer_cap_is_supported = doca_comch_consumer_cap_is_supported
     doca_comch_producer_cap_get_max_producers = doca_comch_consumer_cap_get_max_consumers
     doca_comch_producer_cap_get_max_num_tasks = doca_comch_consumer_cap_get_max_num_tasks

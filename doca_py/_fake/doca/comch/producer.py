@@ -186,20 +186,18 @@ class SendTask(Task):
 
 
 class ProducerCalls(HostCalls):
-    def doca_comch_msgq_producer_create(self, msgq: Handle) -> Handle:
-        return Producer(MessageQueue.of(msgq))
+    doca_comch_producer_destroy = Producer.method("destroy")
+    doca_comch_producer_get_id = Producer.getter("id")
+    doca_comch_producer_get_dpa_handle = Producer.method("dpa_handle")
+    doca_comch_producer_task_send_set_consumer_id = SendTask.setter("consumer_id")
+    doca_comch_producer_task_send_get_consumer_id = SendTask.getter("consumer_id")
+    doca_comch_producer_task_send_set_imm_data = SendTask.setter("data")
 
-    def doca_comch_producer_destroy(self, producer: Handle) -> None:
-        Producer.of(producer).destroy()
+    def doca_comch_msgq_producer_create(self, msgq: MessageQueue) -> Handle:
+        return Producer(msgq)
 
-    def doca_comch_producer_as_ctx(self, producer: Handle) -> Handle:
-        return Producer.of(producer)
-
-    def doca_comch_producer_get_id(self, producer: Handle) -> int:
-        return Producer.of(producer).id
-
-    def doca_comch_producer_get_dpa_handle(self, producer: Handle) -> int:
-        return Producer.of(producer).dpa_handle()
+    def doca_comch_producer_as_ctx(self, producer: Producer) -> Handle:
+        return producer
 
     def doca_comch_producer_set_dev_max_num_send(self, producer: Handle, dev_num_send: int) -> None:
         Producer.idle(producer).set_size(dev_num_send)
@@ -209,43 +207,28 @@ class ProducerCalls(HostCalls):
         target.completion = target.attach(Completion.of(dpa_comp), target.completion)
 
     def doca_comch_producer_task_send_set_conf(
-        self,
-        producer: Handle,
-        task_completion_cb: TaskCallback | None,
-        task_error_cb: TaskCallback | None,
-        num_send_tasks: int,
+        self, producer: Handle, done: TaskCallback | None, failed: TaskCallback | None, size: int
     ) -> None:
-        Producer.idle(producer).set_pool(task_completion_cb, task_error_cb, num_send_tasks)
+        Producer.idle(producer).set_pool(done, failed, size)
 
     def doca_comch_producer_task_send_alloc_init(
-        self, producer: Handle, buf: Handle, imm_data: bytes, consumer_id: int
+        self, producer: Producer, buf: Handle, imm_data: bytes, consumer_id: int
     ) -> Handle:
-        target = Producer.of(producer)
-        task = SendTask(target, target.task_pool(buf))
+        task = SendTask(producer, producer.task_pool(buf))
         task.data, task.consumer_id = imm_data, consumer_id
         return task
 
-    def doca_comch_producer_task_send_as_task(self, task: Handle) -> Handle:
-        return SendTask.of(task)
+    def doca_comch_producer_task_send_as_task(self, task: SendTask) -> Handle:
+        return task
 
-    def doca_comch_producer_task_send_get_buf(self, task: Handle) -> Handle:
-        SendTask.of(task)
+    def doca_comch_producer_task_send_get_buf(self, task: SendTask) -> Handle:
         return None
 
-    def doca_comch_producer_task_send_set_consumer_id(self, task: Handle, consumer_id: int) -> None:
-        SendTask.of(task).consumer_id = consumer_id
+    def doca_comch_producer_task_send_get_imm_data(self, task: SendTask) -> bytes:
+        return bytes(task.data or b"")
 
-    def doca_comch_producer_task_send_get_consumer_id(self, task: Handle) -> int:
-        return SendTask.of(task).consumer_id
-
-    def doca_comch_producer_task_send_set_imm_data(self, task: Handle, imm_data: bytes) -> None:
-        SendTask.of(task).data = imm_data
-
-    def doca_comch_producer_task_send_get_imm_data(self, task: Handle) -> bytes:
-        return bytes(SendTask.of(task).data or b"")
-
-    def doca_comch_producer_task_send_get_imm_data_len(self, task: Handle) -> int:
-        return len(SendTask.of(task).data or b"")
+    def doca_comch_producer_task_send_get_imm_data_len(self, task: SendTask) -> int:
+        return len(task.data or b"")
 
 
 @device_call

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Container
 from typing import Any, ClassVar
 
@@ -124,68 +123,52 @@ class Changes(Settings):
 def _accessors(kind: type[Settings]) -> dict[str, Callable[..., Any]]:
     """A method for each setter and getter that is declared for this kind."""
 
-    def method(verb: str, field: str, declared: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*args: Any, **keywords: Any) -> Any:
-            if keywords:
-                args = inspect.signature(declared).bind(*args, **keywords).args
-            settings = kind.of(args[1])
-            return settings[field] if verb == "get" else settings.set(field, *args[2:])
+    def method(accessor: str) -> Callable[..., Any]:
+        verb, _, field = accessor.partition("_")
+        if verb == "get":
+            return lambda driver, handle: kind.of(handle)[field]
+        return lambda driver, handle, *value: kind.of(handle).set(field, *value)
 
-        return call
-
-    return {
-        name: method(name[len(kind.PREFIX) :][:3], name[len(kind.PREFIX) + 4 :], declared)
-        for name, declared in vars(Driver).items()
-        if name.startswith((f"{kind.PREFIX}set_", f"{kind.PREFIX}get_"))
-    }
+    names = (n for n in vars(Driver) if n.startswith((f"{kind.PREFIX}set_", f"{kind.PREFIX}get_")))
+    return {name: method(name.removeprefix(kind.PREFIX)) for name in names}
 
 
 class AttributeCalls(HostCalls):
+    doca_verbs_device_attr_free = DeviceLimits.method("destroy")
+    doca_verbs_ah_attr_destroy = Address.method("destroy")
+    doca_verbs_qp_init_attr_destroy = PairSettings.method("destroy")
+    doca_verbs_qp_attr_destroy = Changes.method("destroy")
+    doca_verbs_srq_init_attr_destroy = SharedSettings.method("destroy")
+
     for _kind in (DeviceLimits, Address, SharedSettings, PairSettings, Changes):
         vars().update(_accessors(_kind))
 
-    def doca_verbs_query_device(self, context: Handle) -> Handle:
-        limits = DeviceLimits(VerbsContext.of(context).card)
+    def doca_verbs_query_device(self, context: VerbsContext) -> Handle:
+        limits = DeviceLimits(context.card)
         limits.values.update(_LIMITS)
         return limits
 
-    def doca_verbs_device_attr_free(self, verbs_device_attr: Handle) -> None:
-        DeviceLimits.of(verbs_device_attr).destroy()
-
     def doca_verbs_device_attr_get_is_dpa_external_datapath_supported(
-        self, verbs_device_attr: Handle
+        self, limits: DeviceLimits
     ) -> None:
-        DeviceLimits.of(verbs_device_attr)
+        """Every fake device supports it."""
 
     def doca_verbs_device_attr_get_is_qp_type_supported(
-        self, verbs_device_attr: Handle, qp_type: int
+        self, limits: DeviceLimits, qp_type: int
     ) -> None:
-        DeviceLimits.of(verbs_device_attr)
         require_reliable(qp_type)
 
-    def doca_verbs_ah_attr_create(self, verbs_context: Handle) -> Handle:
-        return Address(VerbsContext.of(verbs_context).card, verbs_context)
-
-    def doca_verbs_ah_attr_destroy(self, verbs_ah_attr: Handle) -> None:
-        Address.of(verbs_ah_attr).destroy()
+    def doca_verbs_ah_attr_create(self, verbs_context: VerbsContext) -> Handle:
+        return Address(verbs_context.card, verbs_context)
 
     def doca_verbs_qp_init_attr_create(self) -> Handle:
         return PairSettings(self._card)
 
-    def doca_verbs_qp_init_attr_destroy(self, verbs_qp_init_attr: Handle) -> None:
-        PairSettings.of(verbs_qp_init_attr).destroy()
-
     def doca_verbs_qp_attr_create(self) -> Handle:
         return Changes(self._card)
 
-    def doca_verbs_qp_attr_destroy(self, verbs_qp_attr: Handle) -> None:
-        Changes.of(verbs_qp_attr).destroy()
-
     def doca_verbs_srq_init_attr_create(self) -> Handle:
         return SharedSettings(self._card)
-
-    def doca_verbs_srq_init_attr_destroy(self, verbs_srq_init_attr: Handle) -> None:
-        SharedSettings.of(verbs_srq_init_attr).destroy()
 
 
 def require_reliable(qp_type: int) -> None:

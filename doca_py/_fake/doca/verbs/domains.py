@@ -59,41 +59,33 @@ def _open_device(domain: ibverbs.Domain, parent: HostObject) -> Device:
 
 
 class DomainCalls(HostCalls):
-    def doca_rdma_bridge_get_dev_pd(self, dev: Handle) -> Handle:
-        return domain_of(Device.of(dev))
+    doca_verbs_context_destroy = VerbsContext.method("destroy")
+    doca_verbs_pd_destroy = VerbsDomain.method("destroy")
+    doca_verbs_bridge_get_ibv_ctx = VerbsContext.getter("ibv")
+    doca_verbs_bridge_verbs_pd_get_ibv_pd = VerbsDomain.getter("ibv")
+
+    def doca_rdma_bridge_get_dev_pd(self, dev: Device) -> Handle:
+        return domain_of(dev)
 
     def doca_rdma_bridge_open_dev_from_pd(self, pd: Handle) -> Handle:
         return _open_device(ibverbs.Domain.of(pd), pd)
 
-    def doca_rdma_bridge_get_buf_mkey(self, buf: Handle, dev: Handle) -> int:
-        mmap = Buf.of(buf).mmap
-        mmap.require_device(Device.of(dev))
+    def doca_rdma_bridge_get_buf_mkey(self, buf: Buf, dev: Device) -> int:
+        mmap = buf.mmap
+        mmap.require_device(dev)
         return mmap.card.handles.export(mmap, mmap.process)
 
-    def doca_verbs_context_create(self, devinfo: Handle, flags: int) -> Handle:
-        info = DeviceInfo.of(devinfo)
+    def doca_verbs_context_create(self, info: DeviceInfo, flags: int) -> Handle:
         return VerbsContext(_open(info.card, info.function), flags)
 
-    def doca_verbs_context_destroy(self, verbs_context: Handle) -> None:
-        VerbsContext.of(verbs_context).destroy()
+    def doca_verbs_pd_create(self, verbs_context: VerbsContext) -> Handle:
+        return VerbsDomain(ibverbs.Domain(verbs_context.ibv), verbs_context)
 
-    def doca_verbs_pd_create(self, verbs_context: Handle) -> Handle:
-        return VerbsDomain(ibverbs.Domain(VerbsContext.of(verbs_context).ibv), verbs_context)
-
-    def doca_verbs_pd_destroy(self, verbs_pd: Handle) -> None:
-        VerbsDomain.of(verbs_pd).destroy()
-
-    def doca_verbs_pd_as_doca_dev(self, verbs_pd: Handle) -> Handle:
-        return _open_device(VerbsDomain.of(verbs_pd).ibv, verbs_pd)
-
-    def doca_verbs_bridge_get_ibv_ctx(self, verbs_context: Handle) -> Handle:
-        return VerbsContext.of(verbs_context).ibv
+    def doca_verbs_pd_as_doca_dev(self, verbs_pd: VerbsDomain) -> Handle:
+        return _open_device(verbs_pd.ibv, verbs_pd)
 
     def doca_verbs_bridge_verbs_context_import(self, ibv_ctx: Handle, flags: int) -> Handle:
         return VerbsContext(ibverbs.VerbsContext.of(ibv_ctx), flags)
-
-    def doca_verbs_bridge_verbs_pd_get_ibv_pd(self, verbs_pd: Handle) -> Handle:
-        return VerbsDomain.of(verbs_pd).ibv
 
     def doca_verbs_bridge_verbs_pd_import(self, pd: Handle) -> Handle:
         return VerbsDomain(ibverbs.Domain.of(pd))

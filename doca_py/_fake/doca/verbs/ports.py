@@ -6,7 +6,7 @@ import os
 from weakref import WeakKeyDictionary
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.interface import Attributes, Handle
+from doca_py._driver.interface import Attributes
 from doca_py._fake.abi.functions import FUNCTIONS, NetworkFunction
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import require_range
@@ -29,14 +29,12 @@ def gid_of(card: Card, function: NetworkFunction) -> bytes:
 
 
 class PortCalls(HostCalls):
-    def ibv_query_gid(self, context: Handle, port_num: int, index: int) -> bytes:
-        verbs = VerbsContext.of(context)
+    def ibv_query_gid(self, verbs: VerbsContext, port_num: int, index: int) -> bytes:
         require_range("the port", port_num, 1, 1)
         require_range("the GID index", index, 0, GID_COUNT - 1)
         return gid_of(verbs.card, verbs.function)
 
-    def ibv_query_port(self, context: Handle, port_num: int) -> Attributes:
-        VerbsContext.of(context)
+    def ibv_query_port(self, context: VerbsContext, port_num: int) -> Attributes:
         require_range("the port", port_num, 1, 1)
         return {
             "state": CONSTANTS["IBV_PORT_ACTIVE"],

@@ -178,25 +178,19 @@ def _retry_delay(code: int) -> float:
 
 
 class PairCalls(HostCalls):
-    def doca_verbs_qp_create(self, verbs_context: Handle, verbs_qp_init_attr: Handle) -> Handle:
-        return VerbsPair(VerbsContext.of(verbs_context), PairSettings.of(verbs_qp_init_attr))
+    doca_verbs_qp_destroy = VerbsPair.method("destroy")
+    doca_verbs_qp_get_qpn = VerbsPair.getter("wire_number")
 
-    def doca_verbs_qp_destroy(self, verbs_qp: Handle) -> None:
-        VerbsPair.of(verbs_qp).destroy()
+    def doca_verbs_qp_create(self, verbs: VerbsContext, settings: PairSettings) -> Handle:
+        return VerbsPair(verbs, settings)
 
-    def doca_verbs_qp_get_dpa_handle(self, verbs_qp: Handle, dpa_ctx: Handle) -> int:
-        return VerbsPair.of(verbs_qp).handle_in(Context.of(dpa_ctx))
+    def doca_verbs_qp_get_dpa_handle(self, qp: VerbsPair, dpa_ctx: Context) -> int:
+        return qp.handle_in(dpa_ctx)
 
-    def doca_verbs_qp_get_qpn(self, verbs_qp: Handle) -> int:
-        return VerbsPair.of(verbs_qp).wire_number
+    def doca_verbs_qp_modify(self, qp: VerbsPair, changes: Changes, attr_mask: int) -> None:
+        qp.modify(changes, attr_mask)
 
-    def doca_verbs_qp_modify(self, verbs_qp: Handle, verbs_qp_attr: Handle, attr_mask: int) -> None:
-        VerbsPair.of(verbs_qp).modify(Changes.of(verbs_qp_attr), attr_mask)
-
-    def doca_verbs_qp_query(
-        self, verbs_qp: Handle, verbs_qp_attr: Handle, verbs_qp_init_attr: Handle
-    ) -> int:
-        qp = VerbsPair.of(verbs_qp)
-        PairSettings.of(verbs_qp_init_attr).values.update(qp.settings)
-        Changes.of(verbs_qp_attr).set("current_state", _STATES.index(qp.pair.state))
+    def doca_verbs_qp_query(self, qp: VerbsPair, changes: Handle, settings: PairSettings) -> int:
+        settings.values.update(qp.settings)
+        Changes.of(changes).set("current_state", _STATES.index(qp.pair.state))
         return _BITS["CURRENT_STATE"]

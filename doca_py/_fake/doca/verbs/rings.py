@@ -31,17 +31,16 @@ class Uar(HostObject):
 
 
 class RingCalls(HostCalls):
+    doca_uar_destroy = Uar.method("destroy")
+
     def doca_umem_dpa_create(
-        self, dpa: Handle, address: int, size: int, access_flags: int
+        self, dpa: Context, address: int, size: int, access_flags: int
     ) -> Handle:
-        return Umem(Context.of(dpa), address, size)
+        return Umem(dpa, address, size)
 
-    def doca_umem_destroy(self, umem_obj: Handle) -> None:
+    def doca_umem_destroy(self, umem_obj: Umem) -> None:
         """NVIDIA's sample does this before it destroys the queue pair, so that is allowed."""
-        Umem.of(umem_obj).destroy()
+        umem_obj.destroy()
 
-    def doca_uar_dpa_create(self, dpa: Handle) -> Handle:
-        return Uar(Context.of(dpa))
-
-    def doca_uar_destroy(self, uar: Handle) -> None:
-        Uar.of(uar).destroy()
+    def doca_uar_dpa_create(self, dpa: Context) -> Handle:
+        return Uar(dpa)

@@ -63,17 +63,16 @@ class SharedQueue(VerbsQueue):
 
 
 class SharedQueueCalls(HostCalls):
-    def doca_verbs_srq_create(self, verbs_context: Handle, verbs_srq_init_attr: Handle) -> Handle:
-        return SharedQueue(VerbsContext.of(verbs_context), SharedSettings.of(verbs_srq_init_attr))
+    doca_verbs_srq_get_srqn = SharedQueue.getter("wire_number")
 
-    def doca_verbs_srq_destroy(self, verbs_srq: Handle) -> None:
-        SharedQueue.of(verbs_srq).destroy("IN_USE")
+    def doca_verbs_srq_create(self, verbs: VerbsContext, settings: SharedSettings) -> Handle:
+        return SharedQueue(verbs, settings)
 
-    def doca_verbs_srq_get_dpa_handle(self, verbs_srq: Handle, dpa_ctx: Handle) -> int:
-        return SharedQueue.of(verbs_srq).handle_in(Context.of(dpa_ctx))
+    def doca_verbs_srq_destroy(self, srq: SharedQueue) -> None:
+        srq.destroy("IN_USE")
 
-    def doca_verbs_srq_get_srqn(self, verbs_srq: Handle) -> int:
-        return SharedQueue.of(verbs_srq).wire_number
+    def doca_verbs_srq_get_dpa_handle(self, srq: SharedQueue, dpa_ctx: Context) -> int:
+        return srq.handle_in(dpa_ctx)
 
-    def doca_verbs_srq_query(self, verbs_srq: Handle, verbs_srq_init_attr: Handle) -> None:
-        SharedSettings.of(verbs_srq_init_attr).values.update(SharedQueue.of(verbs_srq).values)
+    def doca_verbs_srq_query(self, srq: Handle, settings: SharedSettings) -> None:
+        settings.values.update(SharedQueue.of(srq).values)
