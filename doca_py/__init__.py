@@ -11,18 +11,17 @@ _EXPORTS = {
     "_core.buffer": "DeviceBuffer",
     "_core.counts": "Hotspot Hotspots StackUse",
     "_core.debug": "Debug",
+    "_core.discovery": "DeviceInfo Limits",
     "_core.future": "DeviceFuture",
     "_core.host_memory": "host_array",
-    "_core.info": "DeviceInfo Limits",
     "_core.loaded": "LoadedProgram",
     "_device": "Device",
     "_dpa.context": "Context",
     "_dpa.messages": "MessageCompletion QueueFromDpa QueueToDpa",
-    "_dpa.mmap": "Access Mmap PciExport",
+    "_dpa.mmap": "Access Mmap PciExport RemoteMmap",
     "_dpa.queues": "AsyncOps Completion",
     "_dpa.rdma": "Connection Rdma",
-    "_dpa.remote": "RemoteMmap RemoteSyncEvent",
-    "_dpa.sync_event": "SyncEvent",
+    "_dpa.sync_event": "RemoteSyncEvent SyncEvent",
     "_dpa.tables": "BufferArray HashTable",
     "_dpa.thread": "Notification Thread ThreadGroup",
     "_dpa.verbs": "QueuePair SharedReceiveQueue",
@@ -58,10 +57,10 @@ if TYPE_CHECKING:
     from doca_py._core.counts import Hotspots as Hotspots
     from doca_py._core.counts import StackUse as StackUse
     from doca_py._core.debug import Debug as Debug
+    from doca_py._core.discovery import DeviceInfo as DeviceInfo
+    from doca_py._core.discovery import Limits as Limits
     from doca_py._core.future import DeviceFuture as DeviceFuture
     from doca_py._core.host_memory import host_array as host_array
-    from doca_py._core.info import DeviceInfo as DeviceInfo
-    from doca_py._core.info import Limits as Limits
     from doca_py._core.loaded import LoadedProgram as LoadedProgram
     from doca_py._device import Device as Device
     from doca_py._dpa.context import Context as Context
@@ -71,12 +70,12 @@ if TYPE_CHECKING:
     from doca_py._dpa.mmap import Access as Access
     from doca_py._dpa.mmap import Mmap as Mmap
     from doca_py._dpa.mmap import PciExport as PciExport
+    from doca_py._dpa.mmap import RemoteMmap as RemoteMmap
     from doca_py._dpa.queues import AsyncOps as AsyncOps
     from doca_py._dpa.queues import Completion as Completion
     from doca_py._dpa.rdma import Connection as Connection
     from doca_py._dpa.rdma import Rdma as Rdma
-    from doca_py._dpa.remote import RemoteMmap as RemoteMmap
-    from doca_py._dpa.remote import RemoteSyncEvent as RemoteSyncEvent
+    from doca_py._dpa.sync_event import RemoteSyncEvent as RemoteSyncEvent
     from doca_py._dpa.sync_event import SyncEvent as SyncEvent
     from doca_py._dpa.tables import BufferArray as BufferArray
     from doca_py._dpa.tables import HashTable as HashTable

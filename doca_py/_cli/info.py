@@ -9,7 +9,7 @@ from rich.table import Table
 
 from doca_py._choice import Backend
 from doca_py._cli.common import backend_option, console
-from doca_py._core.info import DeviceInfo, as_dict
+from doca_py._core.discovery import DeviceInfo, as_dict
 from doca_py._open import devices
 
 _REPORT_VERSION = 1

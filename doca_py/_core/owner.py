@@ -332,6 +332,31 @@ class Child(Resource):
         return sibling
 
 
+class Handled(Child, DeviceValue):
+    """An object that device code knows by a handle, for which it stands as an argument or field."""
+
+    _handle = 0
+
+    @property
+    def handle(self) -> int:
+        """The integer by which device code knows this object."""
+        self._check_open()
+        return self._handle
+
+    def _summary(self) -> str:
+        return f"with handle {self._handle:#x}"
+
+    def _device_value(self) -> int:
+        return self.handle
+
+
+class Identified(Handled):
+    """A FlexIO object, whose handle is a plain 32-bit id."""
+
+    _c_type = "uint32_t"
+    _c_size = 4
+
+
 def device_integer(value: Any, what: str) -> int:
     """An integer, or the one that an object stands for, as a `uint64_t`."""
     if isinstance(value, DeviceValue):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import doca_py as dp
 from doca_py._core import arguments, discovery
-from doca_py._core.info import Limits, read_limits
+from doca_py._core.discovery import Limits, read_limits
 from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource, Stage
 from doca_py._dpa.event_watcher import EventWatcher

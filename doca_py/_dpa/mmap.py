@@ -8,8 +8,8 @@ from typing import Any
 import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
-from doca_py._core.handled import Handled
 from doca_py._core.host_memory import registrable
+from doca_py._core.owner import Handled
 from doca_py._core.resource import Resource, Stage
 from doca_py._driver.interface import Driver
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
@@ -98,6 +98,29 @@ class Mmap(Handled):
 
     def _summary(self) -> str:
         return f"of {self._nbytes} bytes at {self._address:#x}"
+
+
+class RemoteMmap(Mmap):
+    """Another process's memory. Its `address` is that process's, as device calls take it.
+
+    Only RDMA reaches that of `Mmap.export`. That of `PciExport.export` is used like a local mmap.
+    Its `access` is this side's, and says nothing of what the peer allows.
+    """
+
+    def __init__(self, context: dp.Context, exported: bytes) -> None:
+        Handled.__init__(self, context)
+        exported = arguments.blob(exported, "the exported mmap")
+        self._access = Access.LOCAL_READ_ONLY
+        driver = self._driver
+        with self._creating(context), context._device._lock:
+            raw = self._raw = driver.doca_mmap_create_from_export(None, exported, context._dev)
+            self._own(raw, "doca_mmap_destroy")
+            self._address, self._nbytes = driver.doca_mmap_get_memrange(raw)
+            self._handle = driver.doca_mmap_dev_get_dpa_handle(raw, context._dev)
+
+    def export(self) -> bytes:
+        """Refused: only its owner can export an mmap."""
+        raise ArgumentValueError("an imported mmap cannot be exported again")
 
 
 class PciExport(Resource):

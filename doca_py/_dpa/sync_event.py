@@ -11,7 +11,7 @@ from typing import Any, Literal, cast
 
 import doca_py as dp
 from doca_py._core import arguments
-from doca_py._core.handled import Handled
+from doca_py._core.owner import Handled
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentValueError, DocaError, Error, WaitTimeout
 
@@ -260,3 +260,18 @@ class SyncEvent(Handled):
     def _destroy(self) -> None:
         with self._counter_lock:
             self._driver.doca_sync_event_destroy(self._raw)
+
+
+class RemoteSyncEvent(Handled):
+    """A peer's sync event, for `doca_dpa_dev_rdma_signal_set` and `_add`."""
+
+    _c_type = "doca_dpa_dev_sync_event_remote_net_t"
+
+    def __init__(self, context: dp.Context, exported: bytes) -> None:
+        super().__init__(context)
+        exported = arguments.blob(exported, "the exported sync event")
+        driver = self._driver
+        with self._creating(context), context._device._lock:
+            raw = driver.doca_sync_event_remote_net_create_from_export(context._dev, exported)
+            self._raw = self._own(raw, "doca_sync_event_remote_net_destroy")
+            self._handle = driver.doca_sync_event_remote_net_get_dpa_handle(raw, context._raw)

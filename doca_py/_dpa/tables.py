@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import doca_py as dp
 from doca_py._core import arguments
-from doca_py._core.handled import Handled
+from doca_py._core.owner import Handled
 from doca_py._core.resource import Stage
 from doca_py._dpa.mmap import Mmap
 from doca_py._dpa.queues import MAX_QUEUE_SIZE

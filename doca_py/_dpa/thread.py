@@ -6,8 +6,7 @@ from typing import Any
 
 import doca_py as dp
 from doca_py._core import arguments
-from doca_py._core.handled import Handled
-from doca_py._core.owner import Child, device_integer
+from doca_py._core.owner import Child, Handled, device_integer
 from doca_py._core.resource import Stage
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, StateError
 

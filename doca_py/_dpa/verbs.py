@@ -10,8 +10,7 @@ from typing import Any, Literal, get_args
 
 import doca_py as dp
 from doca_py._core import arguments
-from doca_py._core.handled import Handled
-from doca_py._core.owner import Child
+from doca_py._core.owner import Child, Handled
 from doca_py._core.resource import Stage
 from doca_py._dpa.mmap import FULL_ACCESS, Access, checked_access
 from doca_py._dpa.queues import MAX_QUEUE_SIZE, Completion

@@ -6,8 +6,7 @@ from typing import Any
 
 import doca_py as dp
 from doca_py._core import arguments
-from doca_py._core.handled import Identified
-from doca_py._core.owner import device_integer
+from doca_py._core.owner import Identified, device_integer
 from doca_py._core.resource import Stage
 
 

@@ -6,7 +6,7 @@ import logging
 
 import doca_py as dp
 from doca_py._core import arguments
-from doca_py._core.handled import Identified
+from doca_py._core.owner import Identified
 
 _BUFFER_BYTES = 1 << 16
 _LEVELS = (

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
-from doca_py._core.handled import Identified
-from doca_py._core.owner import Child
+from doca_py._core.owner import Child, Identified
 from doca_py._core.resource import Resource, Stage
 from doca_py._driver.interface import Attributes, Handle
 from doca_py._errors import ArgumentTypeError, ArgumentValueError

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import doca_py as dp
-from doca_py._core.handled import Identified
 from doca_py._core.host_memory import registrable
+from doca_py._core.owner import Identified
 from doca_py._core.resource import Stage
 from doca_py._values import address_of
 

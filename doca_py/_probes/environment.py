@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from doca_py._core.card_lock import card_lock
-from doca_py._core.info import as_dict
+from doca_py._core.discovery import as_dict
 from doca_py._device import Device
 from doca_py._driver.declarations import functions
 from doca_py._native.ffi.module import load_module

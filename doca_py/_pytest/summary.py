@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from doca_py._core.counts import Hotspots, StackUse
-from doca_py._core.info import DeviceInfo
+from doca_py._core.discovery import DeviceInfo
 from doca_py._device import Device
 
 DeviceRecord = dict[str, str]

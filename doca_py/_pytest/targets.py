@@ -11,7 +11,7 @@ import pytest
 
 from doca_py import _open
 from doca_py._choice import Backend, open_runtime
-from doca_py._core.info import DeviceInfo
+from doca_py._core.discovery import DeviceInfo
 from doca_py._errors import Error
 from doca_py._pytest import markers
 from doca_py._pytest.markers import SHARED_FIXTURES, Target

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 import doca_py as dp
-from doca_py._core.info import read_limits
+from doca_py._core.discovery import read_limits
 from doca_py._driver.interface import Handle
 from doca_py._probes.context import KILLS_CONTEXT, WEDGES_CARD, ProbeContext, probe
 from doca_py._probes.remote_kernels import Worker
