@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -71,9 +72,6 @@ class EmptyCopy(Operation):
     """A copy of no bytes. DOCA would give it no completion, so it is never posted."""
 
     kind = "copy"
-
-    def advance(self) -> bool:
-        return True
 
 
 class PostedCopy(Operation):
@@ -177,24 +175,20 @@ class BlockingCopy(WorkerOperation):
         self._kept.release()
 
     def _copy(self, destination: Side, source: Side) -> None:
-        target, data = destination.memory, source.memory
+        context, target, data = self.queue.context, destination.memory, source.memory
+
+        def transfer(move: Callable[[int, memoryview], None], at: int, view: memoryview) -> None:
+            context._blocking(lambda: move(at, view), "a heap copy", None)
+
         if isinstance(target, memoryview) and isinstance(data, memoryview):
             target[:] = data
         elif isinstance(target, memoryview):
-            self._read(source.address, target)
+            transfer(context._heap_read, source.address, target)
         elif isinstance(data, memoryview):
-            self._write(destination.address, data)
+            transfer(context._heap_write, destination.address, data)
         else:
             bounce = memoryview(bytearray(min(source.nbytes, _BOUNCE_BUFFER_SIZE)))
             for offset in range(0, source.nbytes, _BOUNCE_BUFFER_SIZE):
                 piece = bounce[: source.nbytes - offset]
-                self._read(source.address + offset, piece)
-                self._write(destination.address + offset, piece)
-
-    def _read(self, address: int, target: memoryview) -> None:
-        context = self.queue.context
-        context._blocking(lambda: context._heap_read(address, target), "a heap copy", None)
-
-    def _write(self, address: int, data: memoryview) -> None:
-        context = self.queue.context
-        context._blocking(lambda: context._heap_write(address, data), "a heap copy", None)
+                transfer(context._heap_read, source.address + offset, piece)
+                transfer(context._heap_write, destination.address + offset, piece)

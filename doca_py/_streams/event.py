@@ -122,9 +122,6 @@ class Record(Operation):
         event._last_recorded[waiting.caller()] = self._round
         event._recorders[self._round] = self.queue
 
-    def advance(self) -> bool:
-        return True
-
     def end(self) -> None:
         event = self._event
         if self.failure is not None:

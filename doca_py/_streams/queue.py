@@ -80,7 +80,7 @@ class Operation:
 
     def advance(self) -> bool:
         """Start it or poll it, at the head of the queue. Returns whether it has ended."""
-        raise NotImplementedError
+        return True
 
     def waits_for(self) -> list[Operation]:
         """What has to end before this can."""
@@ -118,15 +118,10 @@ class StreamQueue:
     def __len__(self) -> int:
         return len(self.operations) + len(self.detached)
 
-    @property
-    def head(self) -> Operation | None:
-        with self.scheduler.queue_lock:
-            return self.operations[0] if self.operations else None
-
     def front(self) -> list[Operation]:
         """The head as a list, which is empty if the queue is."""
-        head = self.head
-        return [] if head is None else [head]
+        with self.scheduler.queue_lock:
+            return [self.operations[0]] if self.operations else []
 
     def append(self, operation: Operation) -> None:
         operation.on_enqueue()

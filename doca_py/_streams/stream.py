@@ -51,12 +51,7 @@ class Stream(Child):
     _stage = Stage.STREAM
 
     def __init__(
-        self,
-        context: dp.Context,
-        name: str | None = None,
-        chunk_size: int = 128 * 1024,
-        depth: int = 1024,
-        method: str = "auto",
+        self, context: dp.Context, name: str | None, chunk_size: int, depth: int, method: str
     ) -> None:
         super().__init__(context)
         if name is not None:
@@ -288,7 +283,7 @@ class Stream(Child):
         # If a wait for the head has timed out already, do not wait the whole timeout again.
         with suppress(Error):
             if (stuck := queue.timed_out_at) is not None:
-                wait(lambda: queue.head is not stuck or self._is_drained(), _RETRY_TIMEOUT)
+                wait(lambda: stuck not in queue.front() or self._is_drained(), _RETRY_TIMEOUT)
             interrupted = sys.exc_info()[0] is KeyboardInterrupt
             wait(self._is_drained, STOP_TIMEOUT if interrupted else math.inf)
 

@@ -109,7 +109,7 @@ def _explain(error: WaitTimeout, awaited: list[Operation]) -> None:
     places = []
     for operation in blockers(awaited)[:_MAX_PLACES]:
         queue = operation.queue
-        if operation is queue.head:
+        if operation in queue.front():
             queue.timed_out_at = operation
         places.append(f"\n  {queue.name} is at: {operation.describe()}")
     summary, newline, rest = str(error).partition("\n")
