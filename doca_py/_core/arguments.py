@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import operator
+from bisect import bisect_left
 from collections.abc import Collection
 from typing import Any, TypeVar
 
@@ -58,3 +60,9 @@ def blob(value: object, what: str) -> bytes:
     if not value:
         raise ArgumentValueError(f"{what} is empty")
     return bytes(value)
+
+
+def log_level(level: Any, what: str, names: tuple[str, str, str, str, str]) -> str:
+    """An SDK's name for a `logging` level. `names` run from DEBUG to ERROR, and then to none."""
+    levels = logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR
+    return names[bisect_left(levels, integer(level, what, 0, UINT32_MAX))]

@@ -21,12 +21,7 @@ from doca_py._values import DeviceValue
 if TYPE_CHECKING:
     from doca_py._driver.interface import Handle
 
-_LOG_LEVELS = (
-    (logging.DEBUG, "DEBUG"),
-    (logging.INFO, "INFO"),
-    (logging.WARNING, "WARNING"),
-    (logging.ERROR, "ERROR"),
-)
+_LOG_LEVELS = "DEBUG", "INFO", "WARNING", "ERROR", "DISABLE"
 
 
 class Context(Owner, DeviceValue):
@@ -352,5 +347,4 @@ def _log_level_name(level: int | None) -> str:
     if level is None:
         debugging = logging.getLogger(DEVICE_LOGGER).isEnabledFor(logging.DEBUG)
         return "DEBUG" if debugging else "INFO"
-    level = arguments.integer(level, "log_level", 0, arguments.UINT32_MAX)
-    return next((name for threshold, name in _LOG_LEVELS if level <= threshold), "DISABLE")
+    return arguments.log_level(level, "log_level", _LOG_LEVELS)

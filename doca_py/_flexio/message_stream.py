@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-import logging
-
 import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.owner import Identified
 
 _BUFFER_BYTES = 1 << 16
-_LEVELS = (
-    (logging.DEBUG, "DEBUG"),
-    (logging.INFO, "INFO"),
-    (logging.WARNING, "WARN"),
-    (logging.ERROR, "ERROR"),
-)
+_LEVELS = "DEBUG", "INFO", "WARN", "ERROR", "NO_PRINT"
 
 
 class MessageStream(Identified):
@@ -48,8 +41,7 @@ class MessageStream(Identified):
             self._driver.flexio_msg_stream_level_set(self._raw, device_level)
 
     def _device_level(self, level: int) -> int:
-        level = arguments.integer(level, "level", 0, arguments.UINT32_MAX)
-        name = next((name for highest, name in _LEVELS if level <= highest), "NO_PRINT")
+        name = arguments.log_level(level, "level", _LEVELS)
         return self._driver.constant(f"FLEXIO_MSG_DEV_{name}")
 
     def _summary(self) -> str:
