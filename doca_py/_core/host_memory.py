@@ -74,14 +74,14 @@ def element_type(kind: Any) -> np.dtype[Any]:
     return dtype
 
 
-def registrable(buffer: Any, what: str) -> tuple[memoryview, int]:
+def registrable(buffer: Any) -> tuple[memoryview, int]:
     """The memory to register for a host buffer, and the buffer's own size.
 
     A whole `host_array` comes with the rest of its last line, which nothing else uses.
     """
-    view = byte_view(buffer, what)
+    view = byte_view(buffer, "the buffer")
     if not view.nbytes:
-        raise ArgumentValueError(f"{what} is empty, so there is nothing to register")
+        raise ArgumentValueError("the buffer is empty, so there is nothing to register")
     memory = buffer
     while getattr(memory, "base", None) is not None:
         memory = memory.base

@@ -160,11 +160,8 @@ class Owner(Resource):
         (value,) = signature.check((arg,))
         return function, int(value) & arguments.UINT64_MAX
 
-    def _has_bundled_kernels(self) -> bool:
-        return "doca_py_notify" in self._loaded.interface.kernels
-
     def _require_bundled_kernels(self, feature: str) -> None:
-        if not self._has_bundled_kernels():
+        if "doca_py_notify" not in self._loaded.interface.kernels:
             raise BackendError(
                 f"{feature} needs doca_py's bundled kernels, which this archive was built without; "
                 "build the program from its sources with dp.Program(...)"

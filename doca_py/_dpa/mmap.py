@@ -60,7 +60,7 @@ class Mmap(Handled):
             supports = [self._sibling(buffer, DeviceBuffer, "the buffer")._whole]
             self._address, self._nbytes = buffer.address, buffer.nbytes
         else:
-            memory, self._nbytes = registrable(buffer, "the buffer")
+            memory, self._nbytes = registrable(buffer)
             self._address = address_of(memory)
         self._access = _choose_access(access, read_only=memory is not None and memory.readonly)
         driver = self._driver
@@ -132,7 +132,7 @@ class PciExport(Resource):
         super().__init__(device._runtime, device._lock)
         if isinstance(buffer, DeviceBuffer):
             raise ArgumentTypeError("only host memory can be exported over PCI, not the DPA's heap")
-        memory, self._nbytes = registrable(buffer, "the buffer")
+        memory, self._nbytes = registrable(buffer)
         self._address = address_of(memory)
         if access is None:
             writing = Access.LOCAL_READ_WRITE | Access.PCI_READ_WRITE

@@ -21,7 +21,7 @@ class Window(Identified):
 
     def __init__(self, process: dp.Process, buffer: Any) -> None:
         super().__init__(process)
-        memory, self._nbytes = registrable(buffer, "the buffer")
+        memory, self._nbytes = registrable(buffer)
         self._address = address_of(memory)
         driver = self._driver
         access = 0 if memory.readonly else driver.constant("IBV_ACCESS_LOCAL_WRITE")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol
 
-from doca_py._errors import ArgumentTypeError, ArgumentValueError, UnknownNameError
+from doca_py._errors import ArgumentValueError, UnknownNameError
 from doca_py._program.types.ctype import Record
 from doca_py._program.types.signature import Signature
 from doca_py._program.types.structs import Struct, struct_class
@@ -38,7 +38,6 @@ class ProgramInterface(NamedTuple):
     macros: tuple[SourceMacros, ...] = ()
 
     def kernel(self, name: str) -> Signature:
-        _require_text("kernel", name)
         if name in self.kernels:
             return self.kernels[name]
         if is_bundled(name) and not any(map(is_bundled, self.kernels)):
@@ -50,7 +49,6 @@ class ProgramInterface(NamedTuple):
         raise self._unknown("kernel", name, self.kernels, hint)
 
     def struct(self, name: str) -> type[Struct]:
-        _require_text("struct", name)
         for spelling in (" ".join(name.split()), f"struct {name}", f"union {name}"):
             if records := self.records.get(spelling):
                 if len(records) > 1:
@@ -59,7 +57,6 @@ class ProgramInterface(NamedTuple):
         raise self._unknown("struct", name, self.records, "A struct goes by its tag or typedef.")
 
     def constant(self, name: str) -> int:
-        _require_text("constant", name)
         values = self.constants.get(name) or self._macro_values(name)
         if not values:
             known = [*self.constants, *(n for source in self.macros for n in source.own_names())]
@@ -107,11 +104,6 @@ class ProgramInterface(NamedTuple):
 
 def _bare(name: str) -> str:
     return name.rpartition(" ")[2]
-
-
-def _require_text(what: str, name: object) -> None:
-    if not isinstance(name, str):
-        raise ArgumentTypeError(f"a {what}'s name must be a str, not {type(name).__name__}")
 
 
 def _ambiguous(name: str, meanings: Iterable[str]) -> ArgumentValueError:

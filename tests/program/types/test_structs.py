@@ -63,8 +63,12 @@ def test_unknown_names_list_the_users_own(types):
         types.struct("undefined")
     with pytest.raises(dp.Error, match=r"it has BLACK, DEEP, GREEN, MACRO, RED, WIDE\..*#define"):
         types.constant("MISSING")
-    with pytest.raises(TypeError, match="must be a str"):
-        types.kernel([])
+
+
+@pytest.mark.parametrize("method", ["rpc", "struct", "constant"])
+def test_a_name_must_be_text(method):
+    with dp.open("fake") as device, pytest.raises(TypeError, match="must be a str"):
+        getattr(device.context(), method)([])
 
 
 def test_repr(shape):
