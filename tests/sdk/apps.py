@@ -6,7 +6,7 @@ import threading
 import zlib
 
 from doca_py._fake.capi.bridge.caller import Misuse
-from doca_py._program.rv64.image import Image
+from doca_py._program.rv64.clang import image_from_elf
 
 
 class _App(ctypes.Structure):
@@ -86,6 +86,6 @@ class Apps:
                 manifest = pickle.loads(zlib.decompress(packed))
                 if "nv-dpa-bf3" not in manifest["targets"]:
                     raise Misuse(f"{name} was not built for this card, a BlueField-3")
-                image = Image.from_elf(manifest["elf"], manifest["attributes"])
+                image = image_from_elf(manifest["elf"], manifest["attributes"])
                 self._loaded[name] = self._runtime.load_image(image, name), manifest
             return self._loaded[name]

@@ -9,9 +9,9 @@ import zlib
 from pathlib import Path
 
 from doca_py._errors import BuildError
+from doca_py._program.rv64.clang import image_from_elf
 from doca_py._program.rv64.compiler import find_compiler
 from doca_py._program.rv64.compiling import compile_objects
-from doca_py._program.rv64.image import Image
 from doca_py._program.rv64.linking import link
 from tests.sdk import facts, host_stubs
 from tests.sdk.kernel_types import read_kernels
@@ -46,7 +46,7 @@ def build(installation, options):
     except BuildError as error:
         sys.exit(error.output or str(error))
     sys.stderr.writelines(f"{text}\n" for text in warnings)
-    image = Image.from_elf(elf, options["attributes"])
+    image = image_from_elf(elf, options["attributes"])
     _check_imports(installation, image.imports.values(), libraries)
     kernels = read_kernels(elf, image.functions)
     padded = not RELEASES[installation.variant.release].varied

@@ -11,7 +11,7 @@ from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from doca_py._program.dwarf.interface import read_interface
-from doca_py._program.rv64.contents import Contents, Segment, Symbol
+from doca_py._program.rv64.image import Image, Segment, Symbol
 from doca_py._program.rv64.volatiles import STAMP_SECTION
 from doca_py._program.types.interface import ProgramInterface
 
@@ -61,9 +61,9 @@ def read_symbols(file: ELFFile) -> list[ElfSymbol]:
     return symbols
 
 
-def read_contents(
+def read_image(
     elf: bytes, bundled: ProgramInterface | None = None, skipped_units: Container[str] = ()
-) -> Contents:
+) -> Image:
     """Parse an executable. `bundled` stands in for `skipped_units`, which are parsed already."""
     file = ELFFile(BytesIO(elf))
     raw = [symbol for symbol in read_symbols(file) if symbol.section]
@@ -81,7 +81,7 @@ def read_contents(
     symbols.sort(key=lambda symbol: symbol.address)
     is_stamped = file.get_section_by_name(STAMP_SECTION) is not None
     listed = _instructions(file, ".atomics"), _instructions(file, ".volatile"), is_stamped
-    return Contents(elf, interface, segments, functions, tuple(symbols), imports, *listed)
+    return Image(elf, interface, segments, functions, tuple(symbols), imports, *listed)
 
 
 def _instructions(file: ELFFile, name: str) -> frozenset[int]:

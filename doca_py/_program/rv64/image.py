@@ -2,56 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from doca_py._program.building import cache
 from doca_py._program.building.attributes import DEFAULT_ATTRIBUTES
 from doca_py._program.building.inputs import Attributes
 from doca_py._program.building.reuse import reuse
 from doca_py._program.dwarf.source_map import Frame, SourceMap, span_at, user_frame
-from doca_py._program.rv64.contents import Contents
+from doca_py._program.types.interface import ProgramInterface
 
 if TYPE_CHECKING:
     from doca_py._program.dwarf.expression import Global, Local
 
 
+class Segment(NamedTuple):
+    """`size` bytes of memory, of which those past `data` are zero."""
+
+    address: int
+    data: bytes
+    size: int
+    writable: bool
+    executable: bool
+
+
+class Symbol(NamedTuple):
+    """`kind` is "function" or "object"."""
+
+    name: str
+    address: int
+    size: int
+    kind: str
+
+
+@dataclass(eq=False, repr=False)
 class Image:
     """`functions` holds the kernels' addresses, and `imports` the library function of each stub."""
 
+    elf: bytes
+    interface: ProgramInterface
+    segments: tuple[Segment, ...]
+    functions: Mapping[str, int]
+    symbols: tuple[Symbol, ...]
+    imports: Mapping[int, str]
+    atomics: frozenset[int] = frozenset()
+    """The instructions of C's atomic operations, if the compiler listed them."""
+    volatiles: frozenset[int] = frozenset()
+    """Likewise, the `volatile` loads and stores, in a build that asked for them."""
+    lists_all_volatiles: bool = False
+    attributes: Attributes = field(default_factory=lambda: DEFAULT_ATTRIBUTES)
+    attributes_file: str | None = None
     build_plain: Callable[[], Image] | None = None
     """For an image that the checks have instrumented, builds the same program without that."""
 
-    def __init__(
-        self,
-        contents: Contents,
-        attributes: Attributes | None = None,
-        attributes_file: str | None = None,
-    ) -> None:
-        self.elf = contents.elf
-        self.interface = contents.interface
-        self.segments = contents.segments
-        self.functions = contents.functions
-        self.symbols = contents.symbols
-        self.imports = contents.imports
-        self.atomics = contents.atomics
-        self.volatiles = contents.volatiles
-        self.lists_all_volatiles = contents.lists_all_volatiles
-        self.attributes = DEFAULT_ATTRIBUTES if attributes is None else attributes
-        self.attributes_file = attributes_file
-        self.key = cache.key_of(contents.elf)
-
-    @classmethod
-    def from_elf(cls, data: bytes, attributes: Attributes | None = None) -> Image:
-        """An image of an executable that `linking.link` made."""
-
-        def read(_watched: set[str]) -> Contents:
-            from doca_py._program.rv64.elf import read_contents
-
-            return read_contents(data)
-
-        return cls(reuse(("contents", cache.key_of(data)), read), attributes)
+    @cached_property
+    def key(self) -> str:
+        return cache.key_of(self.elf)
 
     def column(self, pc: int) -> int:
         """Within the line of the innermost frame, or 0 if that is not known."""

@@ -10,8 +10,7 @@ from doca_py._program.building.reuse import reuse
 from doca_py._program.rv64.card_limits import check_image
 from doca_py._program.rv64.compiler import Compiler
 from doca_py._program.rv64.compiling import compile_objects, read_macros
-from doca_py._program.rv64.contents import Contents
-from doca_py._program.rv64.elf import read_contents
+from doca_py._program.rv64.elf import read_image
 from doca_py._program.rv64.image import Image
 from doca_py._program.rv64.linking import link
 from doca_py._program.types.interface import ProgramInterface
@@ -26,19 +25,19 @@ class Bundle(NamedTuple):
     warnings: list[str]
 
 
-def build_contents(
+def build_from_sources(
     compiler: Compiler, sources: list[str], flags: list[str], directory: str, watched: set[str]
-) -> tuple[Contents, list[str]]:
+) -> tuple[Image, list[str]]:
     """The executable of these sources and the bundled kernels, and the build's warnings."""
     warnings: list[str] = []
     objects = compile_objects(compiler, sources, flags, directory, watched, warnings)
     bundle = build_bundle(compiler)
     watched |= bundle.watched
     elf = link(compiler, {**objects, **bundle.objects}, warnings, bundled=bundle.objects)
-    contents = read_contents(elf, bundle.interface, skipped_units=bundle.objects)
+    image = read_image(elf, bundle.interface, skipped_units=bundle.objects)
     macros = read_macros(compiler, sources, flags, directory)
-    contents = contents._replace(interface=contents.interface._replace(macros=macros))
-    return contents, [*warnings, *bundle.warnings, *check_image(Image(contents))]
+    image.interface = image.interface._replace(macros=macros)
+    return image, [*warnings, *bundle.warnings, *check_image(image)]
 
 
 def build_bundle(compiler: Compiler) -> Bundle:
@@ -47,7 +46,7 @@ def build_bundle(compiler: Compiler) -> Bundle:
     def build(watched: set[str]) -> Bundle:
         warnings: list[str] = []
         objects = compile_objects(compiler, sources, [], os.sep, watched, warnings)
-        interface = read_contents(link(compiler, objects, warnings)).interface
+        interface = read_image(link(compiler, objects, warnings)).interface
         return Bundle(objects, interface, frozenset(watched), warnings)
 
     return reuse(("bundle", compiler.identity(), sources), build)

@@ -9,8 +9,7 @@ from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.cpu.processor import Processor
 from doca_py._fake.cpu.translate.code import Code
-from doca_py._program.rv64.contents import Contents, Segment
-from doca_py._program.rv64.image import Image
+from doca_py._program.rv64.image import Image, Segment
 
 TEXT = 0x1000_0000
 RET = 0x8067
@@ -55,7 +54,7 @@ def pack(words):
 def code_of_words(words):
     data = pack(words)
     segments = (Segment(TEXT, data, len(data), False, True),)
-    return Code(Image(Contents(data, None, segments, {}, (), {})), stored=False)
+    return Code(Image(data, None, segments, {}, (), {}), stored=False)
 
 
 def new_hart(code, device=None, *, observers=(), hoist=True, jit=False, **options):

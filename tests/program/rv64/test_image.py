@@ -5,8 +5,7 @@ import unicorn
 from unicorn import riscv_const
 
 import doca_py as dp
-from doca_py._program.rv64.clang import build_image
-from doca_py._program.rv64.image import Image
+from doca_py._program.rv64.clang import build_image, image_from_elf
 from tests.program.helpers import link_alone
 
 SOURCE = """\
@@ -52,7 +51,7 @@ def test_a_backtrace_passes_stubs_inlined_calls_and_variable_frames(level):
 
 def test_code_from_our_headers_counts_for_the_users_line(write):
     source = write("k.c", SOURCE)
-    image = Image.from_elf(link_alone([source])[0])
+    image = image_from_elf(link_alone([source])[0])
     assert list(image.interface.kernels) == ["outer"]
     rows = image.line_table()
     assert {file for _, _, file, _ in rows} == {str(source)}

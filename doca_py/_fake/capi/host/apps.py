@@ -12,7 +12,7 @@ from doca_py._fake.abi.app import App
 from doca_py._fake.capi.bridge.caller import Caller, Misuse
 from doca_py._fake.capi.sdk.arguments import lay_out
 from doca_py._fake.hw.function import Function
-from doca_py._program.rv64.image import Image
+from doca_py._program.rv64.clang import image_from_elf
 
 # As in sdk/include/doca_py/app.h.
 _APP = struct.Struct("8Q")
@@ -70,9 +70,9 @@ class LinkedApps:
         name, attributes, plain, checked, end, kernels, count = members
         read, text = self._caller.read, self._caller.read_string
         features = json.loads(text(attributes))
-        build_plain = partial(Image.from_elf, read(plain, checked - plain), features)
+        build_plain = partial(image_from_elf, read(plain, checked - plain), features)
         if self._checked:
-            image = Image.from_elf(read(checked, end - checked), features)
+            image = image_from_elf(read(checked, end - checked), features)
             image.build_plain = build_plain
         else:
             image = build_plain()

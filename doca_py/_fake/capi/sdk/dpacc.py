@@ -20,6 +20,7 @@ from doca_py._program.building.tools import run, work_directory
 from doca_py._program.dpacc.archive import objects_in
 from doca_py._program.dpacc.sdk import STAND_IN, is_stand_in
 from doca_py._program.rv64.card_limits import check_image
+from doca_py._program.rv64.clang import image_from_elf
 from doca_py._program.rv64.compiler import find_compiler
 from doca_py._program.rv64.compiling import compile_objects
 from doca_py._program.rv64.image import Image
@@ -102,7 +103,7 @@ def _dpacc(release: Release) -> None:
     else:
         compiler, libraries = find_compiler(release), dict(_library_objects(options.device_libs))
         elf = link(compiler, objects | libraries, warnings)
-        image = Image.from_elf(elf, _attributes(getattr(options, "dpa_proc_attr", None)))
+        image = image_from_elf(elf, _attributes(getattr(options, "dpa_proc_attr", None)))
         warnings += check_image(image)
         instrumented = _objects(options, release, [*flags_for_all(), "-w"], [])
         checked = link(compiler, instrumented | libraries, [])
