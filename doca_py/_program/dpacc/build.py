@@ -124,7 +124,7 @@ def _make(toolchain: _Toolchain, recipe: Recipe, sources: list[str], watched: se
             app_name, origin = f"doca_py_app_{os.urandom(8).hex()}", "dpacc's output"
             flags = [*recipe.flags(), *sdk_flags]
             watch_sources([*sources, *bundled_sources()], flags, recipe.directory, watched)
-            archive, warnings = _archive(toolchain.dpacc, toolchain, recipe, sources, app_name)
+            archive, warnings = _archive(toolchain, recipe, sources, app_name)
         else:
             app_name, origin = recipe.app_name, str(recipe.archive)
             watched.add(origin)
@@ -138,21 +138,16 @@ def _make(toolchain: _Toolchain, recipe: Recipe, sources: list[str], watched: se
 
 
 def _archive(
-    dpacc: Dpacc, toolchain: _Toolchain, recipe: Recipe, sources: list[str], app: str
+    toolchain: _Toolchain, recipe: Recipe, sources: list[str], app: str
 ) -> tuple[bytes, list[str]]:
     """Run dpacc. If it fails, retry with the kernels' pointer parameters as integers."""
-
-    def attempt(texts: Mapping[str, str | None]) -> tuple[bytes, list[str]]:
-        with work_directory() as work:
-            return _run_dpacc(dpacc, toolchain, work, recipe, texts, app)
-
     try:
-        return attempt(dict.fromkeys(sources))
+        return _run_dpacc(toolchain, recipe, dict.fromkeys(sources), app)
     except BuildError:
         texts = {source: _without_pointers(source) for source in sources}
         if any(texts.values()):
             with suppress(BuildError):  # Only the first error is about the user's own text.
-                return attempt(texts)
+                return _run_dpacc(toolchain, recipe, texts, app)
         raise
 
 
@@ -163,34 +158,32 @@ def _without_pointers(source: str) -> str | None:
 
 
 def _run_dpacc(
-    dpacc: Dpacc,
-    toolchain: _Toolchain,
-    work: Path,
-    recipe: Recipe,
-    sources: Mapping[str, str | None],
-    app: str,
+    toolchain: _Toolchain, recipe: Recipe, sources: Mapping[str, str | None], app: str
 ) -> tuple[bytes, list[str]]:
     """The archive, and dpacc's warnings."""
+    dpacc = toolchain.dpacc
+    assert dpacc is not None
     flags = [*recipe.flags(), *toolchain.include_flags(), *_library_flags(toolchain.packages[0])]
-    stage = Stage(work, flags, recipe.directory)
-    command = [
-        dpacc.path,
-        *(stage.source(path, text) for path, text in sources.items()),
-        *stage.bundled(),
-        *("-o", "device.a"),
-        f"--app-name={app}",
-        f"-hostcc={_host_compiler_name(stage, toolchain.host_compiler)}",
-        f"-hostcc-options={' '.join(sdk.HOST_FLAGS)}",
-        f"--devicecc-options={' '.join([*_DEVICE_FLAGS, *stage.device_options])}",
-        f"-device-libs={' '.join(stage.device_libraries)}",
-        "-flto",
-        *dict.fromkeys(stage.includes),
-        *_attribute_flags(dpacc, work, recipe),
-    ]
-    for targets in _target_flags(dpacc):
-        status, output = run([*command, *targets], work)
-        if not status and (work / "device.a").exists():
-            return (work / "device.a").read_bytes(), warnings_in(stage.unstage(output))
+    with work_directory() as work:
+        stage = Stage(work, flags, recipe.directory)
+        command = [
+            dpacc.path,
+            *(stage.source(path, text) for path, text in sources.items()),
+            *stage.bundled(),
+            *("-o", "device.a"),
+            f"--app-name={app}",
+            f"-hostcc={_host_compiler_name(stage, toolchain.host_compiler)}",
+            f"-hostcc-options={' '.join(sdk.HOST_FLAGS)}",
+            f"--devicecc-options={' '.join([*_DEVICE_FLAGS, *stage.device_options])}",
+            f"-device-libs={' '.join(stage.device_libraries)}",
+            "-flto",
+            *dict.fromkeys(stage.includes),
+            *_attribute_flags(dpacc, work, recipe),
+        ]
+        for targets in _target_flags(dpacc):
+            status, output = run([*command, *targets], work)
+            if not status and (work / "device.a").exists():
+                return (work / "device.a").read_bytes(), warnings_in(stage.unstage(output))
     subject = f"With dpacc {dpacc.version or 'of unknown version'}, the program"
     raise compile_error(Outcome(status, stage.unstage(output)), subject, str(work))
 

@@ -59,11 +59,6 @@ def is_stand_in(include_dir: Path) -> bool:
     return os.path.exists(include_dir / "doca_py" / "app.h")
 
 
-def find_tool(name: str) -> Path | None:
-    found = shutil.which(name, path=prefix() / "doca" / "tools") or shutil.which(name)
-    return Path(found) if found else None
-
-
 def compiler() -> list[str]:
     return shlex.split(os.environ.get("CC") or "cc")
 

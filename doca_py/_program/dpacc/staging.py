@@ -9,16 +9,15 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from doca_py._errors import BuildError
 from doca_py._program.building.inputs import is_identifier
 from doca_py._program.building.paths import bundled_sources, kernels_dir
-from doca_py._program.rv64.compiling import assembly_as_c
+from doca_py._program.rv64.compiling import PATH_FLAGS, assembly_as_c, split_flags
 
 _PLAIN = re.compile(r"[A-Za-z0-9_=+./:-]+")
-_PATH_FLAGS = ("-I", "-L", "-isystem", "-iquote", "-idirafter", "-include")
 _DEFINES_HEADER = "doca_py_defines.h"
 
 
@@ -35,14 +34,14 @@ class Stage:
         self.includes: list[str] = []
         self.device_options: list[str] = []
         self.device_libraries: list[str] = []
-        for flag, value in _split(flags):
+        for flag, value in split_flags(flags):
             self._add(flag, value)
         if self._header:
             (work / _DEFINES_HEADER).write_bytes(os.fsencode("".join(self._header)))
             self.device_options += ["-include", _DEFINES_HEADER]
 
     def _add(self, flag: str, value: str) -> None:
-        if flag in _PATH_FLAGS:
+        if flag in PATH_FLAGS:
             path = self.path(os.path.join(self._directory, value))
             if flag in ("-I", "-L"):
                 (self.includes if flag == "-I" else self.device_libraries).append(flag + path)
@@ -126,11 +125,3 @@ class Stage:
             for spelling in (f"{self._work}/{link}", f"./{link}", link):
                 output = output.replace(spelling, path)
         return output
-
-
-def _split(flags: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each flag with its value, whether that is joined to it or the next word."""
-    words = iter(flags)
-    for word in words:
-        flag = next((flag for flag in (*_PATH_FLAGS, "-D", "-U") if word.startswith(flag)), None)
-        yield (flag, word[len(flag) :] or next(words, "")) if flag else (word, "")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import os
 import re
+import shutil
+from pathlib import Path
 from typing import NamedTuple
 
 from doca_py._errors import BackendError, BuildError
@@ -29,12 +31,14 @@ class Dpacc(NamedTuple):
 
 def find_dpacc() -> Dpacc:
     """The installed dpacc. Raises BackendError if there is none, or if it does not run."""
-    path = sdk.find_tool("dpacc")
-    if path is None:
+    tools = sdk.prefix() / "doca" / "tools"
+    found = shutil.which("dpacc", path=tools) or shutil.which("dpacc")
+    if found is None:
         raise BackendError(
-            f"dpacc is neither in {sdk.prefix() / 'doca' / 'tools'} nor on PATH; install the "
+            f"dpacc is neither in {tools} nor on PATH; install the "
             "dpacc package of your DOCA release, or set DOCA_PY_SDK_PREFIX"
         )
+    path = Path(found)
     version, targets = _probe(str(path), file_identity(str(path)))
     # Only the tool beside this dpacc is sure to belong to its release.
     beside = [folder / "dpa-app-attributes2blob" for folder in (path.parent, path.resolve().parent)]

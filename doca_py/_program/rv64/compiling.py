@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from doca_py._program.building import cache
@@ -21,6 +21,7 @@ _MARKERS = {
     volatiles.FLAG: volatiles.mark_volatiles,
 }
 _SEARCH_FLAGS = ("-I", "-isystem", "-iquote", "-idirafter")
+PATH_FLAGS = (*_SEARCH_FLAGS, "-L", "-include")
 _NAMED_FILE = re.compile(
     rb"(?:#\s*include(?:_next)?|#\s*embed|__has_(?:include|include_next|embed)\s*\(|\.incbin|\.include)"
     rb'\s*\\?["<]([^">\\\n\0]+)'
@@ -138,13 +139,18 @@ def _prerequisites(rule: Path, directory: str) -> list[str]:
     return [os.path.join(directory, path) for path in paths]
 
 
+def split_flags(flags: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each flag with its value, whether that is joined to it or the next word."""
+    words = iter(flags)
+    for word in words:
+        flag = next((flag for flag in (*PATH_FLAGS, "-D", "-U") if word.startswith(flag)), None)
+        yield (flag, word[len(flag) :] or next(words, "")) if flag else (word, "")
+
+
 def _search_dirs(flags: Sequence[str], directory: str) -> list[str]:
     """The include folders that a list of flags names."""
-    found = []
-    for flag, following in zip(flags, [*flags[1:], ""], strict=False):
-        for prefix in _SEARCH_FLAGS:
-            if flag.startswith(prefix):
-                found.append(os.path.join(directory, flag[len(prefix) :] or following))
+    named = (value for flag, value in split_flags(flags) if flag in _SEARCH_FLAGS)
+    found = [os.path.join(directory, folder) for folder in named]
     return [*found, directory] if "-include" in flags else found
 
 
