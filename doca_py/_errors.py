@@ -20,13 +20,7 @@ class Error(Exception):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The default would call __init__ with `args`, and subclasses take other arguments.
-        return _restore, (type(self), self.args), self.__dict__
-
-
-def _restore(kind: type[Error], args: tuple[object, ...]) -> Error:
-    error = kind.__new__(kind)
-    error.args = args
-    return error
+        return type(self).__new__, (type(self),), {**vars(self), "args": self.args}
 
 
 class ArgumentTypeError(Error, TypeError):

@@ -24,13 +24,13 @@ class Pointee(DeviceValue):
 
 
 class Integer:
-    """Checks values for one parameter or field. `where` names it in errors."""
+    """Checks and encodes values for one parameter or field. `where` names it in errors."""
 
     def __init__(self, ctype: CType, where: str, bits: int = 0) -> None:
         self._where = f"{where} ({ctype}:{bits})" if bits else f"{where} ({ctype})"
         self._width = width = 1 if ctype.kind == "bool" else bits or 8 * ctype.size
         self._handle = _handle_kind(ctype)
-        self._target = ctype.target
+        self._ctype = ctype
         self.low = -(1 << width - 1) if ctype.signed else 0
         self.high = self.low + (1 << width) - 1
 
@@ -40,8 +40,8 @@ class Integer:
         if isinstance(value, DeviceValue):
             if self._handle not in (None, value._c_type) or 8 * value._c_size > self._width:
                 raise self._wrong_object(value)
-            if self._target is not None and isinstance(value, Pointee):
-                value._passed_as(self._target, self._where)
+            if self._ctype.target is not None and isinstance(value, Pointee):
+                value._passed_as(self._ctype.target, self._where)
             return value._device_value()
         try:
             # NumPy's bool is no index, or in older releases a deprecated one.
@@ -55,6 +55,13 @@ class Integer:
                 f"{self._where} takes {self.low} to {self.high}, and {shown} is out of range"
             )
         return int(number)
+
+    def encode(self, value: Any) -> bytes:
+        return self.convert(value).to_bytes(self._ctype.size, "little", signed=self._ctype.signed)
+
+    def decode(self, view: memoryview) -> int:
+        number = int.from_bytes(view, "little", signed=self._ctype.signed)
+        return bool(number) if self._ctype.kind == "bool" else number
 
     def _not_an_integer(self, value: Any) -> ArgumentTypeError:
         message = f"{self._where} takes an integer or a device object, not {type(value).__name__}"

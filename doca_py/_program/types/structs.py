@@ -131,19 +131,6 @@ class _Codec(Protocol):
     def decode(self, view: memoryview) -> Any: ...
 
 
-class _IntegerCodec:
-    def __init__(self, ctype: CType, where: str) -> None:
-        self._ctype = ctype
-        self._convert = Integer(ctype, where).convert
-
-    def encode(self, value: Any) -> bytes:
-        return self._convert(value).to_bytes(self._ctype.size, "little", signed=self._ctype.signed)
-
-    def decode(self, view: memoryview) -> int:
-        number = int.from_bytes(view, "little", signed=self._ctype.signed)
-        return bool(number) if self._ctype.kind == "bool" else number
-
-
 class _FloatCodec:
     """The device cannot compute with these, but it can carry them."""
 
@@ -224,7 +211,7 @@ def codec_for(ctype: CType, where: str) -> _Codec:
         return _ArrayCodec(ctype, ctype.element, where)
     if ctype.kind == "float" and ctype.size in _FLOAT_FORMATS:
         return _FloatCodec(ctype, where)
-    return _IntegerCodec(ctype, where)
+    return Integer(ctype, where)
 
 
 class _Member:
