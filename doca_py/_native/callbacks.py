@@ -15,7 +15,6 @@ from doca_py._driver.declarations import Function, Parameter
 from doca_py._driver.interface import Handle
 from doca_py._native import kept
 from doca_py._native.ffi.module import Module
-from doca_py._native.results import python_value
 
 _LOGGER = logging.getLogger("doca_py")
 
@@ -60,7 +59,7 @@ def _attach(function: Function, parameter: Parameter, module: Module) -> Any:
 
     def run(*arguments: Any) -> None:
         callback = kept.find(context_of(arguments[position]), (function.name, parameter.name))
-        callback(*(python_value(ffi, each) for each in arguments))
+        callback(*map(module.python_value, arguments))
 
     name = function.entry_point(parameter)
     ffi.def_extern(name, onerror=_park)(run)

@@ -12,18 +12,11 @@ from typing import Any
 from doca_py._driver import declarations
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Attributes, Driver, Handle
-from doca_py._errors import (
-    ArgumentTypeError,
-    ArgumentValueError,
-    BackendError,
-    DocaError,
-    Error,
-    WaitTimeout,
-)
+from doca_py._errors import ArgumentTypeError, BackendError, DocaError, Error, WaitTimeout
 from doca_py._native.errors import Failures
 from doca_py._native.ffi.module import Module
 from doca_py._native.loader import Kernel
-from doca_py._native.marshal import Call, bad_argument
+from doca_py._native.marshal import Call, bad_argument, host_memory
 
 _BAD_ARGUMENTS = (AttributeError, OverflowError, TypeError, ValueError)
 _SHORTEST_TIMEOUT = 3.0
@@ -152,13 +145,9 @@ class NativeDriver(Driver):
             return side
         ffi = self._module.ffi
         try:
-            memory = ffi.from_buffer(side["haddr"], require_writable=writable)
+            memory = host_memory(ffi, side["haddr"], size, writable=writable)
         except (TypeError, ValueError, BufferError) as error:
             raise bad_argument("flexio_memcpy", error) from None
-        if size > len(memory):
-            raise ArgumentValueError(
-                f"flexio_memcpy: {size} bytes do not fit a buffer of {len(memory)}"
-            )
         return {**side, "haddr": int(ffi.cast("uintptr_t", memory))}
 
     def _run(self, name: str, kernel: Handle, *args: Any) -> None:

@@ -13,7 +13,6 @@ from doca_py._native import callbacks, kept
 from doca_py._native.errors import Failures
 from doca_py._native.ffi.module import Module
 from doca_py._native.loader import Kernel
-from doca_py._native.results import python_value
 
 
 class HandleList(tuple[Any, ...]):
@@ -29,6 +28,7 @@ class Call:
         self._function = function
         self._ffi = module.ffi
         self._lib = module.lib
+        self._python_value = module.python_value
         self._failures = failures
         self._c_function = getattr(module.lib, function.name)
         # The compiled types, which are a variant's where the SDK has one.
@@ -77,7 +77,9 @@ class Call:
             return self._hidden_argument(parameter, given, values)
         value = given[parameter.name]
         if size := marks.get("BUFFER") or marks.get("WRITABLE"):
-            return self._memory(kind, value, given[size], writable="WRITABLE" in marks)
+            memory = host_memory(self._ffi, value, given[size], writable="WRITABLE" in marks)
+            # It is this object that holds the buffer, and a cast would not.
+            return memory if kind.item.kind == "void" else self._ffi.cast(kind, memory)
         if "BLOB" in marks:
             return self._ffi.from_buffer("uint8_t[]", value)
         if "BYTES" in marks:
@@ -127,13 +129,6 @@ class Call:
             keep.append(self._ffi.new("char[]", text))
             return keep[-1]
         return value
-
-    def _memory(self, kind: Any, buffer: Any, size: int, *, writable: bool) -> Any:
-        memory = self._ffi.from_buffer(buffer, require_writable=writable)
-        if size > len(memory):
-            raise ValueError(f"{size} bytes do not fit a buffer of {len(memory)}")
-        # It is this object that holds the buffer, and a cast would not.
-        return memory if kind.item.kind == "void" else self._ffi.cast(kind, memory)
 
     def _struct_of_bytes(self, kind: Any, value: Any) -> Any:
         data = bytes(memoryview(value))
@@ -191,7 +186,7 @@ class Call:
             size = getattr(self._lib, measure)(*values.values()) if result else 0
             results.insert(0, bytes(self._ffi.buffer(result, size)))
         elif function.returns_value:
-            results.insert(0, python_value(self._ffi, result))
+            results.insert(0, self._python_value(result))
         if len(results) > 1:
             return tuple(results)
         return results[0] if results else None
@@ -210,7 +205,14 @@ class Call:
             return _listed(value[0], values[self._lengths[parameter.name]][0])
         if "BYTES" in marks:
             return bytes(self._ffi.buffer(value))
-        return python_value(self._ffi, value[0])
+        return self._python_value(value[0])
+
+
+def host_memory(ffi: Any, buffer: Any, size: int, *, writable: bool) -> Any:
+    memory = ffi.from_buffer(buffer, require_writable=writable)
+    if size > len(memory):
+        raise ValueError(f"{size} bytes do not fit a buffer of {len(memory)}")
+    return memory
 
 
 def _listed(array: Any, count: int) -> HandleList:

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from doca_py._driver.declarations import USER_DATA
 from doca_py._errors import BackendError
 from doca_py._native.ffi import stamp
 from doca_py._native.releases import doca_version, dpacc_version, refuse_old
@@ -27,6 +28,19 @@ class Module(NamedTuple):
 
     def versions(self) -> dict[str, str | None]:
         return {"DOCA": self.doca_version, "FlexIO": self.flexio_version, "dpacc": dpacc_version()}
+
+    def python_value(self, value: Any) -> Any:
+        """What Python is given for a C value, as a result or as the argument of a callback."""
+        if isinstance(value, int):
+            return value
+        kind = self.ffi.typeof(value)
+        if kind.cname == USER_DATA:
+            return value.u64
+        if kind.kind == "struct":
+            return {name: getattr(value, name) for name, _ in kind.fields}
+        if not value:
+            return None
+        return os.fsdecode(self.ffi.string(value)) if kind.cname == "char *" else value
 
 
 def load_module() -> Module:
