@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,23 +21,14 @@ class Card:
         self._name = info.name
         self._pci_address = info.pci_address
         self._lost_marker = lost_marker
-        self._reservations = 0
-        self._lock = ExitStack()
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
         """Hold the card's lock. A shared device's reservation overlaps those of its tests."""
-        if not self._reservations:
-            self._lock.enter_context(card_lock(self._pci_address))
-        self._reservations += 1
-        try:
+        with card_lock(self._pci_address):
             if self._lost_marker.exists():
                 pytest.fail(self._lost_marker.read_text(encoding="utf-8"), pytrace=False)
             yield
-        finally:
-            self._reservations -= 1
-            if not self._reservations:
-                self._lock.close()
 
     def open(self, test: str, options: dict[str, Any]) -> dp.Device:
         try:
