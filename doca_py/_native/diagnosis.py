@@ -10,14 +10,13 @@ from typing import Literal, NamedTuple
 
 from doca_py._driver import declarations
 from doca_py._errors import BackendError, DocaError
-from doca_py._native import releases
 from doca_py._native.cards import Card, find_cards, without_dpa
 from doca_py._native.ffi.build import find_packages
 from doca_py._native.ffi.module import find_stamp, load_module
 from doca_py._native.runtime import NativeRuntime
 from doca_py._program.dpacc import sdk
-from doca_py._program.dpacc.tool import find_dpacc
-from doca_py._releases import NEWEST
+from doca_py._program.dpacc.tool import dpacc_version, find_dpacc
+from doca_py._releases import COMPANIONS, NEWEST
 
 Status = Literal["ok", "warning", "failed", "absent", "skipped"]
 
@@ -35,8 +34,8 @@ class Check(NamedTuple):
 
 def diagnose() -> list[Check]:
     cards = find_cards()
-    doca = releases.doca_version()
-    flexio, dpacc = sdk.package_version("libflexio"), releases.dpacc_version()
+    doca = sdk.doca_version()
+    flexio, dpacc = sdk.package_version("libflexio"), dpacc_version()
     try:
         sdk.refuse_stand_in()
     except BackendError:
@@ -109,7 +108,7 @@ def _one_release(doca: str | None, tools: dict[str, str | None]) -> Check:
     found = {tool: version for tool, version in tools.items() if version}
     if doca is None or not found:
         return Check("release", "skipped", "nothing to compare")
-    verdicts = {f"{tool} {v}": releases.belongs(tool, v, doca) for tool, v in found.items()}
+    verdicts = {f"{tool} {v}": _belongs(tool, v, doca) for tool, v in found.items()}
     if mismatched := [tool for tool, verdict in verdicts.items() if verdict is False]:
         detail = f"not from the release of DOCA {doca}: {', '.join(mismatched)}"
         return Check("release", "failed", detail, _INSTALL)
@@ -117,6 +116,21 @@ def _one_release(doca: str | None, tools: dict[str, str | None]) -> Check:
         detail = f"no conflict is known, but DOCA {doca} is not on record with "
         return Check("release", "ok", detail + " or ".join(unknown))
     return Check("release", "ok", f"DOCA {doca} comes with {' and '.join(verdicts)}")
+
+
+def _belongs(tool: str, version: str, doca: str) -> bool | None:
+    """Whether "dpacc" or "FlexIO" of this version comes with that DOCA. None if it is not known."""
+    release, found = sdk.version_numbers(doca)[:2], sdk.version_numbers(version)[:2]
+    known = {each: tools[tool] for each, tools in COMPANIONS.items() if tool in tools}
+    if release in known:
+        return found == known[release]
+    for other, theirs in known.items():
+        if (other < release and found < theirs) or (other > release and found > theirs):
+            return False
+        # Each version belongs to one release, except that dpacc 2.0 may ship after DOCA 3.2 too.
+        if found == theirs and theirs != (2, 0):
+            return False
+    return None
 
 
 def _attributes_tool(doca: str | None, dpacc: str | None) -> Check:

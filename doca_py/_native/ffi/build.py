@@ -16,7 +16,6 @@ from doca_py._native.ffi.compiler import Compiler
 from doca_py._native.ffi.probe import includes, probe
 from doca_py._native.ffi.source import module_source
 from doca_py._native.ffi.stamp import REQUIRED_PACKAGES, Stamp
-from doca_py._native.releases import doca_version, refuse_old
 from doca_py._program.dpacc import sdk
 
 _ESSENTIAL = frozenset({"doca_version", "doca_version_runtime", "doca_dpa_cap_is_supported"})
@@ -49,8 +48,8 @@ def find_packages() -> dict[str, sdk.Package]:
         raise BackendError("pkg-config is not installed. Install it: it finds the DOCA SDK.")
     names = dict.fromkeys(topic.package for topic in declarations.topics())
     packages = {name: package for name in names if (package := sdk.find_package(name))}
-    if doca := doca_version():
-        refuse_old(doca, "DOCA")
+    if doca := sdk.doca_version():
+        sdk.refuse_old(doca, "DOCA")
     if missing := [name for name in REQUIRED_PACKAGES if name not in packages]:
         raise BackendError(sdk.explain_missing(missing))
     return packages

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from doca_py._driver.declarations import USER_DATA
 from doca_py._errors import BackendError
 from doca_py._native.ffi import stamp
-from doca_py._native.releases import doca_version, dpacc_version, refuse_old
-from doca_py._program.dpacc.sdk import refuse_stand_in, version_numbers
+from doca_py._program.dpacc.sdk import doca_version, refuse_old, refuse_stand_in, version_numbers
+from doca_py._program.dpacc.tool import dpacc_version
 
 _REBUILD = "Run `doca-py build-ffi`."
 

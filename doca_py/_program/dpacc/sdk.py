@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from doca_py._errors import BackendError
 from doca_py._program.building.forking import NO_FORK
+from doca_py._releases import OLDEST
 
 HOST_FLAGS = (
     "-fPIC",  # dpacc does not add it by itself
@@ -81,6 +82,22 @@ def declared_version(name: str) -> str | None:
     """The version in a package's own file, which pkg-config withholds if a requirement is unmet."""
     match = re.search(r"^Version:[ \t]*(\d\S*)", _package_file(name)[1], re.MULTILINE)
     return match[1] if match else None
+
+
+def doca_version() -> str | None:
+    # Before 2.10 there may be one package for all of DOCA.
+    names = "doca-common", "doca"
+    versions = (find(name) for find in (package_version, declared_version) for name in names)
+    return next(filter(None, versions), None)
+
+
+def refuse_old(version: str, what: str) -> None:
+    """Older releases export the same symbols with other arguments, so no call is safe."""
+    if version_numbers(version)[:2] < OLDEST:
+        raise BackendError(
+            f"{what} {version} is too old: doca_py needs DOCA {OLDEST} or later. "
+            "Upgrade DOCA, then run `doca-py build-ffi`."
+        )
 
 
 def refuse_stand_in() -> None:

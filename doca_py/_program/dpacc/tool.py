@@ -46,6 +46,13 @@ def find_dpacc() -> Dpacc:
     return Dpacc(os.path.abspath(path), version, targets, attributes_tool)
 
 
+def dpacc_version() -> str | None:
+    try:
+        return find_dpacc().version
+    except BackendError:
+        return None
+
+
 @functools.cache
 def _probe(path: str, _identity: object) -> tuple[str | None, tuple[str, ...]]:
     try:
