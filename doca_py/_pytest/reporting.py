@@ -64,8 +64,12 @@ class Reporting:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if not self._concludes:
             return
-        if self._settings.coverage_file:
-            self._lcov_note = self._write_lcov(self._settings.coverage_file)
+        if file := self._settings.coverage_file:
+            try:
+                self.summary.write_lcov(self._config.invocation_params.dir / file)
+                self._lcov_note = f"LCOV written to {file}"
+            except OSError as error:
+                self._lcov_note = f"LCOV could not be written: {error}"
         for plugin in self._config.pluginmanager.get_plugins():
             # What record_testsuite_property calls. That fixture does nothing under xdist.
             if record := getattr(plugin, "add_global_property", None):
@@ -102,10 +106,3 @@ class Reporting:
             ran = f"{hit} of {lines} lines ran" if lines else "no C kernel ran on the fake"
             problems.append(f"--dpa-cov-fail-under={least:g} fails: {ran}.")
         return problems
-
-    def _write_lcov(self, file: str) -> str:
-        try:
-            self.summary.write_lcov(self._config.invocation_params.dir / file)
-        except OSError as error:
-            return f"LCOV could not be written: {error}"
-        return f"LCOV written to {file}"

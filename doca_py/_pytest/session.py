@@ -121,14 +121,12 @@ class Session:
             else:
                 device = _open.open("fake", **options)
             if options.get("coverage"):
-                cleanup.callback(self._keep_coverage, device)
+                root = self._config.rootpath
+                cleanup.callback(lambda: self._coverage.append(coverage_record(device, root)))
             rdma_device = self.settings.rdma_device_on(backend)
             watched = WatchedDevice(device, run.target, options, request.node, rdma_device)
             run.watch(watched)
             yield cleanup.enter_context(closing(watched))
-
-    def _keep_coverage(self, device: Device) -> None:
-        self._coverage.append(coverage_record(device, self._config.rootpath))
 
     @contextmanager
     def _using(self, run: TestRun, target: Target) -> Iterator[None]:
