@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from doca_py._core import arguments
 from doca_py._core.owner import Owner
-from doca_py._core.standard_waits import LockOnly, LoopPoller, Waiters, running_loop
+from doca_py._core.standard_waits import LockOnly, LoopPoller, Waiters, after_waiting, running_loop
 from doca_py._errors import Error, KernelFault
 from doca_py._public import public
 
@@ -81,8 +81,6 @@ class DeviceFuture(Future[T]):
 
     async def _awaited(self) -> T:
         import asyncio
-
-        from doca_py._core.loop_wait import after_waiting
 
         runtime = self._owner._runtime
         if not self._settled:

@@ -12,9 +12,9 @@ import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.buffer import source_bytes
 from doca_py._core.host_memory import is_struct_type
-from doca_py._core.loop_wait import wait_on_loop
 from doca_py._core.owner import Handled
 from doca_py._core.resource import Stage
+from doca_py._core.standard_waits import wait_on_loop
 from doca_py._dpa.queues import MAX_QUEUE_SIZE, Completion
 from doca_py._dpa.thread import Thread
 from doca_py._driver.interrupts import InterruptsHeld
