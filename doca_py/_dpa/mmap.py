@@ -45,7 +45,32 @@ def access_mask(driver: Driver, access: Access) -> int:
     return sum(driver.constant(f"DOCA_ACCESS_FLAG_{name}") for name in names)
 
 
-class Mmap(Handled):
+class _Registered(Resource):
+    _address: int
+    _nbytes: int
+    _access: Access
+
+    @property
+    def address(self) -> int:
+        """The address of the first byte. Kernels pass it beside the handle, an importer's too."""
+        self._check_open()
+        return self._address
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the buffer in bytes."""
+        return self._nbytes
+
+    @property
+    def access(self) -> Access:
+        """What the memory was registered for."""
+        return self._access
+
+    def _summary(self) -> str:
+        return f"of {self._nbytes} bytes at {self._address:#x}"
+
+
+class Mmap(_Registered, Handled):
     """A host buffer or a heap buffer, registered. A host buffer stays alive while this is open."""
 
     _c_type = "doca_dpa_dev_mmap_t"
@@ -75,29 +100,10 @@ class Mmap(Handled):
             driver.doca_mmap_start(raw)
             self._handle = driver.doca_mmap_dev_get_dpa_handle(raw, context._dev)
 
-    @property
-    def address(self) -> int:
-        """The address of the first byte, as device calls take it beside the handle."""
-        self._check_open()
-        return self._address
-
-    @property
-    def nbytes(self) -> int:
-        """The size of the buffer in bytes."""
-        return self._nbytes
-
-    @property
-    def access(self) -> Access:
-        """What the memory was registered for."""
-        return self._access
-
     def export(self) -> bytes:
         """What a peer passes to `import_mmap`, to reach this memory over RDMA."""
         with self._calling(), self._context._device._lock:
             return self._driver.doca_mmap_export_rdma(self._raw, self._context._dev)
-
-    def _summary(self) -> str:
-        return f"of {self._nbytes} bytes at {self._address:#x}"
 
 
 class RemoteMmap(Mmap):
@@ -123,7 +129,7 @@ class RemoteMmap(Mmap):
         raise ArgumentValueError("an imported mmap cannot be exported again")
 
 
-class PciExport(Resource):
+class PciExport(_Registered):
     """A buffer of the x86 host that a context on the Arm cores can import. It is kept alive."""
 
     _stage = Stage.CONTEXT + 1  # a context of the same device may be using it
@@ -149,29 +155,10 @@ class PciExport(Resource):
             driver.doca_mmap_start(raw)
             self._descriptor = driver.doca_mmap_export_pci(raw, device._raw)
 
-    @property
-    def address(self) -> int:
-        """The address of the first byte, which the importer's kernels use too."""
-        self._check_open()
-        return self._address
-
-    @property
-    def nbytes(self) -> int:
-        """The size of the buffer in bytes."""
-        return self._nbytes
-
-    @property
-    def access(self) -> Access:
-        """What the memory was registered for."""
-        return self._access
-
     def export(self) -> bytes:
         """What the Arm side passes to `import_mmap`. Whoever has it can reach the memory."""
         self._check_open()
         return self._descriptor
-
-    def _summary(self) -> str:
-        return f"of {self._nbytes} bytes at {self._address:#x}"
 
 
 def _choose_access(access: Access | None, *, read_only: bool) -> Access:

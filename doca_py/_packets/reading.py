@@ -13,7 +13,6 @@ from collections.abc import Generator, Iterator
 from typing import IO, Any, NamedTuple
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
-from doca_py._public import public
 from doca_py._runtime.link import LONGEST_FRAME, SHORTEST_FRAME
 
 Path = str | os.PathLike[str]
@@ -55,7 +54,6 @@ class _Interface(NamedTuple):
     time_offset: int = 0
 
 
-@public
 def read_capture(path: Path) -> list[bytes]:
     """The Ethernet frames of a pcap or pcapng file, which may be gzipped.
 

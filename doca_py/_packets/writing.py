@@ -15,7 +15,6 @@ from typing import IO, Any
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._packets import reading
 from doca_py._packets.reading import Path, file_name
-from doca_py._public import public
 from doca_py._runtime.link import LONGEST_FRAME, SHORTEST_FRAME
 
 Write = Callable[[float, bytes], None]
@@ -24,7 +23,6 @@ Write = Callable[[float, bytes], None]
 _SNAP_LENGTH = 1 << 18
 
 
-@public
 def write_capture(path: Path, frames: Iterable[Any]) -> None:
     """Save frames, a microsecond apart. The name chooses the format, as for `Wire.record`."""
     if isinstance(frames, (bytes, bytearray, str)) or not isinstance(frames, Iterable):
