@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import logging
-import weakref
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from doca_py._core import arguments
 from doca_py._core.owner import Owner
-from doca_py._core.standard_waits import LockOnly, LoopPoller, Waiters, after_waiting, running_loop
+from doca_py._core.standard_waits import LoopPoller, PollingFuture, after_waiting, running_loop
 from doca_py._errors import Error, KernelFault
 from doca_py._public import public
 
@@ -18,7 +16,7 @@ T = TypeVar("T")
 
 
 @public
-class DeviceFuture(Future[T]):
+class DeviceFuture(PollingFuture[T]):
     """A `concurrent.futures.Future` that can also be awaited.
 
     With no `timeout`, a wait lasts for the device's default. Work that has been handed to the
@@ -32,8 +30,6 @@ class DeviceFuture(Future[T]):
         self._settled = False
         self._callbacks: list[Callable[[Any], object]] = []
         self._listeners: tuple[Callable[[], object], ...] = ()
-        self._condition = LockOnly()  # type: ignore[assignment]
-        self._waiters = Waiters(weakref.ref(self))
 
     def cancel(self) -> bool:
         """Returns False, since the device has the work."""

@@ -1,8 +1,8 @@
 """Makes the standard library's waits poll the runtime, or a seeded fake would never advance.
 
-`concurrent.futures` has no public hook for that. `Waiters` relies on its private protocol: `wait`
-and `as_completed` lock each future's `_condition`, append an object to its `_waiters`, and then
-block on that object's `event`.
+`concurrent.futures` has no public hook for that. `PollingFuture` relies on its private protocol:
+`wait` and `as_completed` lock each future's `_condition`, read its `_state`, append an object to
+its `_waiters`, and then block on that object's `event`.
 """
 
 from __future__ import annotations
@@ -13,9 +13,10 @@ import sys
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, ClassVar
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from weakref import WeakValueDictionary, ref
 
 from doca_py._errors import WaitTimeout
 from doca_py._runtime import wall_clock
@@ -27,8 +28,21 @@ if TYPE_CHECKING:
     from doca_py._core.future import DeviceFuture
     from doca_py._runtime.interface import Runtime
 
+T = TypeVar("T")
 
-class LockOnly(_thread.RLock):  # type: ignore[misc]
+
+class PollingFuture(Future[T]):
+    """The base of `DeviceFuture`, which has its own waits and callbacks."""
+
+    _done_callbacks = ()
+
+    def __init__(self) -> None:
+        self._state, self._result, self._exception = "PENDING", None, None
+        self._condition = _LockOnly()  # type: ignore[assignment]
+        self._waiters = _Waiters(ref(self))  # type: ignore[arg-type]
+
+
+class _LockOnly(_thread.RLock):  # type: ignore[misc]
     """A future's `_condition`, on which nobody waits.
 
     A real one is nine objects for the garbage collector to visit, for each launch in flight.
@@ -40,7 +54,7 @@ class LockOnly(_thread.RLock):  # type: ignore[misc]
         pass
 
 
-class Waiters(list[Any]):
+class _Waiters(list[Any]):
     """A future's `_waiters`, to which `concurrent.futures.wait` and `as_completed` add theirs."""
 
     __slots__ = ("_future",)
