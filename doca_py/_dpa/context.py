@@ -144,7 +144,8 @@ class Context(Owner, DeviceValue):
         self._check_usable()
         if arguments.instance(thread, dp.Thread, "thread")._owner._base is not self._base:
             raise ArgumentValueError("thread belongs to another Context")
-        return thread._attach_notification()
+        with thread._calling():
+            return thread._attach_notification()
 
     def completion(self, size: int, *, thread: dp.Thread | None = None) -> dp.Completion:
         """Make a completion queue of at least `size` elements, which wakes `thread`."""

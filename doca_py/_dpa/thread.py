@@ -79,8 +79,10 @@ class Thread(Child):
         context = self._context
         context._require_bundled_kernels("notify()")
         # A thread that runs keeps the notification that it has.
-        notification = self._notification if self._running else self._attach_notification()
-        context.rpc("doca_py_notify", context, notification, timeout=timeout)
+        if not self._running:
+            with self._calling():
+                self._attach_notification()
+        context.rpc("doca_py_notify", context, self._notification, timeout=timeout)
 
     def _summary(self) -> str:
         return self._name
@@ -92,10 +94,10 @@ class Thread(Child):
         return affinity
 
     def _attach_notification(self) -> Notification:
-        with self._calling():
-            if self._notification is None or (self._notification.closed and not self._running):
-                self._notification = Notification(self)
-            return self._notification
+        """Call it within `_calling`."""
+        if self._notification is None or (self._notification.closed and not self._running):
+            self._notification = Notification(self)
+        return self._notification
 
     def _quiesce(self, problems: list[str]) -> bool:
         if not super()._quiesce(problems):

@@ -263,7 +263,7 @@ class FakeRuntime(Runtime):
         """Short work ends before a card could tear anything down, so it does here too."""
         card = self.card
         for _ in range(_GRACE_SLICES):
-            if idle() and self._computing() <= self._long_runs:
+            if idle() and (not card.units.holders or self._computing() <= self._long_runs):
                 return
             before = total_changes(card)
             recheck_memory(card)

@@ -126,7 +126,8 @@ class Card:
         """Withdraw the device handles and the memory key of a resource."""
         if key := self.keys.pop(resource, None):
             key.revoke()
-        self.handles.retire(resource)
+        if key or resource.device_handles:
+            self.handles.retire(resource)
 
     def transfer_time(self, size: int) -> float:
         profile = self.profile

@@ -97,8 +97,9 @@ class Thread(Part):
         return self.runnable and not (self.finished or self.halted or self.activation)
 
     def halt(self) -> None:
-        if not self.halted:
-            self.process.halting(self)
+        if self.halted:
+            return
+        self.process.halting(self)
         self.halted = True
         if self.activation is not None:
             self.activation.release(self._point)

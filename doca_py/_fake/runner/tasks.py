@@ -121,6 +121,8 @@ class Tasks:
         return [task.thread for task in list(self._tasks) if task.state in ("running", "detached")]
 
     def next_to_time_out(self) -> Task | None:
+        if not self._tasks:
+            return None
         waiting = [task for task in list(self._tasks) if task.state == "suspended"]
         return min(waiting, key=lambda task: task.deadline, default=None)
 
