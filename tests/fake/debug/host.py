@@ -92,4 +92,6 @@ def endless():
 
 
 if __name__ == "__main__":
+    # gdb writes to the same pipe, so each line must be one write.
+    sys.stdout.reconfigure(line_buffering=True, write_through=False)
     globals()[sys.argv[1]]()
