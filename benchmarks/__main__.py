@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 
+from benchmarks.timing import median_pair
+
 SETTINGS = ("DOCA_PY_SEED", "DOCA_PY_CHECKS", "DOCA_PY_JIT")
 ALL_CHECKS = ["--data-races", "--uninitialized"]
 FEW = {"threads": 200, "allocations": 2000, "copies": 500, "elements": 50_000}
@@ -82,8 +84,7 @@ def warmup():
         arguments = "compute", "first_call", "sha256", 16 << 20
         cold, cached = (measure(*arguments, DOCA_PY_CACHE_DIR=cache) for _ in range(2))
     yield slowdown("First SHA-256 with `jit=True`, empty cache", cold, "full cache", cached)
-    pairs = [measure("compute", "never_hot") for _ in range(15)]
-    with_jit, without = sorted(pairs, key=lambda pair: pair[0] / pair[1])[len(pairs) // 2]
+    with_jit, without = median_pair([measure("compute", "never_hot") for _ in range(31)])
     yield slowdown("A kernel that never gets hot, with `jit=True`", with_jit, "without", without)
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 import doca_py as dp
 from benchmarks import loops
-from benchmarks.timing import median_seconds, medians, seconds, serve
+from benchmarks.timing import median_pair, median_seconds, medians, seconds, serve
 
 KERNELS = Path(__file__).with_name("kernels.c")
 MIB = 2**20
@@ -191,7 +191,7 @@ def tenfold(what, count, how):
         works = [prepare_loop("chain", count, **OPTIONS[how])[0] for count in counts]
     else:
         works = [partial(whole_life(what, how), count) for count in counts]
-    return medians(*works, rounds=3)
+    return median_pair([[seconds(work) for work in works] for _ in range(6)][1:])
 
 
 def tenfold_memory(what, count, how):

@@ -22,6 +22,11 @@ def medians(*works, rounds=9, batch=1):
     return [statistics.median(column) for column in zip(*times[1:], strict=True)]
 
 
+def median_pair(pairs):
+    """The two times whose ratio is the median. A shared machine's speed changes between rounds."""
+    return sorted(pairs, key=lambda pair: pair[0] / pair[1])[len(pairs) // 2]
+
+
 def median_seconds(work, *, rounds=9, batch=1):
     return medians(work, rounds=rounds, batch=batch)[0]
 
