@@ -100,6 +100,8 @@ class Stream(Child):
         self._wait_for_room()
         if not data.nbytes:
             return self._enqueue(EmptyCopy(self._queue, "copy", bytes=0))
+        if isinstance(destination, DeviceBuffer):
+            destination._note_contents(getattr(source, "dtype", None), data.nbytes)
         legs = [(target, data)]
         if target.overlaps(data):
             # Chunks land in any order, so copy through a temporary array.

@@ -33,6 +33,11 @@ _FENCE_COUNTER = (
     "a relaxed counter orders nothing else: put `__dpa_thread_memory_fence(__DPA_RW, __DPA_RW)` "
     "before each thread's update of it, and again after the wait for it or the test of it"
 )
+_SWAP_IT = (
+    "two threads can both see the lock free before either stores to it: take it with `spin_lock`, "
+    "or with `while (__atomic_exchange_n(lock, 1, __ATOMIC_ACQUIRE));` and release it with "
+    "`__atomic_store_n(lock, 0, __ATOMIC_RELEASE)`"
+)
 _DATA_FIRST = (
     f"the flag is stored before its data: store the data, then call {_WRITE_BACK}, and only then "
     "store the flag"
@@ -42,6 +47,8 @@ _DATA_FIRST = (
 def advice(actor: OrderedActor, access: Access, earlier: Access) -> str:
     if access.is_transfer or earlier.is_transfer:
         return AWAIT_COMPLETION
+    if _is_under_a_lock_without_atomics(access, earlier):
+        return _SWAP_IT
     flags = flags_of(actor, AWAITED)
     if any(flag.carried and earlier.epoch <= flag.carried[earlier.slot] for flag in flags.values()):
         return _FENCE_READER
@@ -57,6 +64,20 @@ def advice(actor: OrderedActor, access: Access, earlier: Access) -> str:
     if is_before_flag:
         return _FENCE_WRITER
     return _ORDER_LAUNCHES if _are_separate_calls(access.who, earlier.who) else _LOCK_IT
+
+
+def _is_under_a_lock_without_atomics(access: Access, earlier: Access) -> bool:
+    """Whether both threads wait for a word and then claim it with a plain store."""
+    waits, others = _uses(access, is_awaited), _uses(earlier, _stores_plainly)
+    awaited_by_other = {use.address for use in _uses(earlier, is_awaited)}
+    for claim in _uses(access, _stores_plainly):
+        has_waited = any(use.address == claim.address and use.step < claim.step for use in waits)
+        if has_waited and claim.address in awaited_by_other and claim.step <= access.step:
+            # A turn is handed on with one store. A lock takes two, unless the claims collide.
+            stores = sum(use.address == claim.address for use in others)
+            if stores >= (1 if claim.step == access.step else 2):
+                return True
+    return False
 
 
 def _arrivals(earlier: Access, access: Access) -> list[FlagUse]:
@@ -92,6 +113,11 @@ def _before(access: Access, uses: list[FlagUse]) -> set[int]:
 def _stores(code: Code, pc: int) -> bool:
     instruction = code.fetch(pc)
     return instruction is not None and instruction.kind != "load"
+
+
+def _stores_plainly(code: Code, pc: int) -> bool:
+    instruction = code.fetch(pc)
+    return instruction is not None and instruction.kind == "store"
 
 
 def _counts(code: Code, pc: int) -> bool:

@@ -14,6 +14,7 @@ from doca_py._fake.hw.instrumented import fetch_plain, guard_before, is_guard
 
 _READS = FENCE_R | FENCE_I
 _REACH = 400  # instructions looked at
+_NESTED_GETTERS = 3
 # Sets of registers, with a bit for each.
 _RESULT = 1 << 10
 _ARGUMENTS = 0xFF << 10
@@ -49,10 +50,12 @@ def classify(code: Code, pc: int) -> Load:
     if load.kind == "amo":
         counts = load.op == "add"
         return Load(True, use == "tested" and not counts, use == "tested" or not counts)
-    waits = use == "tested" and _spins(code, load)
-    is_atomic = pc in code.image.atomics
-    is_flag = is_atomic or is_acquired or (use == "tested" and _is_fenced_or_repeated(code, load))
     is_volatile_test = pc in code.image.volatiles and _reaches_branch(code, load)
+    waits = (use == "tested" or is_volatile_test) and _spins(code, load)
+    waits = waits or (is_volatile_test and _is_in_polled_getter(code, pc))
+    is_atomic = pc in code.image.atomics
+    is_flag = is_atomic or is_acquired or waits
+    is_flag = is_flag or (use == "tested" and _is_fenced_or_repeated(code, load))
     return Load(is_flag, waits, is_atomic or is_volatile_test or use != "data", is_volatile_test)
 
 
@@ -200,6 +203,34 @@ def _spins(code: Code, load: Instruction) -> bool:
     return any(each in reloads(each) for each in reloads(load))
 
 
+def _is_in_polled_getter(code: Code, pc: int, depth: int = _NESTED_GETTERS) -> bool:
+    """Whether the function stores nothing, and is called in a loop that stores nothing."""
+    if not depth or any(map(_is_shared_store, code.fetch_all(code.function_at(pc)))):
+        return False
+    calls = [address - 4 for address in return_addresses(code, pc)]
+    return any(_loops(code, call) or _is_in_polled_getter(code, call, depth - 1) for call in calls)
+
+
+def _loops(code: Code, call: int) -> bool:
+    """Whether a path with no store leads from a call back to it."""
+    waiting, seen = [call + 4], set()
+    while waiting and len(seen) < _REACH and call not in seen:
+        instruction = fetch_plain(code, pc := waiting.pop(0))
+        if instruction is not None and pc not in seen and not _is_shared_store(instruction):
+            seen.add(pc)
+            waiting += _successors_in_function(instruction)
+    return call in seen
+
+
+def _is_shared_store(instruction: Instruction) -> bool:
+    return instruction.kind == "store" and not instruction.is_local
+
+
+def _successors_in_function(instruction: Instruction) -> tuple[int, ...]:
+    is_call = instruction.kind in ("jal", "jalr") and instruction.rd
+    return (instruction.pc + 4,) if is_call else instruction.successors
+
+
 def _sequels(code: Code, load: Instruction) -> Iterator[tuple[Instruction, bool]]:
     """The acquires and the loads of the same place that follow, and whether no store is between."""
     slots = _frame_slots(code, load)
@@ -219,9 +250,8 @@ def _sequels(code: Code, load: Instruction) -> Iterator[tuple[Instruction, bool]
             same_slots &= (instruction.rs1, instruction.imm) not in slots
         if instruction.kind == "alu" and instruction.rd == load.rs1 and instruction.rs1:
             same_place = False
-        no_store &= instruction.kind != "store" or instruction.is_local
-        is_call = instruction.kind in ("jal", "jalr") and instruction.rd
-        after = (pc + 4,) if is_call else instruction.successors
+        no_store &= not _is_shared_store(instruction)
+        after = _successors_in_function(instruction)
         waiting += [(successor, same_place, same_slots, no_store) for successor in after]
 
 

@@ -98,6 +98,14 @@ static void await_one(doca_dpa_dev_completion_t completion)
 __dpa_global__ void start_copy(struct copier *c) { post(c); }
 __dpa_global__ void finish_copy(struct copier *c) { await_one(c->completion); }
 
+__dpa_global__ void poll_by_copying(struct copier *c)
+{
+    do {
+        post(c);
+        await_one(c->completion);
+    } while (!*(volatile uint64_t *)c->to);
+}
+
 __dpa_global__ void two_copies(struct copier *c, uint64_t mended)
 {
     post(&c[0]);

@@ -589,3 +589,40 @@ __dpa_global__ void share_out_work(struct shared *s)
     while (__atomic_fetch_add(&s->next, 1, __ATOMIC_RELAXED) < 400)
         ONCE(s->counter) += 1;
 }
+
+/* Each kernel hands a turn around, and has a call between the load of the turn and its test. */
+static __attribute__((noinline)) uint64_t get(volatile uint64_t *word) { return *word; }
+static __attribute__((noinline)) int is_mine(volatile uint64_t *turn) { return get(turn) == RANK; }
+
+#define TURNS(name, waits) \
+    __dpa_global__ void name(struct shared *s) \
+    { \
+        while (waits); \
+        FENCE(); \
+        s->counter += 1; \
+        FENCE(); \
+        ONCE(s->flag) += 1; \
+    }
+TURNS(turn_by_remainder, ONCE(s->flag) % doca_dpa_dev_num_threads() != RANK)
+TURNS(turn_by_rank, ONCE(s->flag) != RANK)
+TURNS(turn_by_getter, get(&s->flag) != RANK)
+TURNS(turn_by_two_getters, !is_mine(&s->flag))
+
+__dpa_global__ void own_lock(struct shared *s, uint64_t fences, uint64_t swaps)
+{
+    if (swaps) {
+        while (__atomic_exchange_n(&s->flag, 1, __ATOMIC_ACQUIRE));
+    } else {
+        while (ONCE(s->flag));
+        ONCE(s->flag) = 1;
+    }
+    if (fences)
+        FENCE();
+    ONCE(s->counter) += 1;
+    if (fences)
+        FENCE();
+    if (swaps)
+        __atomic_store_n(&s->flag, 0, __ATOMIC_RELEASE);
+    else
+        ONCE(s->flag) = 0;
+}

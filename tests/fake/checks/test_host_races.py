@@ -229,6 +229,19 @@ def test_the_host_stores_to_a_copys_memory_only_after_it(runs, side, mended):
     assert mended or f"stored to the {side}" in findings[0][0].message
 
 
+def test_a_kernel_may_poll_a_word_of_the_host_by_copying_it(runs):
+    def script(device, ctx):
+        flag = dp.host_array(1, np.uint64)
+        job = ctx.to_device(copier(ctx, ctx.to_device(bytes(8)), flag))
+        polling = ctx.launch("poll_by_copying", job)
+        with pytest.raises(dp.WaitTimeout):
+            polling.result(timeout=0.0003)
+        flag[0] = 1
+        polling.result()
+
+    expect(runs(script), True)
+
+
 def test_the_host_may_fill_a_source_that_waits_behind_an_event(runs):
     def script(device, ctx):
         target, source, go = dp.host_array(64), dp.host_array(64), ctx.sync_event()

@@ -11,6 +11,7 @@ struct padded { uint8_t tag; uint64_t value; uint32_t optional[5]; struct padded
 struct flags { uint32_t low : 4, high : 28; };
 struct job { const uint32_t *values; };
 __dpa_rpc__ uint64_t words(uint32_t *p, uint64_t n) { while (n--) p[n] = 1; return 0; }
+__dpa_global__ void first_word(uint32_t *p) { *p = 1; }
 __dpa_rpc__ uint64_t address(uint64_t p, uint64_t n) { return words((uint32_t *)p, n); }
 __dpa_rpc__ uint64_t structs(struct padded *p, uint64_t n)
 {
@@ -53,6 +54,14 @@ def test_an_array_of_another_element_type_is_named(ctx, kernel, wrong, right):
     assert finding.file == __file__
     assert f"parameter 'p' of {kernel}" in finding.message
     assert finding.message.endswith(str(np.dtype(wrong)))
+
+
+@pytest.mark.parametrize(("before", "copied"), [("uint32", "int64"), ("int64", "uint32")])
+def test_a_streams_copy_gives_the_buffer_its_element_type(ctx, before, copied):
+    buffer, stream = ctx.to_device(np.zeros(64, np.uint8).view(before)), ctx.stream()
+    stream.copy(buffer, np.zeros(64, np.uint8).view(copied))
+    stream.launch("first_word", buffer).result()
+    assert [f.code for f in ctx.device.findings] == ["dtype-mismatch"] * (copied == "int64")
 
 
 def test_a_view_in_a_pointer_member_is_checked_too(ctx):

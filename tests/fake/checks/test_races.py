@@ -86,6 +86,10 @@ def test_races_are_not_looked_for_by_default():
         ("test_and_set_update", "counter", 4),
         ("ticket_update", "counter", 4),
         ("turn_by_turn_update", "counter", 4),
+        ("turn_by_remainder", "counter", 4),
+        ("turn_by_rank", "counter", 4),
+        ("turn_by_getter", "counter", 4),
+        ("turn_by_two_getters", "counter", 4),
         ("last_one_sums", "counter", 4),
         ("barrier_of_flags", "counter", 4),
         ("peterson_update", "counter", 4),
@@ -276,6 +280,20 @@ def test_a_counter_that_shares_out_work_is_not_told_to_fence(program):
     findings = [f for seed in range(6) for f in launch("share_out_work", seed, program=program)[1]]
     assert findings
     assert all(finding.hint.startswith("hold one lock") for finding in findings)
+
+
+@pytest.mark.parametrize("fences", [0, 1])
+@pytest.mark.parametrize("program", [PROGRAM, UNOPTIMISED], ids=["O2", "O0"])
+def test_a_lock_without_atomics_is_told_to_swap(fences, program, scale):
+    counts = set()
+    for seed in range(scale(12, 200)):
+        state, findings = launch("own_lock", seed, fences, False, threads=4, program=program)
+        counts.add(state.counter)
+        if findings or state.counter != 4 or not fences:
+            assert "__atomic_exchange_n" in findings[0].hint, seed
+        state, findings = launch("own_lock", seed, fences, True, threads=4, program=program)
+        assert (state.counter, findings) == (4, []), seed
+    assert min(counts) < 4
 
 
 def test_assembly_cannot_say_that_a_load_is_volatile_and_gets_the_benefit_of_the_doubt(tmp_path):

@@ -11,6 +11,7 @@ from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
 
 _MOST_AHEAD = 256
+_WORD = 8
 
 
 class Copy(WorkRequest):
@@ -72,7 +73,9 @@ class Copy(WorkRequest):
         return True
 
     def _sides(self) -> list[tuple[str, MemoryKey, int]]:
-        return [("source", self._source, self._start), ("destination", self._target, self._to)]
+        """Those that the host must leave alone. A copy of one word may poll its source."""
+        sides = [("source", self._source, self._start), ("destination", self._target, self._to)]
+        return sides if self.size > _WORD else sides[1:]
 
     def _check_unchanged(
         self, queue: WorkQueue, role: str, key: MemoryKey, address: int, checksum: int
