@@ -213,7 +213,7 @@ def _is_in_polled_getter(code: Code, pc: int, depth: int = _NESTED_GETTERS) -> b
 
 def _loops(code: Code, call: int) -> bool:
     """Whether a path with no store leads from a call back to it."""
-    waiting, seen = [call + 4], set()
+    waiting, seen = [call + 4], set[int]()
     while waiting and len(seen) < _REACH and call not in seen:
         instruction = fetch_plain(code, pc := waiting.pop(0))
         if instruction is not None and pc not in seen and not _is_shared_store(instruction):
