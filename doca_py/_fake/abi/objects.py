@@ -34,7 +34,8 @@ class HostObject(Resource):
         target, process = caller.card.handles.live.get(handle, (None, None))
         if not isinstance(target, cls) or process not in (caller.process, None):
             why = caller.card.handles.explain(handle, cls, caller.process)
-            raise Fault("bad-handle", f"the {cls.kind} handle {handle:#x} {why}")
+            hint = caller.card.handles.cure(handle)
+            raise Fault("bad-handle", f"the {cls.kind} handle {handle:#x} {why}", hint=hint)
         target.check_use(caller)
         return target
 

@@ -14,8 +14,9 @@ from doca_py._fake.flexio.memory import HeapKey
 from doca_py._fake.flexio.process import FlexioProcess
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.window.keys import CLOSE_LATER, outside_key, window_pointer
+from doca_py._fake.hw.window.keys import outside_key, window_pointer
 from doca_py._fake.ibverbs import Domain, MemoryRegion
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
@@ -66,7 +67,7 @@ class _Entity(NamedTuple):
     def fault(self, caller: Caller, access: str, address: int, size: int) -> Fault:
         if not self.window.alive:
             message = f"{access} goes through {self.window.with_origin()}, which has been closed"
-            fault = Fault("window-bad-key", message, hint=CLOSE_LATER)
+            fault = Fault("window-bad-key", message, hint=KEEP_IT)
         elif self.key is not None:
             fault = outside_key(self.key, caller, access, address, size)
         else:
@@ -89,7 +90,8 @@ class _Entity(NamedTuple):
         if self.mkey in self.window.owner.windows:
             hint = "check the order of the arguments, and the layout of the struct that holds them"
             return "which is the id of a window", hint
-        return f"which {handles.explain(self.mkey, MemoryRegion, caller.process)}", None
+        why = handles.explain(self.mkey, MemoryRegion, caller.process)
+        return f"which {why}", handles.cure(self.mkey)
 
 
 class _Entities:

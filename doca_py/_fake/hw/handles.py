@@ -6,11 +6,17 @@ import itertools
 from collections import OrderedDict
 
 from doca_py._fake.hw.resource import Resource
+from doca_py._fake.report.location import script_line
 from doca_py._fake.sim.scheduler import Scheduler
 from doca_py._fake.sim.waitable import Waitable
 
 WIDE = 0x4D << 56
 """Set in every 64-bit handle, so that one cut to 32 bits can be told. Bits 32 to 55 are clear."""
+
+KEEP_IT = (
+    "keep it for as long as kernels use it: wait for them and their transfers before you close, "
+    "destroy or deregister it"
+)
 
 _LOW = 0xFFFF_FFFF
 _REMEMBERED = 1024
@@ -46,11 +52,17 @@ class Handles:
         """Make the device handles of a stopped or destroyed object invalid."""
         for handle in target.device_handles.values():
             del self.live[handle]
-            self._retired[handle] = target.with_origin()
+            self._retired[handle] = (
+                f"{target.with_origin()}, which has been destroyed or stopped at {script_line()}"
+            )
         target.device_handles.clear()
         self.revoked.notify()
         while len(self._retired) > _REMEMBERED:
             self._retired.popitem(last=False)
+
+    def cure(self, handle: int) -> str | None:
+        """For a handle that was right once. The rules' own cures are for those that never were."""
+        return KEEP_IT if handle in self._retired else None
 
     def explain(self, handle: int, kind: type[Resource], process: object) -> str:
         """Completes "the handle ..." for one that is no live `kind` of this process."""
@@ -58,7 +70,7 @@ class Handles:
             return "is 0: it was never set"
         for whole in (handle, handle & _LOW | WIDE):
             if whole in self._retired:
-                return f"names {self._retired[whole]}, which has been destroyed or stopped"
+                return f"names {self._retired[whole]}"
             if whole not in self.live:
                 continue
             target, owner = self.live[whole]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.cpu.memory.space import AddressSpace
+from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.host import Host
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.report.rule import Fault
@@ -50,7 +51,8 @@ class MemoryKey:
     def check(self, address: int, size: int, role: str, *, writing: bool = False) -> None:
         """Fault unless the key allows this side of a copy. `role` is a word such as "source"."""
         if not self.is_valid:
-            raise Fault("bad-handle", f"{self} was destroyed while a copy still used it")
+            message = f"{self} was destroyed while a copy still used it"
+            raise Fault("bad-handle", message, hint=KEEP_IT)
         if writing and not self.writable:
             hint = "create the mmap with write access, and pass the destination first"
             message = f"the {role} is in {self}, which is read-only"

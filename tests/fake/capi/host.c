@@ -22,7 +22,7 @@
 #define OK(call) assert((call) == 0)
 
 extern struct doca_dpa_app *test_app;
-extern doca_dpa_func_t mix, answer, load, share, draw, greet, spin, add;
+extern doca_dpa_func_t mix, answer, load, share, draw, greet, spin, add, peek;
 
 static const char *option;
 static struct doca_dev *dev;
@@ -57,7 +57,7 @@ static struct doca_sync_event *event(void)
 {
     struct doca_sync_event *event;
 
-    OK(doca_sync_event_create(&event));
+    OK(doca_sync_event_create(&event)); /* the event */
     OK(doca_sync_event_add_publisher_location_dpa(event, dpa));
     OK(doca_sync_event_add_subscriber_location_cpu(event, dev));
     OK(doca_sync_event_start(event));
@@ -236,7 +236,16 @@ static void hang(void)
     struct doca_sync_event *never = event();
 
     printf("waiting\n");
-    doca_sync_event_wait_gt(never, 0, UINT64_MAX); /* the wait */
+    OK(doca_sync_event_update_set(never, 2));
+    doca_sync_event_wait_gt(never, 3, UINT64_MAX); /* the wait */
+}
+
+static void masks(void)
+{
+    struct doca_sync_event *done = event();
+
+    OK(doca_sync_event_update_set(done, 0x102));
+    OK(doca_sync_event_wait_eq(done, option ? 0x102 : 2, 0xff));
 }
 
 static void on_alarm(int number)
@@ -442,6 +451,32 @@ static void flexio(void)
     OK(ibv_close_device(context)); /* with all of that still open */
 }
 
+static void region(void)
+{
+    static _Alignas(64) uint64_t words[8] = {7};
+    struct ibv_context *context = ibv_open_device(ibv_get_device_list(NULL)[0]);
+    struct ibv_pd *pd = ibv_alloc_pd(context);
+    struct ibv_mr *mr = ibv_reg_mr(pd, words, sizeof words, IBV_ACCESS_LOCAL_WRITE); /* the region */
+    struct flexio_app_select_attr wanted = {.app_name = "test_app", .ibv_ctx = context};
+    struct place place = {.lkey = mr->lkey, .address = (uint64_t)words};
+    struct flexio_process *process;
+    struct flexio_window *window;
+    struct flexio_app *app;
+    flexio_uintptr_t argument;
+    uint64_t result = 0;
+
+    OK(flexio_version_set(FLEXIO_VER_LATEST));
+    OK(flexio_app_get(&wanted, &app));
+    OK(flexio_process_create(context, app, NULL, &process));
+    OK(flexio_window_create(process, pd, &window));
+    place.window = flexio_window_get_id(window);
+    OK(flexio_copy_from_host(process, &place, sizeof place, &argument));
+    if (option)
+        OK(ibv_dereg_mr(mr)); /* the early end */
+    flexio_process_call(process, peek, &result, argument);
+    printf("%" PRIu64 "\n", result);
+}
+
 int main(int argc, char **argv)
 {
 #define HOST(name) {#name, name}
@@ -450,12 +485,13 @@ int main(int argc, char **argv)
         HOST(stale), HOST(late), HOST(unmodelled), HOST(hang), HOST(sleeps), HOST(crash),
         HOST(offer), HOST(copy), HOST(flexio), HOST(divide), HOST(polls), HOST(rings),
         HOST(counts), HOST(overflow), HOST(no_result), HOST(inherits), HOST(sparse), HOST(adds),
+        HOST(masks), HOST(region),
     };
 
     option = argc > 2 ? argv[2] : NULL;
     for (size_t index = 0; index < sizeof hosts / sizeof *hosts; index++)
         if (!strcmp(hosts[index].name, argv[1])) {
-            if (hosts[index].run != flexio)
+            if (hosts[index].run != flexio && hosts[index].run != region)
                 start();
             hosts[index].run();
             return 0;

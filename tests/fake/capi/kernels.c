@@ -57,3 +57,13 @@ __dpa_rpc__ uint64_t greet(uint64_t number)
     flexio_dev_print("hello %lu\n", number);
     return number;
 }
+
+__dpa_rpc__ uint64_t peek(uint64_t argument)
+{
+    struct place *place = (struct place *)argument;
+    flexio_uintptr_t word;
+
+    flexio_dev_window_config(FLEXIO_DEV_WINDOW_ENTITY_0, place->window, place->lkey);
+    flexio_dev_window_ptr_acquire(FLEXIO_DEV_WINDOW_ENTITY_0, place->address, &word);
+    return *(uint64_t *)word;
+}

@@ -41,6 +41,16 @@ def test_a_fault_names_the_kernels_line_and_the_hosts(device, host):
     assert f"allocated at {line_of('the buffer')}" in finding.message
 
 
+def test_a_region_that_is_deregistered_too_early_has_the_hosts_own_lines(device, host):
+    assert (device.run([host, "region"]).stdout, device.findings) == ("7\n", [])
+    device.run([host, "region", "wrongly"])
+    [finding] = device.findings
+    assert finding.code == "window-bad-key"
+    assert f"(created at {line_of('the region')})" in finding.message
+    assert f"destroyed or stopped at {line_of('the early end')}" in finding.message
+    assert "before you close, destroy or deregister it" in finding.hint
+
+
 @pytest.mark.parametrize(
     ("name", "code", "words"),
     [
@@ -102,8 +112,17 @@ def test_a_wait_that_cannot_end_is_stopped(host, seed, alone):
     with dp.open("fake", seed=seed) as device, pytest.raises(dp.WaitTimeout) as caught:
         device.run([host, "hang"])
     assert "host is in a wait that cannot end" in str(caught.value)
-    assert line_of("the wait") in str(caught.value)
+    assert (
+        f"host is in doca_sync_event_wait_gt, at {HERE}/{line_of('the wait')}, waiting for "
+        f"sync event 1 (created at {line_of('the event')}) to be > 3; it is 2\n"
+    ) in str(caught.value)
     assert f"created at {line_of('the context')}" in caught.value.state
+
+
+def test_a_wait_that_cannot_end_shows_its_mask(device, host, alone):
+    assert device.run([host, "masks"]).returncode == 0
+    with pytest.raises(dp.WaitTimeout, match="to be == 258 under the mask 0xff; it is 258"):
+        device.run([host, "masks", "wrongly"])
 
 
 def test_a_wait_is_not_stopped_while_a_spawned_peer_could_end_it(device, host):

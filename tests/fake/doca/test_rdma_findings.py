@@ -200,6 +200,7 @@ def test_peer_closed_its_mmap(device, ctx):
     a.call("post_write", at(remote), at(a.mmap), 8, FLUSH)
     assert (a.report().type, b.words()[0]) == (SEND_ERR, 200)
     only_finding(device, "rdma-refused", "has been destroyed")
+    assert "keep it for as long" in device.findings[0].hint
 
 
 @pytest.mark.parametrize("what", ["mmap", "event"])

@@ -252,6 +252,7 @@ def test_a_wrong_key_fails_the_request_and_not_the_context(device, ctx, words, w
     assert a.outcomes(1) == [(SEND_ERR, {"local": 0x04, "remote": 0x13, "receive": 0x14}[where])]
     assert (b.words()[0], b.qp.state) == (200, "ready_to_send" if where == "local" else "error")
     expect(device, "rdma-refused", words)
+    assert ("keep it for as long" in device.findings[0].hint) == (WRONG[words] is closed_key)
 
 
 def test_the_own_key_is_no_remote_key(device, ctx):

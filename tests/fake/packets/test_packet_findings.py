@@ -1,5 +1,7 @@
 """Each mistake is one change to a reflector that has no finding."""
 
+import re
+import struct
 from contextlib import suppress
 from pathlib import Path
 
@@ -247,6 +249,29 @@ def test_a_send_with_a_bad_key_stops_its_queue(start):
         assert [(cqe[63], cqe[55]) for cqe in cqes(tx)[:3]] == [(0xD0, 4), (0xD0, 5), (1, 0)]
     assert codes(device) == ["wqe-bad-key"]
     driver.ibv_dereg_mr(foreign)
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize("queue", ["SQ", "RQ"])
+def test_a_wqe_names_a_key_that_is_gone(start, queue, is_closed):
+    device, process, wire = start()
+    window, rig = process.window(dp.host_array(64)), reflector(process)
+    segment = struct.pack(">IIQ", 64, window.lkey, window.address)
+    if is_closed:
+        window.close()
+    if queue == "SQ":
+        post(process, rig.tx, wqe(rig.tx, 0, segment))
+    else:
+        rig = reflector(process, kernel=None, peer=CARD)
+        rig.rx.ring.write(segment)
+        wire.send(plain(source=CARD))
+    with suppress(dp.WaitTimeout):
+        wire.receive()
+    found = [each for each in device.findings if each.code == "wqe-bad-key"]
+    assert len(found) == is_closed
+    for finding in found:
+        assert re.search(rf"of {queue} .* destroyed or stopped at test_packet", finding.message)
+        assert "keep it for as long as kernels use it" in finding.hint
 
 
 def test_a_receive_buffer_must_be_writable(start):

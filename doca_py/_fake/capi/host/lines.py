@@ -7,11 +7,14 @@ import re
 import subprocess
 import threading
 from contextlib import suppress
+from itertools import takewhile
 
 from doca_py._fake.capi.host.processes import mappings
 from doca_py._fake.report.location import Place
 
 _FIXED_ADDRESS = b"\2\0"  # ET_EXEC
+_NO_ADDRESS = b"0xffffffffffffffff\n"
+_LIBRARY_HEADER = re.compile(r"/(usr/include|usr/local/include|include/infiniband|doca/include)/")
 
 
 class Lines:
@@ -34,8 +37,10 @@ class Lines:
             with open(path, "rb") as file:
                 if file.read(18)[16:] != _FIXED_ADDRESS:
                     address -= min(each.start for each in known if each.path == path)
-            if found := re.match(r"([^?].*):([1-9]\d*)", self._ask(path, address)):
-                return os.path.normpath(found[1]), int(found[2])
+            frames = re.findall(r"^([^?\n].*):([1-9]\d*)", self._ask(path, address), re.MULTILINE)
+            if places := [(os.path.normpath(file), int(line)) for file, line in frames]:
+                # A call such as ibv_reg_mr is made by a wrapper that is inlined from its header.
+                return next((p for p in places if not _LIBRARY_HEADER.search(p[0])), places[-1])
         return f"{os.path.basename(path)}+{address:#x}", None
 
     def close(self) -> None:
@@ -45,11 +50,12 @@ class Lines:
                     tool.kill()
 
     def _ask(self, path: str, address: int) -> str:
+        """Among other lines, one for each function that is inlined there, the innermost first."""
         with self._lock:
             key = path, os.stat(path).st_mtime_ns
             if key not in self._tools:
                 self._tools[key] = subprocess.Popen(
-                    ["addr2line", "-e", path],
+                    ["addr2line", "--addresses", "--inlines", "-e", path],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
@@ -59,5 +65,6 @@ class Lines:
             tool = self._tools[key]
             assert tool.stdin
             assert tool.stdout
-            os.write(tool.stdin.fileno(), b"%#x\n" % address)
-            return os.fsdecode(tool.stdout.readline())
+            # Answers differ in length, so the echo of a second question marks the end.
+            os.write(tool.stdin.fileno(), b"%#x\n" % address + _NO_ADDRESS)
+            return os.fsdecode(b"".join(takewhile(_NO_ADDRESS.__ne__, tool.stdout)))

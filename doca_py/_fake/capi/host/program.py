@@ -51,7 +51,8 @@ class _Thread:
     function: str = ""
     site: int = 0
     is_in_call: bool = False
-    waits_for: str | None = None
+    waits_for: object = None
+    """It is put into words only when it is shown, since an event's value may change."""
 
 
 class HostProgram(Bridge):
@@ -111,9 +112,9 @@ class HostProgram(Bridge):
         for thread in list(self._threads.values()):
             if thread.function:
                 call = "is in" if thread.is_in_call else "is outside the library, and last called"
-                what = thread.waits_for
-                doing = f"waits for {what}" if what else f"{call} {thread.function}"
-                lines.append(f"{self.name} {doing}, at {_spell(self._place(thread.site))}")
+                where = f"{thread.function}, at {_spell(self._place(thread.site))}"
+                waiting = f", waiting for {what}" if (what := thread.waits_for) else ""
+                lines.append(f"{self.name} {call} {where}{waiting}")
         return lines
 
     def invoke(self, call: Call) -> Any:
@@ -140,6 +141,7 @@ class HostProgram(Bridge):
 
     def close(self) -> None:
         """Take back what it held, as the driver does when a process ends."""
+        c_place.set(lambda: (f"the exit of {self.name}", None))  # this thread does nothing else
         card, left = self._runtime.card, dict.fromkeys(self.left_behind())
         with LOCK:
             processes = [p for p in card.processes if p.owner in left and isinstance(p, Process)]
@@ -223,7 +225,7 @@ class HostProgram(Bridge):
 
     def _block(self, done: Callable[[], object], what: object) -> None:
         thread = self._threads[threading.get_ident()]
-        thread.waits_for = str(what)
+        thread.waits_for = what
         try:
             self._runtime.block_for(lambda: self.has_ended.is_set() or done(), what, math.inf)
         finally:

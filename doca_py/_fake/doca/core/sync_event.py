@@ -19,6 +19,12 @@ from doca_py._fake.hw.card import Card
 from doca_py._fake.sim.lock import LOCK, atomically
 from doca_py._fake.sim.waitable import Waitable
 
+_RELATIONS: dict[str, Callable[[int, int], bool]] = {
+    ">": operator.gt,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
 
 class SyncEvent(HostObject):
     kind = "sync event"
@@ -70,6 +76,37 @@ class SyncEvent(HostObject):
             self.dpa = location
         if location is not None:
             self.depend_on(location)
+
+
+class Condition:
+    """What the host, a kernel or a queue waits for, such as "sync event 2 > 5"."""
+
+    def __init__(self, event: SyncEvent, relation: str, value: int, mask: int = MASK) -> None:
+        self.event = event
+        self.relation = relation
+        self.value = value
+        self._mask = mask
+
+    def __str__(self) -> str:
+        event = self.event
+        masked = "" if self._mask == MASK else f" under the mask {self._mask:#x}"
+        wanted = f"{self.relation} {self.value}{masked}"
+        return f"{event.with_origin()} to be {wanted}; it is {event.value}"
+
+    def holds(self) -> bool:
+        return _RELATIONS[self.relation](self.event.value & self._mask, self.value)
+
+    def when_met(self, action: Callable[[], None]) -> Callable[[], bool]:
+        """Call `action` once, when it holds or the event is gone. Returns the event's waiter."""
+
+        def waiter() -> bool:
+            over = self.holds() or not self.event.started
+            if over:
+                action()
+            return over
+
+        self.event.changes.add(waiter)
+        return waiter
 
 
 class EventCalls(HostCalls):
@@ -150,22 +187,23 @@ class EventCalls(HostCalls):
 
     @unlocked
     def doca_sync_event_wait_gt(self, event: Handle, value: int, mask: int) -> None:
-        self._wait(event, operator.gt, value, mask)
+        self._wait(event, ">", value, mask)
 
     @unlocked
     def doca_sync_event_wait_eq(self, event: Handle, value: int, mask: int) -> None:
-        self._wait(event, operator.eq, value, mask)
+        self._wait(event, "==", value, mask)
 
     @unlocked
     def doca_sync_event_wait_neq(self, event: Handle, value: int, mask: int) -> None:
-        self._wait(event, operator.ne, value, mask)
+        self._wait(event, "!=", value, mask)
 
     doca_sync_event_wait_gt_yield = doca_sync_event_wait_gt
     doca_sync_event_wait_eq_yield = doca_sync_event_wait_eq
     doca_sync_event_wait_neq_yield = doca_sync_event_wait_neq
 
-    def _wait(self, event: Handle, test: Callable[[int, int], bool], value: int, mask: int) -> None:
+    def _wait(self, event: Handle, relation: str, value: int, mask: int) -> None:
         target = SyncEvent.running(event)
-        self._runtime.block(lambda: test(SyncEvent.running(event).value & mask, value), target)
+        condition = Condition(target, relation, value, mask)
+        self._runtime.block(lambda: SyncEvent.running(event) and condition.holds(), condition)
         with LOCK:
             target.card.host.actor.acquire(target.point)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from doca_py._fake.abi.device_calls import device_call, pointer, uint64
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.platform import Stop
-from doca_py._fake.doca.core.sync_event import SyncEvent
+from doca_py._fake.doca.core.sync_event import Condition, SyncEvent
 from doca_py._fake.doca.dpa.async_ops import FLUSH, AsyncOps
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
@@ -15,36 +15,6 @@ from doca_py._fake.report.rule import Fault
 
 _POLLS_BEFORE_YIELD = 10_000_000
 _INSTRUCTIONS_PER_POLL = 10  # assumed
-
-
-class Condition:
-    """What a kernel or a queue waits for, such as "sync event 2 > 5"."""
-
-    def __init__(self, event: SyncEvent, relation: str, value: int, mask: int = -1) -> None:
-        self.event = event
-        self.relation = relation
-        self.value = value
-        self._mask = mask
-
-    def __str__(self) -> str:
-        event = self.event
-        return f"{event.with_origin()} to be {self.relation} {self.value}; it is {event.value}"
-
-    def holds(self) -> bool:
-        value = self.event.value & self._mask
-        return value > self.value if self.relation == ">" else value != self.value
-
-    def when_met(self, action: Callable[[], None]) -> Callable[[], bool]:
-        """Call `action` once, when it holds or the event is gone. Returns the event's waiter."""
-
-        def waiter() -> bool:
-            over = self.holds() or not self.event.started
-            if over:
-                action()
-            return over
-
-        self.event.changes.add(waiter)
-        return waiter
 
 
 class PostedWait(WorkRequest):

@@ -11,6 +11,7 @@ from doca_py._fake.doca.dpa.copy import Buffer, Span, local_key, transfer_size
 from doca_py._fake.doca.rdma.endpoint import Endpoint
 from doca_py._fake.doca.rdma.remote import RemoteEvent
 from doca_py._fake.hw.activation import Activation
+from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.net import rc_operations as rc
 from doca_py._fake.hw.net.rc import Denied, QueuePair, Segment, Use, follow_flags
 from doca_py._fake.hw.queues.work import WorkQueue
@@ -50,7 +51,7 @@ class Signal(rc.Operation):
         if event.card is not peer.card:
             raise Denied("the sync event is on another device than the peer")
         if not event.started:
-            raise Denied(f"{event.with_origin()} has been destroyed")
+            raise Denied(f"{event.with_origin()} has been destroyed", hint=KEEP_IT)
         event.update(self._value + (event.value if add else 0), visitor)
 
 

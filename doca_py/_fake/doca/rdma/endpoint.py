@@ -19,6 +19,7 @@ from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap, RemoteMmap
 from doca_py._fake.doca.dpa.completion import Completion
 from doca_py._fake.doca.rdma.access import REMOTE_USES, require_covered, require_right
 from doca_py._fake.doca.rdma.remote import RIGHTS
+from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, Syndrome, Use, retries
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
@@ -80,7 +81,7 @@ class Endpoint(Ctx):
             return mmap.key
         mmap = mmap.original if isinstance(mmap, RemoteMmap) else mmap
         if not mmap.started:
-            raise Denied(f"{mmap.with_origin()} has been destroyed")
+            raise Denied(f"{mmap.with_origin()} has been destroyed", hint=KEEP_IT)
         in_heap = self.on_dpa and mmap.process is self.context.process
         if not in_heap and self.device not in mmap.devices:
             raise Denied(f"{mmap.with_origin()} is not registered with the peer's device")

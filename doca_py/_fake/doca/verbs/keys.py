@@ -35,7 +35,8 @@ def find_key(queue: VerbsQueue, segment: Segment, use: Use) -> MemoryKey:
     elif isinstance(owner, MemoryRegion):
         in_domain = owner.key.domain is queue.domain
     else:
-        raise Denied(f"{name} {handles.explain(segment.key, Mmap, queue.context.process)}")
+        why = handles.explain(segment.key, Mmap, queue.context.process)
+        raise Denied(f"{name} {why}", hint=handles.cure(segment.key))
     if not in_domain:
         other = f"another context or protection domain than {queue}"
         raise Denied(f"{name} names {owner.with_origin()}, which is of {other}")

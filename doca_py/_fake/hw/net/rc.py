@@ -47,9 +47,12 @@ class Syndrome(IntEnum):
 class Denied(Exception):
     """A request completes with an error."""
 
-    def __init__(self, reason: str, syndrome: Syndrome = Syndrome.ACCESS_DENIED) -> None:
+    def __init__(
+        self, reason: str, syndrome: Syndrome = Syndrome.ACCESS_DENIED, hint: str | None = None
+    ) -> None:
         super().__init__(reason)
         self.syndrome = syndrome
+        self.hint = hint
 
 
 class Segment(NamedTuple):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from doca_py._fake.cpu.isa.abi import MASK
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint, join
 from doca_py._fake.cpu.memory.trap import Trap
+from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.order import visiting
 from doca_py._fake.hw.net.rc import Denied, Obstacle, QueuePair, Segment, Syndrome, Use
@@ -72,7 +73,8 @@ class Operation(WorkRequest):
         try:
             local = pieces(pair, self.local, self.local_use)
         except Denied as denied:
-            return self._refuse(str(pair), Denied(str(denied), Syndrome.LOCAL_KEY), actor)
+            denied.syndrome = Syndrome.LOCAL_KEY
+            return self._refuse(str(pair), denied, actor)
         if peer.is_closed or peer.state == "error":
             # This is normal while a program shuts down, so it counts only if a wait fails.
             fate = "was closed, or died," if peer.is_closed else "had failed"
@@ -95,7 +97,7 @@ class Operation(WorkRequest):
             except Trap:
                 if queue.process is not None:
                     raise
-                self._refuse("the peer", Denied("its memory has been freed"), actor)
+                self._refuse("the peer", Denied("its memory has been freed", hint=KEEP_IT), actor)
         peer.card.wrote_for_host()
         return True
 
@@ -164,7 +166,7 @@ class Operation(WorkRequest):
 
     def _refuse(self, who: str, denied: Denied, actor: Actor) -> bool:
         message = f"{who} refused this {self.name}: {denied}"
-        self.pair.card.reporter.warn("rdma-refused", message, self.site)
+        self.pair.card.reporter.warn("rdma-refused", message, self.site, hint=denied.hint)
         return self._fail(denied.syndrome, actor)
 
     def _fail(self, syndrome: Syndrome, actor: Actor) -> bool:
@@ -193,7 +195,7 @@ class Operation(WorkRequest):
             if not fits:
                 sizes = f"it has {len(data)} bytes, and {which} {denied}"
                 raise Denied(sizes, Syndrome.INVALID_AT_PEER) from None
-            raise Denied(f"in {which}, {denied}", Syndrome.FAILED_AT_PEER) from None
+            raise Denied(f"in {which}, {denied}", Syndrome.FAILED_AT_PEER, denied.hint) from None
         else:
             peer.complete_receive(receive, cqe, visitor)
 

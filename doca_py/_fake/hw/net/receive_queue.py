@@ -12,10 +12,16 @@ from doca_py._fake.hw.net import checksum
 from doca_py._fake.hw.net.history import span
 from doca_py._fake.hw.net.port import Arrival, Hold, Port
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.queues import ring
 from doca_py._fake.hw.queues.completion import Cqe
 from doca_py._fake.hw.queues.ring import RingCompletionQueue, record_reader, swapped
-from doca_py._fake.hw.queues.wqe import DATA_SEGMENT, SEGMENT, find_key, land
+from doca_py._fake.hw.queues.wqe import (
+    DATA_SEGMENT,
+    LENGTH_ERROR,
+    SEGMENT,
+    WqeError,
+    find_key,
+    land,
+)
 from doca_py._fake.hw.resource import Part, Resource
 from doca_py._fake.hw.traps import explain_trap
 
@@ -153,16 +159,17 @@ class ReceiveQueue(Part):
         is_stripped = self.strips_vlan and headers.network > 14 and frame[12] == C_TAG >> 8
         if is_stripped:
             data = frame[:12] + frame[16:]
-        pieces = self._scatter_list(len(data))
-        if isinstance(pieces, str):
-            message = f"the lkey of WQE {self._used} of {self} {pieces}"
-            self.card.reporter.warn("wqe-bad-key", message, self.completion.reader_site())
-            self._complete(arrival, Cqe(0, "RECV_ERR", syndrome=ring.PROTECTION_ERROR))
+        try:
+            pieces = self._scatter_list(len(data))
+        except WqeError as error:
+            message, site = f"WQE {self._used} of {self} {error}", self.completion.reader_site()
+            self.card.reporter.warn(error.code, message, site, hint=error.hint)
+            self._complete(arrival, Cqe(0, "RECV_ERR", syndrome=error.syndrome))
             self.stop("has stopped after a WQE with a bad key")
             return f"dropped with an error CQE: its WQE in {self} has a bad key"
         room = sum(size for _, _, size in pieces)
         if room < len(data):
-            self._complete(arrival, Cqe(0, "RECV_ERR", syndrome=ring.LENGTH_ERROR))
+            self._complete(arrival, Cqe(0, "RECV_ERR", syndrome=LENGTH_ERROR))
             return f"dropped with an error CQE: too large for the {room}-byte buffer of {self}"
         if arrival.lossless and self.port.busy_senders and self._is_being_sent(pieces):
             return Hold(f"the next buffer of {self} is still being sent")
@@ -176,8 +183,8 @@ class ReceiveQueue(Part):
             return f"dropped: {self.completion} has overrun"
         return self._received
 
-    def _scatter_list(self, length: int) -> list[tuple[MemoryKey, int, int]] | str:
-        """The pieces of the next WQE that `length` bytes need, or what is wrong with an lkey."""
+    def _scatter_list(self, length: int) -> list[tuple[MemoryKey, int, int]]:
+        """The pieces of the next WQE that `length` bytes need. It may raise WqeError."""
         process, at = self.process, self.ring + self._used % self.size * self.stride
         wqe = process.space.locate(at, self.stride, "load").view(at, self.stride)
         pieces = []
@@ -186,8 +193,6 @@ class ReceiveQueue(Part):
                 break
             size = min(size, length)
             key = find_key(process, self.domain, lkey, address, size, writing=True)
-            if isinstance(key, str):
-                return key
             pieces.append((key, address, size))
             length -= size
         return pieces

@@ -10,12 +10,19 @@ from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.net import checksum
 from doca_py._fake.hw.net.port import Port
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.queues import ring
 from doca_py._fake.hw.queues.completion import Cqe
 from doca_py._fake.hw.queues.ring import RingCompletionQueue
 from doca_py._fake.hw.queues.unfenced import UnfencedStores
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
-from doca_py._fake.hw.queues.wqe import DATA_SEGMENT, SEGMENT, WqeError, find_key, unwatched
+from doca_py._fake.hw.queues.wqe import (
+    DATA_SEGMENT,
+    FLUSHED,
+    OPERATION_ERROR,
+    SEGMENT,
+    WqeError,
+    find_key,
+    unwatched,
+)
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.report.rule import Fault
 from doca_py._runtime.link import LONGEST_FRAME, SHORTEST_FRAME
@@ -192,7 +199,7 @@ class SendQueue(WorkQueue):
         send = Send(self, self._blocks, opcode)
         send.entries, send.mode, send.due = blocks if is_ours else 1, flags >> 2 & 3, self._due
         if self._stopped:
-            send.syndrome = ring.FLUSHED
+            send.syndrome = FLUSHED
         else:
             try:
                 self._check_control(caller, index, opcode, word)
@@ -203,7 +210,7 @@ class SendQueue(WorkQueue):
                 send.syndrome, self._stopped = error.syndrome, f"WQE {send.first}, which {error}"
         is_silent = send.mode < _ALWAYS
         if send.syndrome:
-            is_silent = send.syndrome == ring.FLUSHED and send.mode == _FIRST_ERROR
+            is_silent = send.syndrome == FLUSHED and send.mode == _FIRST_ERROR
         self._blocks += send.entries
         self.port.busy_senders[self] = None
         self.post(caller, send, flush=True, deferred=is_silent)
@@ -268,8 +275,6 @@ class SendQueue(WorkQueue):
             if not size:
                 continue
             key = find_key(self.process, self.domain, lkey, address, size, writing=False)
-            if isinstance(key, str):
-                raise WqeError(ring.PROTECTION_ERROR, "wqe-bad-key", f"has an lkey that {key}")
             frame += send.read("frame", address, unwatched(key, address, size))
             # Watching a buffer slows every access to it, unless other checks already do.
             if key.space is not None and self.card.ordering.enabled:
@@ -294,4 +299,4 @@ def _inline(wqe: bytes, start: int, size: int) -> tuple[bytes, int]:
 
 
 def _malformed(problem: str, hint: str | None = None) -> WqeError:
-    return WqeError(ring.OPERATION_ERROR, "wqe-malformed", problem, hint)
+    return WqeError(OPERATION_ERROR, "wqe-malformed", problem, hint)

@@ -17,8 +17,6 @@ from doca_py._fake.hw.thread import Thread
 from doca_py._fake.report.location import SourceLocation
 
 CQE_SIZE = 64
-LENGTH_ERROR, OPERATION_ERROR, PROTECTION_ERROR, FLUSHED = 1, 2, 4, 5
-"""Syndromes."""
 
 _CQE = struct.Struct(">20x12sI8xIQIHxB")
 _OPCODES = {"SEND": 0, "RECV_SEND": 2, "SEND_ERR": 13, "RECV_ERR": 14}

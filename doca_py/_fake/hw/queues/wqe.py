@@ -12,6 +12,8 @@ from doca_py._fake.hw.resource import Resource
 SEGMENT = 16
 DATA_SEGMENT = struct.Struct(">IIQ")
 """A length, an lkey and an address."""
+LENGTH_ERROR, OPERATION_ERROR, PROTECTION_ERROR, FLUSHED = 1, 2, 4, 5
+"""Syndromes."""
 
 NIC = Actor("the NIC")
 """Writes frames and CQEs. The race check only forgets what those bytes held: published kernels
@@ -30,23 +32,27 @@ class WqeError(Exception):
 
 def find_key(
     process: Process, domain: Resource, lkey: int, address: int, size: int, *, writing: bool
-) -> MemoryKey | str:
-    """The key that allows an access, or else what completes "the lkey ..."."""
-    card = process.card
-    owner, _ = card.handles.live.get(lkey, (None, None))
-    key = card.keys.get(owner) if owner is not None else None
-    if key is None:
-        if 0 < lkey <= 0xFFFF:
-            return f"is {lkey:#x}, which is no memory key, and may be the id of a window"
-        return f"is {lkey:#x}, which is no memory key"
-    if key.domain is not domain:
-        return f"is that of {key}, which is in another protection domain than the queue"
-    if not key.covers(address, size):
+) -> MemoryKey:
+    """The key that allows an access. Else WqeError."""
+    handles = process.card.handles
+    owner, _ = handles.live.get(lkey, (None, None))
+    key = process.card.keys.get(owner) if owner is not None else None
+    if key is None and handles.cure(lkey):
+        problem = handles.explain(lkey, Resource, process)
+    elif key is None:
+        problem = f"is {lkey:#x}, which is no memory key"
+        problem += ", and may be the id of a window" if 0 < lkey <= 0xFFFF else ""
+    elif key.domain is not domain:
+        problem = f"is that of {key}, which is in another protection domain than the queue"
+    elif not key.covers(address, size):
         problem = f"does not cover {size} bytes at {address:#x}: {key.extent()}"
-        return problem + (", and that address is a window pointer" if address >> 63 else "")
-    if writing and not key.writable:
-        return f"is that of {key}, which lacks local write access"
-    return key
+        problem += ", and that address is a window pointer" if address >> 63 else ""
+    elif writing and not key.writable:
+        problem = f"is that of {key}, which lacks local write access"
+    else:
+        return key
+    problem = f"has an lkey that {problem}"
+    raise WqeError(PROTECTION_ERROR, "wqe-bad-key", problem, handles.cure(lkey))
 
 
 def unwatched(key: MemoryKey, address: int, size: int) -> memoryview:

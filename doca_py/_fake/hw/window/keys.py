@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Protocol
 
 from doca_py._fake.hw.caller import Caller
+from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.report.rule import Fault
 
 _WINDOW_BASE = 1 << 63
 ADDRESS_MASK = (1 << 61) - 1
 _LOW = 0xFFFF_FFFF
-CLOSE_LATER = "close a window or an mmap only after the kernels that use it have stopped"
 
 
 def window_pointer(host_address: int) -> int:
@@ -48,7 +48,7 @@ def outside_key(key: MemoryKey, caller: Caller, access: str, address: int, size:
 
 def _diagnose(key: MemoryKey, caller: Caller, address: int, size: int) -> tuple[str, str]:
     if not key.is_valid:
-        return f"goes through {key}, which has been closed", CLOSE_LATER
+        return f"goes through {key}, which has been closed", KEEP_IT
     if key.start <= address <= key.end:
         problem = f"ends {address + size - key.end} bytes past {key}"
         return problem, "keep the index within the buffer, or register all of it"
