@@ -70,6 +70,21 @@ class HostObject(Resource):
         """The host call that takes a handle, and calls this method."""
         return lambda driver, handle: getattr(cls.of(handle), name)()
 
+    @classmethod
+    def alias(cls) -> Callable[..., Any]:
+        """The host call that takes a handle, and gives it back as another C type."""
+        return lambda driver, handle: cls.of(handle)
+
+    @classmethod
+    def constant(cls, value: object) -> Callable[..., Any]:
+        """The host call that takes a handle, and always gives this value."""
+
+        def answer(driver: object, handle: Handle) -> object:
+            cls.of(handle)
+            return value
+
+        return answer
+
     def depend_on(self, parent: HostObject) -> None:
         if self not in parent.dependents:
             parent.dependents[self] = None

@@ -91,12 +91,10 @@ class DmaCalls(HostCalls):
     doca_dma_task_memcpy_get_src = MemcpyTask.getter("source")
     doca_dma_task_memcpy_set_dst = MemcpyTask.setter("target")
     doca_dma_task_memcpy_get_dst = MemcpyTask.getter("target")
-
-    def doca_dma_cap_task_memcpy_get_max_buf_list_len(self, devinfo: DeviceInfo) -> int:
-        return _MAX_LIST_LENGTH
-
-    def doca_dma_cap_task_memcpy_get_max_buf_size(self, devinfo: DeviceInfo) -> int:
-        return _MAX_SIZE
+    doca_dma_cap_task_memcpy_get_max_buf_list_len = DeviceInfo.constant(_MAX_LIST_LENGTH)
+    doca_dma_cap_task_memcpy_get_max_buf_size = DeviceInfo.constant(_MAX_SIZE)
+    doca_dma_as_ctx = Dma.alias()
+    doca_dma_task_memcpy_as_task = MemcpyTask.alias()
 
     def doca_dma_create(self, dev: Device) -> Handle:
         return Dma(dev)
@@ -104,9 +102,6 @@ class DmaCalls(HostCalls):
     def doca_dma_destroy(self, dma: Dma) -> None:
         dma.require_not_started("IN_USE")
         dma.destroy()
-
-    def doca_dma_as_ctx(self, dma: Dma) -> Handle:
-        return dma
 
     def doca_dma_task_memcpy_set_conf(
         self, dma: Handle, done: TaskCallback | None, failed: TaskCallback | None, size: int
@@ -119,6 +114,3 @@ class DmaCalls(HostCalls):
         self, dma: Dma, src: Handle, dst: Handle, user_data: int
     ) -> Handle:
         return MemcpyTask(dma, src, dst, user_data)
-
-    def doca_dma_task_memcpy_as_task(self, task: MemcpyTask) -> Handle:
-        return task

@@ -181,12 +181,12 @@ class ConsumerCalls(HostCalls):
     doca_comch_consumer_get_imm_data_len = Consumer.getter("max_message")
     doca_comch_consumer_task_post_recv_get_imm_data = ReceiveTask.getter("data")
     doca_comch_consumer_task_post_recv_get_producer_id = ReceiveTask.getter("producer_id")
+    doca_comch_consumer_as_ctx = Consumer.alias()
+    doca_comch_consumer_task_post_recv_as_task = ReceiveTask.alias()
+    doca_comch_consumer_task_post_recv_get_buf = ReceiveTask.constant(None)
 
     def doca_comch_msgq_consumer_create(self, msgq: MessageQueue) -> Handle:
         return Consumer(msgq)
-
-    def doca_comch_consumer_as_ctx(self, consumer: Consumer) -> Handle:
-        return consumer
 
     def doca_comch_consumer_set_imm_data_len(self, consumer: Handle, imm_data_len: int) -> None:
         target = Consumer.idle(consumer)
@@ -213,12 +213,6 @@ class ConsumerCalls(HostCalls):
         self, consumer: Consumer, buf: Handle
     ) -> Handle:
         return ReceiveTask(consumer, consumer.task_pool(buf))
-
-    def doca_comch_consumer_task_post_recv_as_task(self, task: ReceiveTask) -> Handle:
-        return task
-
-    def doca_comch_consumer_task_post_recv_get_buf(self, task: ReceiveTask) -> Handle:
-        return None
 
     def doca_comch_consumer_task_post_recv_get_imm_data_len(self, task: ReceiveTask) -> int:
         return len(task.data)

@@ -142,6 +142,10 @@ class MessageQueueCalls(HostCalls):
     doca_comch_msgq_stop = MessageQueue.method("stop")
     doca_comch_consumer_cap_is_supported = always_supported
     doca_comch_producer_cap_is_supported = always_supported
+    doca_comch_consumer_cap_get_max_consumers = DeviceInfo.constant(_MOST_ENDS)
+    doca_comch_consumer_cap_get_max_num_tasks = DeviceInfo.constant(_MOST_TASKS)
+    doca_comch_producer_cap_get_max_producers = DeviceInfo.constant(_MOST_ENDS)
+    doca_comch_producer_cap_get_max_num_tasks = DeviceInfo.constant(_MOST_TASKS)
 
     def doca_comch_msgq_create(self, dev: Device) -> Handle:
         return MessageQueue(dev)
@@ -163,12 +167,3 @@ class MessageQueueCalls(HostCalls):
 
     def doca_comch_consumer_cap_get_max_imm_data_len(self, devinfo: DeviceInfo) -> int:
         return devinfo.card.profile.comch_max_message
-
-    def doca_comch_consumer_cap_get_max_consumers(self, devinfo: DeviceInfo) -> int:
-        return _MOST_ENDS
-
-    def doca_comch_consumer_cap_get_max_num_tasks(self, devinfo: DeviceInfo) -> int:
-        return _MOST_TASKS
-
-    doca_comch_producer_cap_get_max_producers = doca_comch_consumer_cap_get_max_consumers
-    doca_comch_producer_cap_get_max_num_tasks = doca_comch_consumer_cap_get_max_num_tasks

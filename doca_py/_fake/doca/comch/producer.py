@@ -192,12 +192,12 @@ class ProducerCalls(HostCalls):
     doca_comch_producer_task_send_set_consumer_id = SendTask.setter("consumer_id")
     doca_comch_producer_task_send_get_consumer_id = SendTask.getter("consumer_id")
     doca_comch_producer_task_send_set_imm_data = SendTask.setter("data")
+    doca_comch_producer_as_ctx = Producer.alias()
+    doca_comch_producer_task_send_as_task = SendTask.alias()
+    doca_comch_producer_task_send_get_buf = SendTask.constant(None)
 
     def doca_comch_msgq_producer_create(self, msgq: MessageQueue) -> Handle:
         return Producer(msgq)
-
-    def doca_comch_producer_as_ctx(self, producer: Producer) -> Handle:
-        return producer
 
     def doca_comch_producer_set_dev_max_num_send(self, producer: Handle, dev_num_send: int) -> None:
         Producer.idle(producer).set_size(dev_num_send)
@@ -217,12 +217,6 @@ class ProducerCalls(HostCalls):
         task = SendTask(producer, producer.task_pool(buf))
         task.data, task.consumer_id = imm_data, consumer_id
         return task
-
-    def doca_comch_producer_task_send_as_task(self, task: SendTask) -> Handle:
-        return task
-
-    def doca_comch_producer_task_send_get_buf(self, task: SendTask) -> Handle:
-        return None
 
     def doca_comch_producer_task_send_get_imm_data(self, task: SendTask) -> bytes:
         return bytes(task.data or b"")

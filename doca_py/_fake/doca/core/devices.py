@@ -53,9 +53,8 @@ class LogBackend(HostObject):
     level = CONSTANTS["DOCA_LOG_LEVEL_INFO"]
 
 
-def always_supported(driver: HostCalls, devinfo: Handle) -> None:
-    """The host call that asks for a capability which every device has."""
-    DeviceInfo.of(devinfo)
+always_supported = DeviceInfo.constant(None)
+"""The host call that asks for a capability which every device has."""
 
 
 def _sdk_level(level: int) -> int:

@@ -158,6 +158,10 @@ class Member(HostObject):
         self.require_started()
         return self.context.process.export(self)
 
+    def started_id(self) -> int:
+        self.require_started()
+        return self.number
+
     def require_related(self, other: Member) -> None:
         related = other.context.base is self.context.base
         require(related, "INVALID_VALUE", f"{other} is another context's")

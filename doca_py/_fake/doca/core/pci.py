@@ -51,7 +51,5 @@ class PciCalls(HostCalls):
 
     # A fake stands for either side of the bus.
 
-    def doca_mmap_cap_is_export_pci_supported(self, devinfo: DeviceInfo) -> int:
-        return 1
-
-    doca_mmap_cap_is_create_from_export_pci_supported = doca_mmap_cap_is_export_pci_supported
+    doca_mmap_cap_is_export_pci_supported = DeviceInfo.constant(1)
+    doca_mmap_cap_is_create_from_export_pci_supported = DeviceInfo.constant(1)

@@ -99,6 +99,7 @@ class CompletionCalls(HostCalls):
     doca_dpa_notification_completion_destroy = stops_kernels(Notification.method("destroy"))
     doca_dpa_notification_completion_get_dpa_handle = Notification.method("handle")
     doca_dpa_notification_completion_get_thread = Notification.getter("thread")
+    doca_dpa_completion_get_id = Completion.method("started_id")
 
     def doca_dpa_completion_create(self, dpa: Context, queue_size: int) -> Handle:
         return Completion(dpa, queue_size)
@@ -107,10 +108,6 @@ class CompletionCalls(HostCalls):
         completion.require_related(thread)
         completion.require_not_started()
         completion.thread = completion.attach(thread, completion.thread)
-
-    def doca_dpa_completion_get_id(self, completion: Completion) -> int:
-        completion.require_started()
-        return completion.number
 
     def doca_dpa_notification_completion_create(self, dpa: Context, thread: DpaThread) -> Handle:
         return Notification(dpa, thread)

@@ -98,6 +98,7 @@ class ThreadCalls(HostCalls):
     doca_dpa_cap_event_channel_is_supported = always_supported
     doca_dpa_cap_get_max_num_event_channels = DeviceInfo.getter("card.profile.max_threads")
     doca_dpa_thread_get_max_num_completions_per_event_channel = DpaThread.getter("channel_size")
+    doca_dpa_thread_get_id = DpaThread.method("started_id")
 
     def doca_dpa_thread_create(self, dpa: Context) -> Handle:
         return DpaThread(dpa)
@@ -137,10 +138,6 @@ class ThreadCalls(HostCalls):
         thread.destroy()
         if thread.group is not None:
             del thread.group.threads[thread.rank]
-
-    def doca_dpa_thread_get_id(self, thread: DpaThread) -> int:
-        thread.require_started()
-        return thread.number
 
     def doca_dpa_thread_group_create(self, dpa: Context, num_threads: int) -> Handle:
         return ThreadGroup(dpa, num_threads)

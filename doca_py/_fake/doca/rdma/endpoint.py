@@ -169,15 +169,13 @@ class EndpointCalls(HostCalls):
     doca_rdma_cap_task_send_is_supported = always_supported
     doca_rdma_connection_get_id = Connection.getter("id")
     doca_rdma_connection_disconnect = Connection.method("disconnect")
+    doca_rdma_as_ctx = Endpoint.alias()
 
     def doca_rdma_create(self, dev: Device) -> Handle:
         return Endpoint(dev)
 
     def doca_rdma_destroy(self, rdma: Handle) -> None:
         Endpoint.idle(rdma).destroy()
-
-    def doca_rdma_as_ctx(self, rdma: Endpoint) -> Handle:
-        return rdma
 
     def doca_rdma_set_permissions(self, rdma: Handle, permissions: int) -> None:
         endpoint = Endpoint.idle(rdma)

@@ -193,10 +193,7 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
         vars(task).update(given)
         return task
 
-    def as_task(self: HostCalls, task: Handle) -> Handle:
-        return kind.of(task)
-
-    calls: dict[str, Callable[..., Any]] = {"as_task": as_task}
+    calls: dict[str, Callable[..., Any]] = {"as_task": kind.alias()}
     calls |= {"set_conf": set_conf, "allocate_init": allocate_init}
     for field in ("src_buf", "dst_buf", "immediate_data"):
         calls |= {f"get_{field}": kind.getter(field), f"set_{field}": kind.setter(field)}
