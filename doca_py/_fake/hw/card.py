@@ -138,13 +138,6 @@ class Card:
         self.memory.notify()
         self.scheduler.note_change(host_can_see=True)
 
-    def link(self, other: Card) -> None:
-        """From now on, whoever waits for one of the two cards runs both."""
-        if other not in self.linked:
-            group = self.linked + other.linked
-            for card in group:
-                card.linked, card.epoch = group, card.scheduler.now
-
     def describe(self) -> str:
         mode = "live" if self.scheduler.live else f"seed {self.options.seed}"
         busy = f"{len(self.units.holders)} of {self.units.count} EUs busy"

@@ -8,7 +8,7 @@ from doca_py._fake.abi.status import require
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.mmap import ImportedMmap, Mmap
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.net.order import share_host
+from doca_py._fake.hw.net.order import link
 
 _READ_ONLY = CONSTANTS["DOCA_ACCESS_FLAG_PCI_READ_ONLY"]
 _READ_WRITE = CONSTANTS["DOCA_ACCESS_FLAG_PCI_READ_WRITE"]
@@ -24,9 +24,7 @@ class PciMmap(ImportedMmap):
         key = MemoryKey(card.host, self, original.view, self.address, self.size, writable=writable)
         self.key, self.view = card.register(key), original.view
         original.on_stop[self] = self._lose_memory
-        if original.card not in card.linked:
-            card.link(original.card)
-            share_host(card.linked)
+        link(card, original.card)
 
     def stop(self) -> None:
         super().stop()

@@ -1,4 +1,4 @@
-"""Who an RDMA operation is to the race check of the device that it reaches."""
+"""Links two devices, and says who an operation of one is to the race check of the other."""
 
 from __future__ import annotations
 
@@ -9,8 +9,16 @@ from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.hw.card import Card
 
 
-def share_host(group: list[Card]) -> None:
-    """Linked devices have one host: what it has seen on one, it can pass on to another."""
+def link(first: Card, second: Card) -> None:
+    """From now on, whoever waits for one of the two cards runs both.
+
+    Linked devices have one host: what it has seen on one, it can pass on to another.
+    """
+    if second in first.linked:
+        return
+    group = first.linked + second.linked
+    for card in group:
+        card.linked, card.epoch = group, card.scheduler.now
     checked = [card for card in group if card.ordering.enabled]
     if not checked:
         return

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.net.order import share_host
+from doca_py._fake.hw.net.order import link
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
 from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.hw.resource import Part, Resource
@@ -191,9 +191,7 @@ class QueuePair(Part):
     def connect(self, peer: QueuePair, state: State) -> None:
         self.peer, self.state = peer, state
         peer._callers[self] = None
-        if peer.card not in self.card.linked:
-            self.card.link(peer.card)
-            share_host(self.card.linked)
+        link(self.card, peer.card)
         self._wake_callers()
 
     def reset(self) -> None:
