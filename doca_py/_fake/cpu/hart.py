@@ -268,16 +268,18 @@ class Hart:
         for offset in range(0, size, 1 << 20):
             self.write(address + offset, piece[: size - offset])
 
-    def read_string(self, address: int, limit: int) -> bytes:
-        """The bytes before the first NUL, `limit` at most. Nothing past the NUL is touched."""
+    def read_string(
+        self, address: int, limit: int, end: int = 0, step: int = _STRING_STEP
+    ) -> bytes:
+        """The bytes before the first `end`, `limit` at most. Nothing past that byte is touched."""
         text = bytearray()
         while len(text) < limit:
             at, size = address + len(text), 1
             region = self.space.find(at)
             if region is not None and not region.freed:
-                size = min(limit - len(text), region.end - at, _STRING_STEP)
-                size = bytes(region.view(at, size)).find(0) + 1 or size
+                size = min(limit - len(text), region.end - at, step)
+                size = bytes(region.view(at, size)).find(end) + 1 or size
             text += self.examine(at, size)
-            if not text[-1]:
+            if text[-1] == end:
                 return bytes(text[:-1])
         return bytes(text)

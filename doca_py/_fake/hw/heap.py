@@ -12,6 +12,7 @@ from doca_py._fake.hw.card import Card, Resident
 from doca_py._fake.hw.resource import Refused
 from doca_py._fake.hw.traps import explain_trap
 from doca_py._fake.report.location import script_line
+from doca_py._program.types.ctype import align_up
 
 _LINE = 64
 _WRITES_KEPT = 8
@@ -55,9 +56,10 @@ class Heap:
 
     def allocate(self, size: int) -> Region:
         free = 0 if self._card.injected.heap_exhausted else self.capacity - self.used
-        if not 0 < _footprint(size) <= free:
+        footprint = align_up(size, _LINE)
+        if not 0 < footprint <= free:
             raise Refused(f"{size} bytes do not fit in the heap, which has {free} free")
-        self.used += _footprint(size)
+        self.used += footprint
         self.writes += 1
         return self._space.allocate(size, Allocation(self.writes))
 
@@ -71,7 +73,7 @@ class Heap:
         for shadow in region.shadows:
             shadow.on_free()
         allocation.freed_at = script_line()
-        self.used -= _footprint(region.size)
+        self.used -= align_up(region.size, _LINE)
         self._space.free(region)
         self._card.memory.notify()
 
@@ -111,7 +113,3 @@ def unused_heap_base(card: Card) -> int:
     """Each process has its own range of addresses, so a pointer into another's heap faults."""
     used = {process.heap_base for process in card.processes}
     return next((base for base in _HEAP_BASES if base not in used), HEAP_BASE)
-
-
-def _footprint(size: int) -> int:
-    return -(-size // _LINE) * _LINE

@@ -64,17 +64,8 @@ def memcmp(caller: Activation, left: pointer, right: pointer, size: uint64) -> i
 
 @device_call
 def memchr(caller: Activation, address: pointer, byte: int32, size: uint64) -> pointer:
-    hart, end, byte = caller.hart, address + size, byte & 0xFF
-    while address < end:
-        # Nothing after a match may be read, so find the match first without the checks.
-        step, region = 1, hart.space.find(address)
-        if region is not None and not region.freed:
-            step = min(end - address, region.end - address, _CHUNK)
-            step = bytes(region.view(address, step)).find(byte) + 1 or step
-        address += step
-        if hart.examine(address - step, step)[-1] == byte:
-            return address - 1
-    return 0
+    before = len(caller.hart.read_string(address, size, byte & 0xFF, _CHUNK))
+    return address + before if before < size else 0
 
 
 @device_call

@@ -106,10 +106,6 @@ def _bit(index: Value) -> Value:
     return Value(f"(1 << {index})", 1, 1 << index.high)
 
 
-def _less(a: Value, b: Value) -> Value:
-    return Value(f"1 if {a} < {b} else 0", 0, 1)
-
-
 def _pick(symbol: str) -> Rule:
     return lambda a, b: Value(
         f"{a} if {a} {symbol} {b} else {b}", min(a.low, b.low), max(a.high, b.high)
@@ -161,7 +157,7 @@ _OPERATORS: dict[str, Rule] = {
     "rotate_right64": _rotate(64, ">>", "<<"),
     "rotate_left32": _rotate(32, "<<", ">>"),
     "rotate_right32": _rotate(32, ">>", "<<"),
-    "less": _less,
+    "less": _template("1 if {a} < {b} else 0", 1),
     "min": _pick("<"),
     "max": _pick(">"),
     "bit_at": _template("{a} >> {b} & 1", 1),

@@ -179,7 +179,7 @@ _getter("get_completion_type", lambda cqe: CONSTANTS[f"DOCA_DPA_DEV_COMP_{cqe.ki
 _getter("get_completion_user_data", lambda cqe: cqe.user_data)
 _getter("get_completion_immediate", lambda cqe: cqe.immediate)
 _getter("completion_element_get_error_syndrome", lambda cqe: cqe.syndrome)
-_getter("completion_element_get_vendor_error_syndrome", lambda cqe: cqe.vendor_syndrome)
+_getter("completion_element_get_vendor_error_syndrome", lambda cqe: 0)
 _getter("completion_element_get_qpn", lambda cqe: cqe.queue_number)
 _getter("completion_element_get_srqn", lambda cqe: cqe.shared_number)
 _getter("completion_element_get_received_bytes", lambda cqe: cqe.size)

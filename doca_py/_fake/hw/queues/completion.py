@@ -34,7 +34,6 @@ class Cqe:
     shared_number: int = 0
     """The number of the shared receive queue, if any."""
     syndrome: int = 0
-    vendor_syndrome: int = 0
     offloads: bytes = b""
     """What the NIC found out about a frame: its checksums, its kind and its VLAN tag."""
     time: float = 0.0
@@ -113,11 +112,8 @@ class CompletionQueue(Part):
             self._raise_event()
 
     def describe(self) -> list[str]:
-        state = "polled"
-        if self.thread is not None:
-            state = f"{'armed' if self.armed else 'not armed'}, for {self.thread}"
         counts = f"{len(self.pending)} pending, {self.unacknowledged} not acknowledged"
-        return [f"{self}: {state}; {counts}, of {self.size}"]
+        return [f"{self}: {self._state()}; {counts}, of {self.size}"]
 
     def wait_failed(self) -> None:
         thread, count = self.thread, self.unread()
@@ -126,6 +122,10 @@ class CompletionQueue(Part):
             self.card.reporter.warn(
                 "completion-not-armed", message, thread.last_site, (), self.arm_hint
             )
+
+    def _state(self) -> str:
+        armed = "armed" if self.armed else "not armed"
+        return "polled" if self.thread is None else f"{armed}, for {self.thread}"
 
     def _store(self, cqe: Cqe) -> None:
         if len(self.pending) + self.unacknowledged >= self.size:

@@ -112,13 +112,10 @@ class RingCompletionQueue(CompletionQueue):
         return None if thread is None else thread.last_site or thread.function.entry()
 
     def describe(self) -> list[str]:
-        state = "polled"
-        if self.thread is not None:
-            state = f"{'armed' if self.armed else 'not armed'}, for {self.thread}"
         counts = f"{self.written} written and {self.unread()} not read, of {self.size}"
         if self.unread():
             counts += f"; the next has the owner bit {self._next_owner()}"
-        return [f"{self}: {'overrun' if self.has_overrun else state}; {counts}"]
+        return [f"{self}: {'overrun' if self.has_overrun else self._state()}; {counts}"]
 
     def wait_failed(self) -> None:
         if not self.written:
