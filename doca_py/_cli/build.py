@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import click
 
-from doca_py._cli.cflags import chosen_release, release_option, write_compile_commands, write_file
-from doca_py._cli.common import console
+from doca_py._cli.cflags import chosen_release, release_option, write_compile_commands
+from doca_py._cli.common import console, trying_to
 from doca_py._errors import DpaWarning
 from doca_py._program.building.inputs import check_cflags
 from doca_py._program.program import Program
@@ -92,7 +92,8 @@ def command(
     if output:
         if result.elf is None:
             raise click.ClickException("dpacc's archive holds no plain ELF file; try dpacc-extract")
-        write_file(output, result.elf)
+        with trying_to(f"write {output}"):
+            output.write_bytes(result.elf)
 
 
 def _list_kernels(result: _Result, *, bundled: bool) -> None:

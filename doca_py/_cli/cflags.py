@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from doca_py._cli.common import trying_to
 from doca_py._program.program import Recipe
 from doca_py._program.rv64.compiler import editor_flags
 from doca_py._releases import NEWEST, Release, named_release
@@ -50,11 +51,5 @@ def write_compile_commands(path: Path, recipe: Recipe, release: Release) -> None
         raise click.ClickException(problem) from None
     entries += [{"directory": os.getcwd(), "file": s, "arguments": [*flags, s]} for s in sources]
     text = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
-    write_file(path, text.encode(errors="surrogateescape"))
-
-
-def write_file(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise click.ClickException(f"cannot write {path}: {error.strerror}") from None
+    with trying_to(f"write {path}"):
+        path.write_bytes(text.encode(errors="surrogateescape"))

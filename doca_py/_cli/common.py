@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import click
@@ -33,3 +34,12 @@ def seconds_option(name: str, default: float, meaning: str) -> Callable[[F], F]:
 def console() -> Console:
     """A console that prints users' text as it is: no markup, no emoji codes, no rewrapping."""
     return Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+@contextmanager
+def trying_to(action: str) -> Iterator[None]:
+    """Show an OSError as "cannot <action>: <reason>"."""
+    try:
+        yield
+    except OSError as error:
+        raise click.ClickException(f"cannot {action}: {error.strerror}") from None

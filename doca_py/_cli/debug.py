@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from doca_py._cli.common import trying_to
 from doca_py._fake.debug.address import VARIABLE, WARNINGS_VARIABLE, Address, parse_address
 
 GDB_SETTINGS = (
@@ -77,7 +78,7 @@ def command(
         address = parse_address(listen, "--listen")
         _try_listening(address)
         environment[VARIABLE] = str(address)
-        with _starting(arguments[0]):
+        with trying_to(f"run {arguments[0]}"):
             os.execvpe(arguments[0], arguments, environment)
     options = [_find_gdb(gdb), "-q", *(["--batch"] if batch else [])]
     with _exiting_on_hangup():
@@ -105,7 +106,7 @@ def _debug(
     with tempfile.TemporaryDirectory(prefix="doca_py-") as folder:
         address = parse_address(os.path.join(folder, "gdb"), "TMPDIR")
         address.promise_gdb()
-        with _starting(arguments[0]):
+        with trying_to(f"run {arguments[0]}"):
             # The terminal's keys, Ctrl-C among them, are for gdb alone.
             child = subprocess.Popen(
                 arguments,
@@ -130,7 +131,7 @@ def _debug(
 
 
 def _run_gdb(arguments: list[str]) -> int:
-    with _starting(arguments[0]):
+    with trying_to(f"run {arguments[0]}"):
         gdb = subprocess.Popen(arguments)
     previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
@@ -164,7 +165,7 @@ def _find_gdb(chosen: str | None) -> str:
 
 def _knows_risc_v(gdb: str) -> bool:
     trial = [gdb, "-nx", "--batch", "-ex", "set architecture riscv:rv64"]
-    with _starting(gdb):
+    with trying_to(f"run {gdb}"):
         run = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     return not run.returncode
 
@@ -179,14 +180,6 @@ def _exiting_on_hangup() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGHUP, previous)
-
-
-@contextmanager
-def _starting(program: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise click.ClickException(f"cannot run {program}: {error.strerror}") from None
 
 
 def _status(returncode: int) -> int:

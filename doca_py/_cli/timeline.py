@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from doca_py._cli.common import console
+from doca_py._cli.common import console, trying_to
 from doca_py._trace import picture, spans
 
 _MAX_MILLISECONDS = 1e12
@@ -36,10 +36,8 @@ def command(trace: Path, output: Path | None, start: float | None, end: float | 
         raise click.UsageError("--end must come after --start")
     drawing = picture.draw(spans.read(str(trace)), start, end)
     output = output or trace.with_suffix(".svg")
-    try:
+    with trying_to(f"write {output}"):
         if output.exists() and output.samefile(trace):
             raise click.UsageError("the picture would overwrite the trace; choose another -o")
         output.write_text(drawing, encoding="utf-8")
-    except OSError as error:
-        raise click.ClickException(f"cannot write {output}: {error.strerror}") from None
     console().print(f"Wrote {output}")

@@ -139,6 +139,10 @@ class ProbeContext:
 
         return self.attempt(name, call)
 
+    def call(self, name: str, *args: Any) -> bool:
+        """As `succeeds`, for the driver's function of that name."""
+        return self.succeeds(name, getattr(self.driver, name), *args)
+
     def note_largest(self, name: str, sizes: list[int], make: Callable[[int], object]) -> None:
         """Note the last of the rising `sizes` that `make` accepts."""
         largest = 0
@@ -200,13 +204,15 @@ class ProbeContext:
         logger.addHandler(listener)
         return listener.lines
 
-    def wait_for_lines(self, lines: list[str], count: int) -> None:
-        """Wait for `count` lines, or until no more come. A host thread delivers them late."""
+    def printed(self, step: Callable[[], object], count: int) -> list[str]:
+        """The lines that `step` prints: `count` of them, or as many as come."""
+        lines, seen = self.listen(), 0
+        step()
         self.eventually(lambda: lines)
-        seen = 0
-        while seen < len(lines) < count:
+        while seen < len(lines) < count:  # a host thread delivers them late
             seen = len(lines)
             time.sleep(4 * _SETTLE_TIME)
+        return list(lines)
 
 
 class _Listener(logging.Handler):

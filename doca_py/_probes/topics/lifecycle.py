@@ -71,22 +71,21 @@ def limits_before_start(env: ProbeContext) -> None:
 def double_start(env: ProbeContext) -> None:
     """What does starting an object a second time give?"""
     for prefix, handle in _unstarted_objects(env).items():
-        start = getattr(env.driver, f"{prefix}_start")
-        start(handle)
-        env.attempt(f"{prefix}_start", start, handle)
+        getattr(env.driver, f"{prefix}_start")(handle)
+        env.call(f"{prefix}_start", handle)
 
 
 @probe(KILLS_CONTEXT)
 def stop_before_start(env: ProbeContext) -> None:
     """What does stopping an object that was never started give?"""
     for prefix, handle in _unstarted_objects(env).items():
-        env.attempt(f"{prefix}_stop", getattr(env.driver, f"{prefix}_stop"), handle)
+        env.call(f"{prefix}_stop", handle)
 
 
 @probe(KILLS_CONTEXT)
 def start_without_app(env: ProbeContext) -> None:
     """What does starting a context that has no app give?"""
-    env.attempt("doca_dpa_start", env.driver.doca_dpa_start, env.bare_context(app=False))
+    env.call("doca_dpa_start", env.bare_context(app=False))
 
 
 @probe(KILLS_CONTEXT)
@@ -98,7 +97,7 @@ def destroy_thread_with_completion(env: ProbeContext) -> None:
     completion = driver.doca_dpa_completion_create(dpa, 4)
     driver.doca_dpa_completion_set_thread(completion, thread)
     driver.doca_dpa_completion_start(completion)
-    env.attempt("doca_dpa_thread_destroy", driver.doca_dpa_thread_destroy, thread)
+    env.call("doca_dpa_thread_destroy", thread)
 
 
 @probe(KILLS_CONTEXT)
@@ -117,7 +116,7 @@ def free_under_mmap(env: ProbeContext) -> None:
     """Can heap memory be freed while an mmap covers it?"""
     buffer = env.ctx.alloc(64)
     env.ctx.mmap(buffer)
-    if env.attempt("doca_dpa_mem_free", env.driver.doca_dpa_mem_free, env.ctx.raw, buffer.address):
+    if env.call("doca_dpa_mem_free", env.ctx.raw, buffer.address):
         buffer._undo.clear()
 
 
@@ -127,9 +126,7 @@ def destroy_running_thread(env: ProbeContext) -> None:
     worker = Worker(env)
     worker.do("BUSY", count=3_000_000)
     env.ctx.notification(worker.thread).close()
-    if env.attempt(
-        "doca_dpa_thread_destroy", env.driver.doca_dpa_thread_destroy, worker.thread.raw
-    ):
+    if env.call("doca_dpa_thread_destroy", worker.thread.raw):
         worker.thread._undo.clear()
     env.attempt("an RPC afterwards", env.ctx.rpc, "doca_py_sum", 1, 2, 3)
 
@@ -144,20 +141,16 @@ def calls_when_fatal(env: ProbeContext) -> None:
     driver.doca_dpa_thread_start(thread)
     if env.attempt("a trap", lambda: ctx.launch("probe_trap").result()):
         raise dp.Error("the context survived a trap")
-    launch = (dpa, None, 0, None, 0, 1, env.function("probe_busy_launch"), 0)
-    calls: dict[str, tuple[object, ...]] = {
-        "doca_dpa_peek_at_last_error": (dpa,),
-        "doca_sync_event_get": (event,),
-        "doca_sync_event_update_set": (event, 1),
-        "doca_dpa_mem_alloc": (dpa, 8),
-        "doca_dpa_h2d_memcpy": (dpa, address, bytearray(8), 8),
-        "doca_dpa_d2h_memcpy": (dpa, bytearray(8), address, 8),
-        "doca_dpa_mem_free": (dpa, spare),
-        "doca_dpa_thread_start": (unstarted,),
-        "doca_dpa_thread_destroy": (thread,),
-        "doca_dpa_kernel_launch_update_set": launch,
-        "doca_dpa_rpc": (dpa, env.function("probe_busy_rpc"), 0),
-    }
-    for name, args in calls.items():
-        env.succeeds(name, getattr(driver, name), *args)
+    kernel = env.function("probe_busy_launch")
+    env.call("doca_dpa_peek_at_last_error", dpa)
+    env.call("doca_sync_event_get", event)
+    env.call("doca_sync_event_update_set", event, 1)
+    env.call("doca_dpa_mem_alloc", dpa, 8)
+    env.call("doca_dpa_h2d_memcpy", dpa, address, bytearray(8), 8)
+    env.call("doca_dpa_d2h_memcpy", dpa, bytearray(8), address, 8)
+    env.call("doca_dpa_mem_free", dpa, spare)
+    env.call("doca_dpa_thread_start", unstarted)
+    env.call("doca_dpa_thread_destroy", thread)
+    env.call("doca_dpa_kernel_launch_update_set", dpa, None, 0, None, 0, 1, kernel, 0)
+    env.call("doca_dpa_rpc", dpa, env.function("probe_busy_rpc"), 0)
     env.attempt("a new context", lambda: env.device.context().rpc("doca_py_sum", 1, 2, 3))

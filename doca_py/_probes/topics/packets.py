@@ -50,8 +50,8 @@ def _post(env: ProbeContext, tx: dp.SendQueue, *wqes: tuple[int, int, int]) -> N
     env.process.call("probe_ring", len(wqes), tx)
 
 
-def _receiver(env: ProbeContext, depth: int = 4, size: int = 2048) -> dp.ReceiveQueue:
-    rx = env.process.receive_queue(depth, size)
+def _receiver(env: ProbeContext, size: int = 2048) -> dp.ReceiveQueue:
+    rx = env.process.receive_queue(4, size)
     rx.steer(src_mac=_PEER)
     return rx
 

@@ -90,8 +90,8 @@ def late_app(env: ProbeContext) -> None:
 def flexio_version(env: ProbeContext) -> None:
     """Does a context start once flexio_version_set has been given FlexIO's own version?"""
     current = env.driver.constant("FLEXIO_CURRENT_VERSION")
-    env.attempt("flexio_version_set", env.driver.flexio_version_set, current)
-    env.attempt("doca_dpa_start", env.driver.doca_dpa_start, env.bare_context())
+    env.call("flexio_version_set", current)
+    env.call("doca_dpa_start", env.bare_context())
 
 
 @probe(KILLS_CONTEXT)
@@ -111,10 +111,8 @@ def duplicate_app(env: ProbeContext) -> None:
 @probe()
 def log_format(env: ProbeContext) -> None:
     """Do log lines come through a named pipe, in the format from which doca_py reads levels?"""
-    lines = env.listen()
-    env.ctx.rpc("probe_log_levels")
-    env.wait_for_lines(lines, 4)
-    env.note("lines", list(lines))
+    env.note("lines", env.printed(lambda: env.ctx.rpc("probe_log_levels"), 4))
+
     path, dpa = Path(tempfile.gettempdir(), "log"), env.bare_context()
     env.driver.doca_dpa_log_file_set_path(dpa, str(path))
     env.driver.doca_dpa_start(dpa)
@@ -159,10 +157,8 @@ def element_getters(env: ProbeContext) -> None:
 
 
 def _log(env: ProbeContext, format_string: bytes, count: int) -> list[str]:
-    lines = env.listen()
-    env.ctx.rpc("probe_log_lines", env.ctx.to_device(format_string + b"\n\0"), count)
-    env.wait_for_lines(lines, count)
-    return list(lines)
+    text = env.ctx.to_device(format_string + b"\n\0")
+    return env.printed(lambda: env.ctx.rpc("probe_log_lines", text, count), count)
 
 
 @probe()
@@ -183,12 +179,5 @@ def log_odd_format(env: ProbeContext) -> None:
 @probe(KILLS_CONTEXT)
 def flexio_print(env: ProbeContext) -> None:
     """How does a line from flexio_dev_print arrive, from a process and from a DOCA context?"""
-
-    def printed(owner: str) -> list[str]:
-        lines = env.listen()
-        (env.process.call if owner == "a process" else env.ctx.rpc)("probe_flexio_print")
-        env.wait_for_lines(lines, 1)
-        return list(lines)
-
-    for owner in ("a process", "a context"):
-        env.attempt(f"from {owner}", printed, owner)
+    env.attempt("from a process", env.printed, lambda: env.process.call("probe_flexio_print"), 1)
+    env.attempt("from a context", env.printed, lambda: env.ctx.rpc("probe_flexio_print"), 1)

@@ -214,4 +214,4 @@ def mmap_after_free(env: ProbeContext) -> None:
     registered = env.ctx.mmap(alias)
     pages.close()
     registered._undo.clear()
-    env.attempt("doca_mmap_destroy", env.driver.doca_mmap_destroy, registered.raw)
+    env.call("doca_mmap_destroy", registered.raw)
