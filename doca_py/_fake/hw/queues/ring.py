@@ -11,7 +11,7 @@ from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
-from doca_py._fake.hw.queues.wqe import NIC
+from doca_py._fake.hw.queues.wqe import FLUSHED, NIC
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.thread import Thread
 from doca_py._fake.report.location import SourceLocation
