@@ -11,6 +11,10 @@ from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import Process
 
 _LONG_RUN = 1000  # instructions; a kernel that has run fewer has only just started
+_RAISE_IT = (
+    "If the kernel is meant to run this long, raise timeout= in this call or in dp.open() "
+    "(--timeout for doca-py run), or give it less work."
+)
 
 
 def wait_error(card: Card, what: object, timeout: float, *, idle: bool) -> WaitTimeout:
@@ -44,14 +48,12 @@ def _suspicion(cards: list[Card]) -> str:
 
 def _progress(cards: list[Card]) -> str:
     """A slow kernel would otherwise look like a hung one."""
-    computing = [
-        run
-        for card in cards
-        for run in card.units.holders.values()
-        if isinstance(run, Activation) and run.state == "running" and run.has_hart
-        if run.hart.retired >= _LONG_RUN
-    ]
+    holders = (run for card in cards for run in card.units.holders.values())
+    runs = [run for run in holders if isinstance(run, Activation) and run.has_hart]
+    computing = [run for run in runs if run.state == "running" and run.hart.retired >= _LONG_RUN]
     if not computing:
+        if timed := next(filter(_waits_for_the_clock_alone, runs), None):
+            return f"\n  {timed} waits for nothing but the clock, at {timed.site()}. {_RAISE_IT}"
         return ""
     run = max(computing, key=lambda run: run.hart.retired)
     others = f", as are {len(computing) - 1} more" if len(computing) > 1 else ""
@@ -59,11 +61,13 @@ def _progress(cards: list[Card]) -> str:
     return (
         f"\n  {run} is still computing{others}. It is at {run.site()}, after "
         f"{run.hart.retired:,} instructions and {seconds:.3g} s of device time."
-        "\n  The fake computes far more slowly than a card. If the kernel is meant to run this "
-        "long, raise timeout= in this call or in dp.open() (--timeout for doca-py run), or give "
-        "it less work."
-        f"{_about_jit(run)}"
+        f"\n  The fake computes far more slowly than a card. {_RAISE_IT}{_about_jit(run)}"
     )
+
+
+def _waits_for_the_clock_alone(run: Activation) -> bool:
+    poll = run.hart.poll if run.state == "polling" else None
+    return poll is not None and poll.remaining is not None and not (poll.reads or poll.objects)
 
 
 def _about_jit(run: Activation) -> str:

@@ -139,6 +139,17 @@ def test_a_polling_kernel_is_not_called_slow(seed):
         with pytest.raises(dp.WaitTimeout) as raised:
             future.result(timeout=0.01)
         assert "computing" not in str(raised.value)
+        assert "raise timeout=" not in str(raised.value)
+
+
+@pytest.mark.parametrize("seed", MODES)
+def test_a_timeout_on_a_timed_loop_says_what_to_raise(seed):
+    with context(seed=seed) as ctx:
+        future = ctx.launch("rest", 500_000)
+        ctx.device.wait_until(lambda: "polling" in ctx.device.describe())
+        text = r"waits for nothing but the clock, at behaviour\.c:86\. .* raise timeout="
+        with pytest.raises(dp.WaitTimeout, match=text):
+            future.result(timeout=0.01)
 
 
 def test_an_await_that_is_given_up_names_the_timeout_of_the_device():
