@@ -121,7 +121,7 @@ def test_a_wait_that_cannot_end_is_stopped(host, seed, alone):
 
 def test_a_wait_that_cannot_end_shows_its_mask(device, host, alone):
     assert device.run([host, "masks"]).returncode == 0
-    with pytest.raises(dp.WaitTimeout, match="to be == 258 under the mask 0xff; it is 258"):
+    with pytest.raises(dp.WaitTimeout, match="to be == 258; it is 2 under the mask 0xff"):
         device.run([host, "masks", "wrongly"])
 
 

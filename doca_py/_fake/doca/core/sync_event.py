@@ -90,8 +90,8 @@ class Condition:
     def __str__(self) -> str:
         event = self.event
         masked = "" if self._mask == MASK else f" under the mask {self._mask:#x}"
-        wanted = f"{self.relation} {self.value}{masked}"
-        return f"{event.with_origin()} to be {wanted}; it is {event.value}"
+        wanted = f"{self.relation} {self.value}"
+        return f"{event.with_origin()} to be {wanted}; it is {event.value & self._mask}{masked}"
 
     def holds(self) -> bool:
         return _RELATIONS[self.relation](self.event.value & self._mask, self.value)
