@@ -17,7 +17,8 @@ _LOCK_IT = (
 )
 _ORDER_LAUNCHES = (
     "launches run side by side: wait for the first with `.result()`, or chain them with `signal=` "
-    f"and `wait=`, or in streams with `record` and `wait`. If they are meant to overlap, {_LOCK_IT}"
+    "and `wait=`, or in streams with `record` and `wait`. In C, make the first's completion event "
+    f"the second's wait event. If they are meant to overlap, {_LOCK_IT}"
 )
 _ACQUIRE = "`__dpa_thread_memory_fence(__DPA_R, __DPA_RW)`"
 _WRITE_BACK = "`__dpa_thread_memory_writeback()`"

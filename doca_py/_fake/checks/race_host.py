@@ -22,8 +22,9 @@ from doca_py._fake.report.location import script_frame, script_line
 
 _AT_REST = ("polling", "blocked", "suspended")
 _AWAIT_KERNEL = (
-    "write the buffer before the kernel starts, and touch it again only after `.result()`, or "
-    "after waiting for an event that the kernel sets when it is done with the buffer"
+    "write the buffer before the kernel starts, and touch it again only after `.result()` (in C, "
+    "the launch's completion event), or after waiting for an event that the kernel sets when it is "
+    "done with the buffer"
 )
 _AWAIT_TRANSFER = (
     "have device code wait for the completion of the transfer, and wait for that code before "

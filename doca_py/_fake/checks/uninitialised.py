@@ -28,8 +28,8 @@ _STACK_HINT = (
     "give the variable a value on every path, and check the status of a call that should fill it"
 )
 _HOST_HINT = (
-    "have the kernel write every item, read only those that it wrote with `count=`, or `fill` the "
-    "buffer first"
+    "have the kernel write every item, read only those that it wrote (`count=` in Python), or fill "
+    "the buffer first"
 )
 
 

@@ -54,7 +54,7 @@ def _diagnose(key: MemoryKey, caller: Caller, address: int, size: int) -> tuple[
         return problem, "keep the index within the buffer, or register all of it"
     if region := caller.process.space.find(address):
         problem = f"names the DPA's own {region.kind}, and not host memory"
-        return problem, "pass the host address; to_device makes a copy that is not shared"
+        return problem, "pass the host address; a heap copy, as from to_device, is not shared"
     cut = address >> 32 in (0, ADDRESS_MASK >> 32) and key.start > _LOW
     if cut and (address - key.start) & _LOW < key.size:
         problem = f"has an address in {key} that was cut to 32 bits"

@@ -14,7 +14,8 @@ RULES = (
         "lock-not-initialised",
         "warning",
         "A wait fails while a kernel spins on a lock in memory that was never written.",
-        "write the lock's free value first: `to_device` or `fill` does, and `alloc` does not",
+        "write the lock's free value first: `to_device` or `fill` does (in C, `doca_dpa_memset`), "
+        "and allocating does not",
         "documented: C leaves the contents of fresh memory open",
     ),
     Rule(

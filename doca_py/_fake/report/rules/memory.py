@@ -30,7 +30,8 @@ RULES = (
         "host-pointer",
         "error",
         "A host address is dereferenced without a window.",
-        "copy the data with `to_device`, or reach it through "
+        "copy the data to the heap (`to_device`, or in C `doca_dpa_h2d_memcpy` or "
+        "`flexio_host2dev_memcpy`), or reach it through "
         "`doca_dpa_dev_mmap_get_external_ptr` or `flexio_dev_window_ptr_acquire`",
         "documented: kernels reach host memory only through a window or a copy",
     ),
@@ -74,7 +75,7 @@ RULES = (
         "warning",
         "A kernel depends on heap or stack bytes that were never written, or the host reads "
         "whole items of them.",
-        "write the buffer first, or create it with `to_device`",
+        "write the buffer first: `to_device` and `fill` do, as does `doca_dpa_memset` in C",
         "documented: heap memory is not zeroed, and C gives a local variable no value",
         default=False,
     ),

@@ -62,7 +62,8 @@ RULES = (
         "window-unaligned",
         "warning",
         "Memory reached through a window is not whole 64-byte lines.",
-        "register an array from dp.host_array(), or a slice of one that is whole lines",
+        "register whole lines: an array from dp.host_array() or a slice of one, or in C memory "
+        "from `aligned_alloc(64, size)`",
         "documented: the alignment; what breaking it does is unknown",
     ),
     Rule(
