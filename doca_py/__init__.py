@@ -19,9 +19,10 @@ _EXPORTS = {
     "_dpa.context": "Context",
     "_dpa.messages": "MessageCompletion QueueFromDpa QueueToDpa",
     "_dpa.mmap": "Access Mmap PciExport RemoteMmap",
-    "_dpa.queues": "AsyncOps BufferArray Completion HashTable",
+    "_dpa.queues": "AsyncOps Completion",
     "_dpa.rdma": "Connection Rdma",
     "_dpa.sync_event": "RemoteSyncEvent SyncEvent",
+    "_dpa.tables": "BufferArray HashTable",
     "_dpa.thread": "Notification Thread ThreadGroup",
     "_dpa.verbs": "QueuePair SharedReceiveQueue",
     "_errors": (
@@ -71,13 +72,13 @@ if TYPE_CHECKING:
     from doca_py._dpa.mmap import PciExport as PciExport
     from doca_py._dpa.mmap import RemoteMmap as RemoteMmap
     from doca_py._dpa.queues import AsyncOps as AsyncOps
-    from doca_py._dpa.queues import BufferArray as BufferArray
     from doca_py._dpa.queues import Completion as Completion
-    from doca_py._dpa.queues import HashTable as HashTable
     from doca_py._dpa.rdma import Connection as Connection
     from doca_py._dpa.rdma import Rdma as Rdma
     from doca_py._dpa.sync_event import RemoteSyncEvent as RemoteSyncEvent
     from doca_py._dpa.sync_event import SyncEvent as SyncEvent
+    from doca_py._dpa.tables import BufferArray as BufferArray
+    from doca_py._dpa.tables import HashTable as HashTable
     from doca_py._dpa.thread import Notification as Notification
     from doca_py._dpa.thread import Thread as Thread
     from doca_py._dpa.thread import ThreadGroup as ThreadGroup

@@ -1,15 +1,12 @@
-"""The host's side of the thread in dpa_kernels/stream.c, and its self-test."""
+"""The host's side of the thread in dpa_kernels/stream.c."""
 
 from __future__ import annotations
 
 from collections import deque
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-import numpy as np
-
 from doca_py._core.host_memory import host_array
-from doca_py._errors import BackendError, ClosedError, DocaError, Error, WaitTimeout
+from doca_py._errors import BackendError, ClosedError, DocaError, Error
 from doca_py._program.types.structs import sizeof
 
 if TYPE_CHECKING:
@@ -21,9 +18,6 @@ R = TypeVar("R", bound="Resource")
 
 STOP_TIMEOUT = 1.0
 """Seconds that closing waits for the thread to stop, and for queued work after Ctrl-C."""
-
-SELF_TEST_TIMEOUT = 5.0
-"""Seconds that each of the self-test's three waits may take."""
 
 
 class Descriptor(NamedTuple):
@@ -190,57 +184,3 @@ class CopyThread:
         except Error as error:
             self.error = self.error or error
             self._notified_at = None
-
-
-class SelfTestResult(NamedTuple):
-    thread: CopyThread | None
-    """The thread, ready for use, if it passed."""
-    problem: str = ""
-    never_woke: bool = False
-    """Whether the doorbell failed, in which case copies may still work."""
-
-
-def try_copy_thread(context: Context, *, doorbell: bool) -> SelfTestResult:
-    """Start a copy thread, and send some bytes at an odd address to the heap and back.
-
-    The test is needed because no NVIDIA sample posts a copy or a wait.
-    """
-    thread = None
-    with ExitStack() as scratch:
-        try:
-            thread = CopyThread(context, doorbell=doorbell)
-            _round_trip(context, thread, scratch)
-        except BaseException as error:
-            never_woke = thread is not None and thread.has("READY") and not thread.has("SAW_COPY")
-            if thread is not None:
-                thread.release()
-            if not isinstance(error, (BackendError, DocaError, WaitTimeout)):
-                raise
-            return SelfTestResult(None, str(error).partition("\n")[0], never_woke)
-    return SelfTestResult(thread)
-
-
-def _round_trip(context: Context, thread: CopyThread, scratch: ExitStack) -> None:
-    chunk, size = 4096, 4096 + 3
-    memory = host_array((2, size))
-    memory[0] = np.arange(size) % 251 + 1
-    host = scratch.enter_context(context.mmap(memory))
-    heap = context.mmap(scratch.enter_context(context.to_device(bytes(size))))
-    # Let the thread go to sleep first, so that the copy has to wake it.
-    thread.wait_for("READY", SELF_TEST_TIMEOUT)
-    there = Descriptor(heap.address, host.address, size, chunk, heap.handle, host.handle)
-    back = Descriptor(host.address + size, heap.address, size, chunk, host.handle, heap.handle)
-
-    def ended() -> bool:
-        thread.refresh()
-        if thread.error is not None:
-            raise thread.error
-        return thread.completed == thread.submitted
-
-    # One at a time, since a thread that wakes once may not wake again.
-    for descriptor in (there, back):
-        thread.submit(descriptor)
-        thread.ring()
-        context._wait(ended, "the copy", SELF_TEST_TIMEOUT)
-    if not np.array_equal(*memory):
-        raise BackendError("the copy completed, but its data is wrong")

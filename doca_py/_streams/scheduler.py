@@ -9,8 +9,9 @@ from doca_py._core.fair_lock import FairLock
 from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
 from doca_py._driver.interrupts import uninterrupted
-from doca_py._streams.copy_thread import SELF_TEST_TIMEOUT, CopyThread, try_copy_thread
+from doca_py._streams.copy_thread import CopyThread
 from doca_py._streams.keep_alive import RegistrationCache
+from doca_py._streams.self_test import SELF_TEST_TIMEOUT, try_copy_thread
 
 if TYPE_CHECKING:
     from doca_py._dpa.context import Context
