@@ -13,7 +13,7 @@ import click
 from rich.text import Text
 
 from doca_py._choice import Backend
-from doca_py._cli.common import backend_option, console, device_option, seconds_option
+from doca_py._cli.common import backend_option, console, device_option, seconds_option, trying_to
 from doca_py._probes import environment
 from doca_py._probes.context import RISKS, SAFE
 from doca_py._probes.isolation import Outcome
@@ -109,12 +109,11 @@ def _save(runner: Runner, path: Path | None) -> None:
         raise click.ClickException(f"cannot write {path}: it is not an ordinary file")
     draft = path.with_name(f".doca_py-{os.getpid()}.json")
     try:
-        with draft.open("w", encoding="utf-8") as file:
-            print(json.dumps(runner.report(), indent=2), file=file, flush=True)
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise click.ClickException(f"cannot write {path}: {error.strerror}") from None
+        with trying_to(f"write {path}"):
+            with draft.open("w", encoding="utf-8") as file:
+                print(json.dumps(runner.report(), indent=2), file=file, flush=True)
+                os.fsync(file.fileno())
+            draft.replace(path)
     finally:
         if draft.exists():
             draft.unlink()

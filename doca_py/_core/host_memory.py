@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from doca_py._core import arguments
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._program.types import structs
+from doca_py._program.types.ctype import align_up
 from doca_py._values import byte_view
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def host_array(shape: int | Sequence[int], dtype: Any = "uint8") -> Array:
         math.prod(lengths) * element.itemsize, "an array's size in bytes", 1, MAX_BYTES
     )
     try:
-        lines = _Lines(-1, -(-used // LINE) * LINE, flags=mmap.MAP_PRIVATE)
+        lines = _Lines(-1, align_up(used, LINE), flags=mmap.MAP_PRIVATE)
     except OSError as error:
         raise ArgumentValueError(f"the host cannot spare {used:,} bytes: {error}") from None
     lines.used = used
