@@ -75,10 +75,15 @@ def code_of(image: Image) -> Code:
     return Code(image)
 
 
-@lru_cache(maxsize=1024)
 def return_addresses(code: Code, pc: int) -> tuple[int, ...]:
     """Those of the direct calls of the function that holds `pc`."""
-    entry = code.function_at(pc)[:1]
+    return _returns_from(code, code.function_at(pc))
+
+
+@lru_cache(maxsize=1024)
+def _returns_from(code: Code, function: range) -> tuple[int, ...]:
+    """It reads the whole program, so it is cached by function and not by address."""
+    entry = function[:1]
     found = (each for body in code.functions for each in code.fetch_all(body))
     return tuple(each.pc + 4 for each in found if each.is_direct_call and each.imm in entry)
 

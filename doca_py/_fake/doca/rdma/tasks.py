@@ -174,6 +174,7 @@ def _segment(buf: Buf, address: int, size: int) -> Segment:
 def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
     """The calls that are declared for one type of task, which are alike for all types."""
     prefix = f"doca_rdma_task_{kind.NAME}_"
+    declared = inspect.signature(getattr(Driver, f"{prefix}allocate_init"))
 
     def set_conf(
         self: HostCalls,
@@ -186,7 +187,6 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
         endpoint.pools[kind.NAME] = TaskPool(done, failed, size)
 
     def allocate_init(*args: Any) -> Handle:
-        declared = inspect.signature(getattr(Driver, f"{prefix}allocate_init"))
         given = declared.bind(*args).arguments
         del given["self"]
         task = kind(Endpoint.of(given.pop("rdma")), given.pop("user_data"))
