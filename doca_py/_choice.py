@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
@@ -12,15 +11,12 @@ from doca_py._errors import (
     ArgumentValueError,
     BackendError,
     DocaError,
-    DpaWarning,
 )
 from doca_py._native.cards import Card, find_cards, without_dpa
 from doca_py._runtime.interface import Runtime
+from doca_py._script import warn
 
 Backend = Literal["native", "fake"]
-
-_USER_FRAME = 4
-"""The stack level of whoever called `dp.open`, seen from a function that `open_runtime` calls."""
 
 
 def open_runtime(
@@ -43,7 +39,8 @@ def open_runtime(
 
         return open_fake(timeout, **fake_options)
     if fake_options:
-        _warn_of_unused(fake_options)
+        cure = "Pass backend='fake' to run on the fake."
+        warn(f"Running on the card, which ignores {_listed(fake_options)}. {cure}")
     return runtime
 
 
@@ -70,7 +67,7 @@ def _open_card_if_any(timeout: float) -> Runtime | None:
                 "To use the fake all the same, pass backend='fake' or set DOCA_PY_BACKEND=fake."
             ) from None
         if reason := without_dpa(cards) or _unusable_sdk(cards, error):
-            warnings.warn(DpaWarning(f"Using the fake. {reason}"), stacklevel=_USER_FRAME)
+            warn(f"Using the fake. {reason}")
         return None
 
 
@@ -99,14 +96,6 @@ def _open_native(timeout: float, cards: list[Card], *, needs_dpa: bool = True) -
         raise BackendError(f"the native backend is unusable: {error}\n{hint}") from None
     runtime.close()
     raise _NoDpa(f"DOCA finds no device with a DPA. {hint}")
-
-
-def _warn_of_unused(fake_options: Mapping[str, Any]) -> None:
-    message = (
-        f"Running on the card, which ignores {_listed(fake_options)}. "
-        "Pass backend='fake' to run on the fake."
-    )
-    warnings.warn(DpaWarning(message), stacklevel=_USER_FRAME)
 
 
 def _listed(fake_options: Mapping[str, Any]) -> str:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
 
 import doca_py as dp
 from doca_py._driver.interrupts import InterruptsHeld
-from doca_py._errors import ClosedError, DocaError, DpaWarning, Error, StateError, WaitTimeout
+from doca_py._errors import ClosedError, DocaError, Error, StateError, WaitTimeout
 from doca_py._public import public
+from doca_py._script import warn
 
 if TYPE_CHECKING:
     from doca_py._driver.interface import Handle
@@ -101,7 +101,7 @@ class Resource:
         if not self._forked:
             self._close(problems)
         for problem in problems:
-            warnings.warn(DpaWarning(problem), stacklevel=2)
+            warn(problem)
 
     def __enter__(self: R) -> R:
         self._check_open()

@@ -51,8 +51,6 @@ class FakeRuntime(Runtime):
         self.sinks: dict[str, Sink] = {}
         self._sink_numbers = itertools.count(1)
         self._limits: dict[int, tuple[object, float]] = {}
-        self._waiting: list[int] = []
-        """The threads that are in `wait`."""
         self._faults: object = None
         self._long_runs: set[Activation] = set()
         """Those that have outlasted `let_finish` once, and are not waited for again."""
@@ -120,12 +118,12 @@ class FakeRuntime(Runtime):
             return self.card.scheduler.clock()
 
     def wait(self, done: Callable[[], object], what: str, timeout: float) -> None:
-        thread = threading.get_ident()
-        self._waiting.append(thread)
+        thread, waiting = threading.get_ident(), self.card.host.waiting
+        waiting.append(thread)
         try:
             self._runner.wait(done, what, timeout, in_c=False)
         finally:
-            self._waiting.remove(thread)
+            waiting.remove(thread)
         self._runner.deliver()
 
     def block(self, done: Callable[[], object], what: object) -> None:
@@ -164,7 +162,7 @@ class FakeRuntime(Runtime):
 
     def advance(self) -> None:
         # A wait's condition must leave the device to the wait, which keeps to its time limit.
-        if threading.get_ident() not in self._waiting:
+        if not self.card.host.is_waiting():
             self.poll()
 
     def watch(self, poller: Callable[[], bool]) -> None:

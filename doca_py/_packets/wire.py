@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, Literal
@@ -12,12 +11,12 @@ import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.resource import Resource, Stage
 from doca_py._driver.match import match_key
-from doca_py._errors import DpaWarning
 from doca_py._flexio.packet_queues import ReceiveQueue
 from doca_py._packets.inbox import Inbox
 from doca_py._packets.reading import file_name, stream
 from doca_py._packets.writing import Write, capture_file, frame_bytes
 from doca_py._runtime.link import PADDED_FRAME
+from doca_py._script import warn
 
 _PACES = ("buffers", "capture", "flood")
 _GAP = 5e-6
@@ -220,5 +219,4 @@ class Wire(Resource):
     def _report_losses(self) -> None:
         if (lost := self._link.lost) > self._reported_lost:
             count, self._reported_lost = lost - self._reported_lost, lost
-            message = f"{count} frames from the card were lost, since the wire was not read in time"
-            warnings.warn(DpaWarning(message), stacklevel=3)
+            warn(f"{count} frames from the card were lost, since the wire was not read in time")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import math
 import sys
-import warnings
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
@@ -20,8 +19,9 @@ from doca_py._core.future import DeviceFuture
 from doca_py._core.owner import Child
 from doca_py._core.resource import Stage
 from doca_py._driver.interrupts import uninterrupted
-from doca_py._errors import ArgumentTypeError, ArgumentValueError, ClosedError, DpaWarning, Error
+from doca_py._errors import ArgumentTypeError, ArgumentValueError, ClosedError, Error
 from doca_py._runtime import wall_clock
+from doca_py._script import warn
 from doca_py._streams import waiting
 from doca_py._streams.callbacks import Call, DetachedCall
 from doca_py._streams.copy_thread import STOP_TIMEOUT, CopyThread
@@ -68,7 +68,7 @@ class Stream(Child):
         notices: list[str] = []
         self._method = scheduler.working_method("doorbell" if method == "auto" else method, notices)
         for notice in notices:
-            warnings.warn(DpaWarning(notice), stacklevel=3)
+            warn(notice)
         with self._creating(context, scheduler):
             scheduler.stream_count += 1
             name = name or f"stream {scheduler.stream_count}"
@@ -270,7 +270,7 @@ class Stream(Child):
         problems: list[str] = []
         self._scheduler.retire(thread, problems)
         for problem in problems:
-            warnings.warn(DpaWarning(problem), stacklevel=3)
+            warn(problem)
 
     def _drain(self, problems: list[str]) -> None:
         queue = self._queue

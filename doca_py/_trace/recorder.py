@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
 from doca_py._driver.intercept import function_names, intercept
-from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning, StateError
+from doca_py._errors import ArgumentTypeError, ArgumentValueError, StateError
 from doca_py._runtime.interface import Runtime
 from doca_py._runtime.threaded import on_background_thread
+from doca_py._script import warn
 from doca_py._trace import spans
 from doca_py._trace.spans import Span, Trace
 
@@ -100,5 +100,4 @@ def _save(trace: Trace, file: TextIO) -> None:
     except OSError as error:
         raise ArgumentValueError(f"cannot write the trace to {file.name}: {error}") from None
     if trace.dropped:
-        message = f"a trace holds {MAX_SPANS:,} spans, so the last {trace.dropped:,} are left out"
-        warnings.warn(DpaWarning(message), stacklevel=4)
+        warn(f"a trace holds {MAX_SPANS:,} spans, so the last {trace.dropped:,} are left out")

@@ -18,7 +18,7 @@ from doca_py._fake.hw.flag_loads import classify
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.traps import name_bytes, name_memory
 from doca_py._fake.hw.window.page import LINE
-from doca_py._fake.report.location import script_frame, script_line
+from doca_py._fake.report.location import script_line
 
 _AT_REST = ("polling", "blocked", "suspended")
 _AWAIT_KERNEL = (
@@ -38,7 +38,7 @@ class _Call:
     def __init__(self, verb: str, address: int, size: int) -> None:
         self.verb, self.address, self.size = verb, address, size
         self.line = script_line()
-        self.polls = verb == "reads" and _is_in_wait_until()
+        self.polls = False
         self.doubts: dict[object, Callable[[], None]] | None = {}
         """Races to report unless the call turns out to poll. None once that is settled."""
 
@@ -65,7 +65,7 @@ class HostAccesses:
             call, self._last.polls = self._last, True
         else:
             self.settle()
-            self._last = call
+            self._last, call.polls = call, self._process.card.host.is_waiting()
         access = Access.of(host, 0, "reads")._replace(who=call)
         unordered: dict[History, None] = {}
 
@@ -195,11 +195,3 @@ class HostAccesses:
 def _is_unfenced(write: Access) -> bool:
     """Whether a store's interval has ended with no write-back, other than by a halt."""
     return not write.interval.is_written_back and write.who.outcome != "halted"
-
-
-def _is_in_wait_until() -> bool:
-    """Whether the script's present line runs for a predicate of `Device.wait_until`."""
-    frame, _ = script_frame()
-    while frame is not None and frame.f_code.co_name != "wait_until":
-        frame = frame.f_back
-    return frame is not None

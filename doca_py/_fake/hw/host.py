@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Protocol
 
 from doca_py._fake.cpu.memory.order import Actor, Ordering, SyncPoint
@@ -60,6 +61,12 @@ class Host:
         self.visible = SyncPoint()
         """Whoever writes to host memory releases this, since the host may see the write."""
         self.observer: HostObserver | None = None
+        self.waiting: list[int] = []
+        """The threads that are in a wait of the objects', such as `wait_until`."""
+
+    def is_waiting(self) -> bool:
+        """Whether this thread's present call is made for a wait's condition."""
+        return threading.get_ident() in self.waiting
 
     @property
     def actor(self) -> Actor:

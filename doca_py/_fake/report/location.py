@@ -7,15 +7,14 @@ import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import lru_cache
-from types import FrameType
 from typing import NamedTuple
 
-from doca_py._program.building.paths import PROGRAM_DIR, is_inside, kernels_dir
+from doca_py._program.building.paths import is_inside, kernels_dir
 from doca_py._program.dwarf.source_map import Frame, user_frame
 from doca_py._program.rv64.image import Image
+from doca_py._script import script_frame
 
 _LONGEST_BACKTRACE = 16
-_PACKAGE = os.path.dirname(PROGRAM_DIR) + os.sep
 
 Place = tuple["str | None", "int | None"]
 
@@ -68,20 +67,10 @@ class SourceLocation(NamedTuple):
         return f"{os.path.basename(file)}:{line}" if file else f"{self.pc:#x}"
 
 
-def script_frame() -> tuple[FrameType | None, int]:
-    """This thread's innermost frame outside doca_py, and its `stacklevel` for the caller."""
-    frame: FrameType | None = sys._getframe(1)
-    level = 1
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame = frame.f_back
-        level += 1
-    return frame, level
-
-
 def script_place() -> Place:
     if locate := c_place.get():
         return locate()
-    frame, _ = script_frame()
+    frame = script_frame()
     if frame is None or frame.f_globals.get("__name__") == "threading":
         return None, None
     file = frame.f_code.co_filename

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import logging
 import os
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning
+from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._fake.report.catalogue import RULES, SYMPTOMS, rule_of
-from doca_py._fake.report.location import Place, SourceLocation, script_frame, script_place
+from doca_py._fake.report.location import Place, SourceLocation, script_place
 from doca_py._fake.report.rule import Fault
 from doca_py._finding import Finding
 from doca_py._program.rv64.image import Image
+from doca_py._script import warn
 
 
 class Reporter:
@@ -137,7 +137,7 @@ class Reporter:
                 note = "name your DOCA release with release= to make this a finding"
                 logging.getLogger("doca_py").warning("%s\n  note: %s", finding, note)
             else:
-                warnings.warn(DpaWarning(str(finding), finding), stacklevel=script_frame()[1])
+                warn(str(finding), finding)
 
     def _add(self, finding: Finding, site: SourceLocation | None) -> None:
         self.findings.append(finding)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import warnings
 from collections.abc import Iterable
 
 from doca_py._errors import DpaWarning
-from doca_py._program.building.paths import PROGRAM_DIR, is_inside
+from doca_py._script import script_frame, warn
 
 _MOST_SHOWN = 20
 
@@ -27,10 +26,8 @@ def show_warning(text: str) -> None:
 
     A filter that turns warnings into errors is meant for findings. The compiler has -Werror.
     """
-    frame, level = sys._getframe(), 1
-    while frame.f_back and is_inside(frame.f_code.co_filename, os.path.dirname(PROGRAM_DIR)):
-        frame, level = frame.f_back, level + 1
     try:
-        warnings.warn(DpaWarning(text), stacklevel=level)
+        warn(text)
     except DpaWarning as warning:
+        frame = script_frame() or sys._getframe()
         warnings.showwarning(warning, DpaWarning, frame.f_code.co_filename, frame.f_lineno)

@@ -200,6 +200,17 @@ def test_the_host_waits_for_a_copy_into_the_heap(runs, action, mended):
     expect(runs(script), mended, "data-race", "post", hint="completion of the transfer")
 
 
+def test_a_function_of_the_script_is_no_wait_because_of_its_name(runs):
+    def wait_until(device, ctx):
+        target = ctx.to_device(bytes(MIB))
+        job = ctx.to_device(copier(ctx, target, dp.host_array(MIB)))
+        ctx.launch("start_copy", job).result()
+        target.read()
+        ctx.launch("finish_copy", job).result()
+
+    expect(runs(wait_until), False, "data-race", "post", hint="completion of the transfer")
+
+
 def test_the_host_may_poll_the_destination_of_a_copy(runs):
     def script(device, ctx):
         target, source = ctx.to_device(bytes(MIB)), dp.host_array(MIB)
