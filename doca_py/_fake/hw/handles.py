@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import OrderedDict
 
-from doca_py._fake.hw.resource import Resource
+from doca_py._fake.hw.resource import Holder, Resource
 from doca_py._fake.report.location import script_line
 from doca_py._fake.sim.scheduler import Scheduler
 from doca_py._fake.sim.waitable import Waitable
@@ -39,7 +39,7 @@ class Handles:
         number = self._counts[kind] = self._counts.get(kind, 0) + 1
         return number
 
-    def export(self, target: Resource, process: object) -> int:
+    def export(self, target: Resource, process: Holder | None) -> int:
         """The handle by which the kernels of `process`, or else of any, know `target`."""
         handle = target.device_handles.get(process)
         if handle is None:
@@ -50,11 +50,11 @@ class Handles:
 
     def retire(self, target: Resource) -> None:
         """Make the device handles of a stopped or destroyed object invalid."""
-        for handle in target.device_handles.values():
+        for process, handle in target.device_handles.items():
             del self.live[handle]
-            self._retired[handle] = (
-                f"{target.with_origin()}, which has been destroyed or stopped at {script_line()}"
-            )
+            when = "with its context" if process and process.halted else f"at {script_line()}"
+            name = target.with_origin()
+            self._retired[handle] = f"{name}, which has been destroyed or stopped {when}"
         target.device_handles.clear()
         self.revoked.notify()
         while len(self._retired) > _REMEMBERED:

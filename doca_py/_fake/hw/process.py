@@ -73,7 +73,7 @@ class Process:
         self.runs: dict[Run, None] = {}
         self.atomics = AtomicLog()
         self.threads = 0
-        self.dead = False
+        self.dead = self.halted = False
         self.failure: Finding | None = None
         self.on_death: list[Callable[[], None]] = []
         self.holds_frames: Callable[[int, int], bool] | None = None
@@ -156,6 +156,7 @@ class Process:
 
     def halt(self) -> None:
         """Stop all device code and drop all pending work."""
+        self.halted = True
         for run in self.runs:
             self.halting(run)
         for part in list(self.parts):

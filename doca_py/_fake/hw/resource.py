@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from doca_py._fake.report.location import script_line
 
@@ -27,6 +27,12 @@ class Part:
         """Stop its device code and drop its pending work, for good."""
 
 
+class Holder(Protocol):
+    """A process, whose kernels have device handles."""
+
+    halted: bool
+
+
 class Resource(Part):
     """Something that the host has created, and that device code may name by a handle."""
 
@@ -38,7 +44,7 @@ class Resource(Part):
         self.number = number
         self.origin = script_line()
         self.started = False
-        self.device_handles: dict[object, int] = {}
+        self.device_handles: dict[Holder | None, int] = {}
 
     def __str__(self) -> str:
         return f"{self.kind} {self.number}"

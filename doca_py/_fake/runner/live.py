@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable
 
+from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._fake.hw.card import Card
 from doca_py._fake.runner.runner import Runner
 from doca_py._fake.runner.slices import recheck_memory, run_slice, total_changes
@@ -112,9 +113,14 @@ class _LiveWait(Wait):
             if not self._in_c or now - self.start < _TICK:
                 runner.waiter_ran_at = now
             recheck_memory(card)
-        run_slice(card)
-        before, self._changes = self._changes, total_changes(card)
-        if not self._in_c:
+        # The slice and the pollers share one hold. Log handlers and callbacks may block in it.
+        with InterruptsHeld():
+            run_slice(card)
+            before, self._changes = self._changes, total_changes(card)
+            may_block = card.output.pending or len(card.linked) > 1
+            if not (self._in_c or may_block):
+                runner.pollers.run()
+        if may_block and not self._in_c:
             runner.serve_linked()
         return self._changes != before
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from doca_py._driver.interrupts import InterruptsHeld
+from doca_py._driver.interrupts import InterruptsHeld, uninterrupted
 from doca_py._fake.hw.card import Card
 from doca_py._fake.sim.lock import LOCK, atomically
 
@@ -19,8 +19,8 @@ def run_slice(card: Card, limit: float = math.inf, *, alone: bool = False) -> bo
 
     Returns whether any ran.
     """
-    with LOCK, InterruptsHeld():
-        return _run(card, limit) if alone or len(card.linked) == 1 else _run_linked(card, limit)
+    with LOCK:
+        return uninterrupted(_run if alone or len(card.linked) == 1 else _run_linked, card, limit)
 
 
 def pass_time(card: Card, moment: float) -> None:

@@ -56,7 +56,7 @@ class Signature:
         if len(args) != (count := len(self.parameters)):
             plural = "" if count == 1 else "s"
             raise ArgumentTypeError(f"{self} takes {count} argument{plural}, not {len(args)}")
-        return tuple([convert(arg) for convert, arg in zip(self._converters, args, strict=True)])
+        return tuple([self._converters[index](arg) for index, arg in enumerate(args)])
 
     @cached_property
     def _converters(self) -> list[Callable[[Any], int | bytes]]:
