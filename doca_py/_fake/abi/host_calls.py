@@ -63,39 +63,35 @@ def stops_kernels(method: MethodT) -> MethodT:
     return method
 
 
-def _checking_handles(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Each parameter that is annotated with a class of HostObject takes only a live one."""
-    hints = [hint for name, hint in method.__annotations__.items() if name != "return"]
-    handles = [
-        (index, kind)
-        for index, kind in enumerate(map(method.__globals__.get, hints), 1)  # 0 is the driver
-        if isinstance(kind, type) and issubclass(kind, HostObject)
-    ]
-
-    def checked(*args: Any) -> Any:
-        for index, kind in handles:
-            if index < len(args):  # or else the call raises TypeError
-                kind.of(args[index])
-        return method(*args)
-
-    return checked if handles else method
+def _handle_checks(method: Callable[..., Any]) -> list[tuple[int, Callable[[Any], object]]]:
+    """For each parameter that is annotated with a class of HostObject, its place and its check."""
+    checks: list[tuple[int, Callable[[Any], object]]] = []
+    for index, parameter in enumerate(method.__code__.co_varnames[: method.__code__.co_argcount]):
+        hint = method.__annotations__.get(parameter, "")
+        name = hint.removeprefix("Idle[").removesuffix("]")
+        if isinstance(kind := method.__globals__.get(name), type) and issubclass(kind, HostObject):
+            checks.append((index, kind.of if name == hint else kind.idle))
+    return checks
 
 
 def _host_call(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     is_unlocked, stops = "unlocked" in method.__dict__, "stops_kernels" in method.__dict__
-    declared, checked = getattr(Driver, name), _checking_handles(method)
+    declared, checks = getattr(Driver, name), _handle_checks(method)
+    count = declared.__code__.co_argcount
 
     @functools.wraps(declared)
     def call(*args: Any, **keywords: Any) -> Any:
-        if keywords:
+        if keywords or len(args) < count:
             args = inspect.signature(declared).bind(*args, **keywords).args
         try:
+            for index, check in checks:
+                check(args[index])
             if is_unlocked:
-                return checked(*args)
+                return method(*args)
             if stops:
                 args[0]._runtime.let_finish(lambda: True)
             with LOCK:
-                return uninterrupted(checked, *args)
+                return uninterrupted(method, *args)
         except StatusError as error:
             raise error.as_error(name) from None
         except Refused as refused:

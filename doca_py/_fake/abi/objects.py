@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.status import StatusError
@@ -14,6 +14,8 @@ from doca_py._fake.hw.resource import Resource
 from doca_py._fake.report.rule import Fault
 
 ObjectT = TypeVar("ObjectT", bound="HostObject")
+Idle = Annotated[ObjectT, "not started"]
+"""Annotates the handle of a call that configures an object, which must come before its start."""
 
 
 class HostObject(Resource):
@@ -55,6 +57,10 @@ class HostObject(Resource):
         raise StatusError("INVALID_VALUE", f"the {cls.kind} argument is {given}")
 
     @classmethod
+    def idle(cls, handle: Handle) -> None:
+        cls.of(handle).require_not_started()
+
+    @classmethod
     def getter(cls, path: str) -> Callable[..., Any]:
         """The host call that takes a handle, and gives this attribute. It may have dots."""
         read = attrgetter(path)
@@ -67,8 +73,13 @@ class HostObject(Resource):
 
     @classmethod
     def method(cls, name: str) -> Callable[..., Any]:
-        """The host call that takes a handle, and calls this method."""
-        return lambda driver, handle: getattr(cls.of(handle), name)()
+        """The host call that takes a handle, and calls this method with any further numbers."""
+        return lambda driver, handle, *numbers: getattr(cls.of(handle), name)(*numbers)
+
+    @classmethod
+    def destructor(cls) -> Callable[..., None]:
+        """The host call that destroys one, and does nothing for NULL, as many of FlexIO's do."""
+        return lambda driver, handle: None if handle is None else cls.of(handle).destroy()
 
     @classmethod
     def alias(cls) -> Callable[..., Any]:

@@ -44,6 +44,12 @@ def require_range(name: str, value: int, lowest: int, highest: int) -> None:
         )
 
 
+def rounded_size(name: str, size: int, most: int) -> int:
+    """DOCA rounds the size of a queue or a table up to a power of two."""
+    require_range(name, size, 1, most)
+    return 1 << (size - 1).bit_length()
+
+
 def require_alive(process: Process, status: str = "BAD_STATE") -> Process:
     if process.dead:
         cause = f": {process.failure.message}" if process.failure else ""

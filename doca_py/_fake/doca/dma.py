@@ -6,7 +6,7 @@ from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.buf import Buf
-from doca_py._fake.doca.core.ctx import Ctx, Task, TaskCallback, TaskPool
+from doca_py._fake.doca.core.ctx import Ctx, Task
 from doca_py._fake.doca.core.devices import Device, DeviceInfo, always_supported
 from doca_py._fake.doca.core.mmap import RemoteMmap
 from doca_py._fake.report.rule import Fault
@@ -19,9 +19,12 @@ _MAX_SIZE = 2 << 20
 
 class Dma(Ctx):
     kind = "DMA context"
-    pool: TaskPool | None = None
-    busy_until = 0.0
-    """Its copies run one after another."""
+
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        self.pool_sizes = 1, device.card.profile.max_queue_size
+        self.busy_until = 0.0
+        """Its copies run one after another."""
 
     def on_start(self) -> None:
         require(not self.on_dpa, "NOT_SUPPORTED", "DMA has no data path on the DPA")
@@ -34,9 +37,7 @@ class MemcpyTask(Task):
     ctx: Dma
 
     def __init__(self, dma: Dma, source: Handle, target: Handle, user_data: int) -> None:
-        if dma.pool is None:
-            raise StatusError("BAD_STATE", f"{dma} was not configured for copies")
-        super().__init__(dma, dma.pool, user_data)
+        super().__init__(dma, user_data)
         self.source, self.target = source, target
         self._event: Event | None = None
 
@@ -95,6 +96,7 @@ class DmaCalls(HostCalls):
     doca_dma_cap_task_memcpy_get_max_buf_size = DeviceInfo.constant(_MAX_SIZE)
     doca_dma_as_ctx = Dma.alias()
     doca_dma_task_memcpy_as_task = MemcpyTask.alias()
+    doca_dma_task_memcpy_set_conf = Dma.set_conf(MemcpyTask)
 
     def doca_dma_create(self, dev: Device) -> Handle:
         return Dma(dev)
@@ -102,13 +104,6 @@ class DmaCalls(HostCalls):
     def doca_dma_destroy(self, dma: Dma) -> None:
         dma.require_not_started("IN_USE")
         dma.destroy()
-
-    def doca_dma_task_memcpy_set_conf(
-        self, dma: Handle, done: TaskCallback | None, failed: TaskCallback | None, size: int
-    ) -> None:
-        target = Dma.idle(dma)
-        require_range("the number of tasks", size, 1, self._card.profile.max_queue_size)
-        target.pool = TaskPool(done, failed, size)
 
     def doca_dma_task_memcpy_alloc_init(
         self, dma: Dma, src: Handle, dst: Handle, user_data: int

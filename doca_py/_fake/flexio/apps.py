@@ -17,6 +17,7 @@ _LATEST = 0xFFFF_FFFF
 
 class AppCalls(HostCalls):
     _flexio_log_level = CONSTANTS["FLEXIO_LOG_LVL_ERR"]
+    flexio_hw_model_id_get = VerbsContext.constant(_MODEL)
 
     def flexio_log_lvl_set(self, lvl: int) -> int:
         previous, self._flexio_log_level = self._flexio_log_level, lvl
@@ -27,9 +28,6 @@ class AppCalls(HostCalls):
         version = own if version == _LATEST else version
         require_range("the version", version, 0, own)
         self._set_flexio_version(version)
-
-    def flexio_hw_model_id_get(self, ibv_ctx: VerbsContext) -> int:
-        return _MODEL
 
     def flexio_app_get_list(self) -> Sequence[Handle]:
         return list(self._runtime.apps.values())

@@ -133,15 +133,12 @@ def heap_address(owner: FlexioProcess, attributes: Attributes, name: str, size: 
 
 class CqCalls(HostCalls):
     flexio_cq_get_cq_num = Cq.getter("queue_number")
+    flexio_cq_destroy = Cq.destructor()
 
     def flexio_cq_create(
         self, process: FlexioProcess, ibv_ctx: Handle, fattr: Attributes | None
     ) -> Handle:
         return Cq(process, given(fattr))
-
-    def flexio_cq_destroy(self, cq: Handle) -> None:
-        if cq is not None:
-            Cq.of(cq).destroy()
 
 
 @device_call

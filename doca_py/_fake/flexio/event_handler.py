@@ -89,14 +89,12 @@ class EventHandler(FlexioThread):
 class HandlerCalls(HostCalls):
     flexio_event_handler_destroy = stops_kernels(EventHandler.method("destroy"))
     flexio_event_handler_get_id = EventHandler.getter("thread_id")
+    flexio_event_handler_run = EventHandler.method("run")
 
     def flexio_event_handler_create(self, owner: FlexioProcess, fattr: Attributes | None) -> Handle:
         attributes = given(fattr)
         function = entry_point(owner, attributes.get("host_stub_func"), "global")
         return EventHandler(owner, function, attributes)
-
-    def flexio_event_handler_run(self, event_handler: EventHandler, user_arg: int) -> None:
-        event_handler.run(user_arg)
 
     def flexio_event_handler_get_activation_id(self, handler: EventHandler) -> int:
         return handler.owner.process.export(handler)

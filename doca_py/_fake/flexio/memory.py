@@ -26,6 +26,7 @@ def _allocate(owner: FlexioProcess, size: int) -> int:
 
 class MemoryCalls(HostCalls):
     flexio_mkey_get_id = HeapKey.getter("lkey")
+    flexio_device_mkey_destroy = HeapKey.destructor()
 
     def flexio_buf_dev_alloc(self, process: FlexioProcess, size: int) -> int:
         return _allocate(process, size)
@@ -87,7 +88,3 @@ class MemoryCalls(HostCalls):
         key = HeapKey(domain, owner.process.space, address, size, access)
         key.depend_on(owner)
         return key
-
-    def flexio_device_mkey_destroy(self, mkey: Handle) -> None:
-        if mkey is not None:
-            HeapKey.of(mkey).destroy()

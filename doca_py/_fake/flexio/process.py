@@ -130,6 +130,7 @@ class ProcessCalls(HostCalls):
     flexio_process_get_pd = FlexioProcess.getter("domain")
     flexio_process_get_dumem_id = FlexioProcess.getter("number")
     flexio_err_handler_fd = FlexioProcess.method("error_fd")
+    flexio_process_destroy = stops_kernels(FlexioProcess.destructor())
 
     def flexio_process_create(
         self, verbs: VerbsContext, app: Handle, attributes: Attributes | None
@@ -140,16 +141,10 @@ class ProcessCalls(HostCalls):
         pd = attributes.get("pd")
         return FlexioProcess(verbs, App.of(app), None if pd is None else Domain.of(pd))
 
-    @stops_kernels
-    def flexio_process_destroy(self, process: Handle) -> None:
-        if process is not None:
-            FlexioProcess.of(process).destroy()
-
     @unlocked
-    def flexio_process_call(self, process: Handle, host_func: Handle, *args: int | bytes) -> int:
+    def flexio_process_call(self, owner: FlexioProcess, func: Handle, *args: int | bytes) -> int:
         with LOCK:
-            owner = FlexioProcess.of(process)
-            function = kernel_of(owner.working().image, host_func, "rpc", len(args))
+            function = kernel_of(owner.working().image, func, "rpc", len(args))
             owner.has_had_threads = True
         return self._rpc(owner.process, function, args, FATAL, _CALL_TIMEOUT)
 

@@ -47,15 +47,12 @@ class Rq(PortQueue):
 class RqCalls(HostCalls):
     flexio_rq_get_wq_num = Rq.getter("queue_number")
     flexio_rq_get_tir = Rq.getter("tir")
+    flexio_rq_destroy = Rq.destructor()
 
     def flexio_rq_create(
         self, process: FlexioProcess, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
     ) -> Handle:
         return Rq(process, ibv_ctx, cq_num, given(fattr))
-
-    def flexio_rq_destroy(self, flexio_rq: Handle) -> None:
-        if flexio_rq is not None:
-            Rq.of(flexio_rq).destroy()
 
     def flexio_rq_set_err_state(self, rq: Rq) -> None:
         rq.queue.stop("was put into the error state")

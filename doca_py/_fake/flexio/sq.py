@@ -34,15 +34,12 @@ class Sq(PortQueue):
 
 class SqCalls(HostCalls):
     flexio_sq_get_wq_num = Sq.getter("queue_number")
+    flexio_sq_destroy = Sq.destructor()
 
     def flexio_sq_create(
         self, process: FlexioProcess, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
     ) -> Handle:
         return Sq(process, ibv_ctx, cq_num, given(fattr))
-
-    def flexio_sq_destroy(self, flexio_sq: Handle) -> None:
-        if flexio_sq is not None:
-            Sq.of(flexio_sq).destroy()
 
 
 @device_call

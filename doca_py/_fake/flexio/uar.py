@@ -44,6 +44,7 @@ class UarCalls(HostCalls):
     flexio_uar_get_id = Uar.getter("number")
     flexio_outbox_get_uar = Outbox.getter("uar")
     flexio_outbox_get_id = Outbox.getter("number")
+    flexio_outbox_destroy = Outbox.destructor()
 
     def flexio_uar_create(self, process: FlexioProcess) -> Handle:
         return Uar(process)
@@ -59,10 +60,6 @@ class UarCalls(HostCalls):
 
     def flexio_outbox_create(self, process: FlexioProcess, fattr: Attributes | None) -> Handle:
         return Outbox(process, Uar.of(given(fattr).get("uar")))
-
-    def flexio_outbox_destroy(self, outbox: Handle) -> None:
-        if outbox is not None:
-            Outbox.of(outbox).destroy()
 
 
 @device_call

@@ -8,8 +8,8 @@ from typing import Annotated
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import Word, device_call, int32, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
-from doca_py._fake.abi.objects import HostObject
-from doca_py._fake.abi.status import StatusError, require, require_range
+from doca_py._fake.abi.objects import HostObject, Idle
+from doca_py._fake.abi.status import StatusError, require, require_range, rounded_size
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.doca.comch.msgq import DEFAULT_MESSAGE, DEFAULT_SIZE
@@ -123,48 +123,43 @@ class ConsumerCompletionCalls(HostCalls):
     doca_comch_consumer_completion_start = ConsumerCompletion.method("start")
     doca_comch_consumer_completion_stop = ConsumerCompletion.method("stop")
     doca_comch_consumer_completion_get_dpa_handle = ConsumerCompletion.method("handle")
+    doca_comch_consumer_completion_get_max_num_consumers = ConsumerCompletion.getter(
+        "max_consumers"
+    )
 
     def doca_comch_consumer_completion_create(self) -> Handle:
         return ConsumerCompletion(self._card)
 
     def doca_comch_consumer_completion_set_dpa_thread(
-        self, comp: Handle, dpa_thread: Handle
+        self, comp: Idle[ConsumerCompletion], thread: DpaThread
     ) -> None:
-        completion = ConsumerCompletion.idle(comp)
-        completion.thread = completion.attach(DpaThread.of(dpa_thread), completion.thread)
+        comp.thread = comp.attach(thread, comp.thread)
 
     def doca_comch_consumer_completion_set_max_num_recv(
-        self, comp: Handle, max_num_recv: int
+        self, comp: Idle[ConsumerCompletion], count: int
     ) -> None:
-        completion, card = ConsumerCompletion.idle(comp), self._card
+        card = self._card
         limit = _LARGEST_IN_2_10 if card.release == (2, 10) else card.profile.max_queue_size
-        require_range("the number of messages", max_num_recv, 1, limit)
-        completion.size = 1 << (max_num_recv - 1).bit_length()
+        comp.size = rounded_size("the number of messages", count, limit)
 
     def doca_comch_consumer_completion_set_max_num_consumers(
-        self, comp: Handle, max_num_consumers: int
+        self, comp: Idle[ConsumerCompletion], count: int
     ) -> None:
-        completion = ConsumerCompletion.idle(comp)
         limit = 1 if self._card.release == (2, 10) else 0xFFFF_FFFF
-        require_range("the number of consumers", max_num_consumers, 1, limit)
-        completion.max_consumers = max_num_consumers
-
-    def doca_comch_consumer_completion_get_max_num_consumers(self, comp: ConsumerCompletion) -> int:
-        return comp.max_consumers
+        require_range("the number of consumers", count, 1, limit)
+        comp.max_consumers = count
 
     def doca_comch_consumer_completion_set_imm_data_len(
-        self, comp: Handle, imm_data_len: int
+        self, comp: Idle[ConsumerCompletion], length: int
     ) -> None:
-        completion = ConsumerCompletion.idle(comp)
-        require_range("the length", imm_data_len, 1, self._card.profile.comch_max_message)
-        completion.max_message = imm_data_len
+        require_range("the length", length, 1, self._card.profile.comch_max_message)
+        comp.max_message = length
 
-    def doca_comch_consumer_completion_destroy(self, comp: Handle) -> None:
-        completion = ConsumerCompletion.idle(comp)
+    def doca_comch_consumer_completion_destroy(self, comp: Idle[ConsumerCompletion]) -> None:
         # The library counts only the consumers that are started, and those have stopped by now.
-        for consumer in list(completion.dependents):
-            consumer.stop_depending_on(completion)
-        completion.destroy()
+        for consumer in list(comp.dependents):
+            consumer.stop_depending_on(comp)
+        comp.destroy()
 
 
 def _element(caller: Activation, handle: int) -> Message:

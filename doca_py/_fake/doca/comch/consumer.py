@@ -7,11 +7,12 @@ from collections import deque
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import device_call, uint32
 from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import Idle
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.doca.comch.completion import ConsumerCompletion
-from doca_py._fake.doca.comch.msgq import DEFAULT_MESSAGE, End, MessageQueue
-from doca_py._fake.doca.core.ctx import Task, TaskCallback
+from doca_py._fake.doca.comch.msgq import DEFAULT_MESSAGE, End, MessageQueue, refuse_buffer
+from doca_py._fake.doca.core.ctx import Task
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
@@ -61,7 +62,7 @@ class Consumer(End):
         if (completion := self.completion) is None:
             raise StatusError("BAD_STATE", f"{self} has no consumer completion")
         completion.require_started()
-        self.require_related(completion)
+        self.context.require_related(completion)
         sizes = f"{self.max_message} bytes, and {completion} only {completion.max_message}"
         require(self.max_message <= completion.max_message, "BAD_STATE", f"{self} takes {sizes}")
 
@@ -184,35 +185,28 @@ class ConsumerCalls(HostCalls):
     doca_comch_consumer_as_ctx = Consumer.alias()
     doca_comch_consumer_task_post_recv_as_task = ReceiveTask.alias()
     doca_comch_consumer_task_post_recv_get_buf = ReceiveTask.constant(None)
+    doca_comch_consumer_set_dev_max_num_recv = Consumer.method("set_size")
+    doca_comch_consumer_task_post_recv_set_conf = Consumer.set_conf(ReceiveTask)
 
     def doca_comch_msgq_consumer_create(self, msgq: MessageQueue) -> Handle:
         return Consumer(msgq)
 
-    def doca_comch_consumer_set_imm_data_len(self, consumer: Handle, imm_data_len: int) -> None:
-        target = Consumer.idle(consumer)
-        require_range("the length", imm_data_len, 0, self._card.profile.comch_max_message)
-        target.max_message = imm_data_len
-
-    def doca_comch_consumer_set_dev_max_num_recv(self, consumer: Handle, dev_num_recv: int) -> None:
-        Consumer.idle(consumer).set_size(dev_num_recv)
+    def doca_comch_consumer_set_imm_data_len(self, consumer: Idle[Consumer], length: int) -> None:
+        require_range("the length", length, 0, self._card.profile.comch_max_message)
+        consumer.max_message = length
 
     def doca_comch_consumer_set_completion(
-        self, consumer: Handle, consumer_comp: Handle, user_data: int
+        self, consumer: Idle[Consumer], completion: ConsumerCompletion, user_data: int
     ) -> None:
         """No device call reads `user_data`."""
-        target, completion = Consumer.idle(consumer), ConsumerCompletion.of(consumer_comp)
         completion.require_started()
-        target.completion = target.attach(completion, target.completion)
-
-    def doca_comch_consumer_task_post_recv_set_conf(
-        self, consumer: Handle, done: TaskCallback | None, failed: TaskCallback | None, size: int
-    ) -> None:
-        Consumer.idle(consumer).set_pool(done, failed, size)
+        consumer.completion = consumer.attach(completion, consumer.completion)
 
     def doca_comch_consumer_task_post_recv_alloc_init(
         self, consumer: Consumer, buf: Handle
     ) -> Handle:
-        return ReceiveTask(consumer, consumer.task_pool(buf))
+        refuse_buffer(buf)
+        return ReceiveTask(consumer)
 
     def doca_comch_consumer_task_post_recv_get_imm_data_len(self, task: ReceiveTask) -> int:
         return len(task.data)

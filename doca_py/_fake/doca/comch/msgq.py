@@ -11,8 +11,8 @@ from typing import ClassVar, Literal
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
-from doca_py._fake.abi.status import StatusError, require, require_range
-from doca_py._fake.doca.core.ctx import RUNNING, Ctx, TaskCallback, TaskPool
+from doca_py._fake.abi.status import require, require_range, rounded_size
+from doca_py._fake.doca.core.ctx import RUNNING, Ctx
 from doca_py._fake.doca.core.devices import Device, DeviceInfo, always_supported
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.hw.resource import Part
@@ -39,8 +39,7 @@ class MessageQueue(Member):
 
     def place_on_dpa(self, role: Role, context: Context) -> None:
         self.require_not_started()
-        same = context.device.info.function == self.device.info.function
-        require(same, "INVALID_VALUE", f"{context} is on another device: extend it to this one")
+        context.require_on(self.device.info.function)
         self.on_dpa[role] = context
 
     def set_limit(self, role: Role, count: int) -> None:
@@ -81,9 +80,10 @@ class MessageQueue(Member):
 
 
 class End(Ctx):
-    """A consumer or a producer. `size` counts its slots on the DPA, and `pool` its CPU tasks."""
+    """A consumer or a producer. `size` counts its slots on the DPA."""
 
     role: ClassVar[Role]
+    pool_sizes = 1, _MOST_TASKS
 
     def __init__(self, msgq: MessageQueue) -> None:
         msgq.require_started()
@@ -93,28 +93,14 @@ class End(Ctx):
         self.msgq = msgq
         self.id = next(number for number in itertools.count(1) if number not in others)
         self.size = DEFAULT_SIZE
-        self.pool: TaskPool | None = None
         others[self.id] = self
 
     def __str__(self) -> str:
         return f"{self.role} {self.id} of {self.msgq}"
 
     def set_size(self, size: int) -> None:
-        require_range("the queue size", size, 1, self.card.profile.max_queue_size)
-        self.size = 1 << (size - 1).bit_length()
-
-    def set_pool(
-        self, on_success: TaskCallback | None, on_error: TaskCallback | None, size: int
-    ) -> None:
-        require_range("the number of tasks", size, 1, _MOST_TASKS)
-        self.pool = TaskPool(on_success, on_error, size)
-
-    def task_pool(self, buf: Handle) -> TaskPool:
-        """The pool for a new task, which has been given `buf`."""
-        require(buf is None, "NOT_SUPPORTED", "the fake has messages only as immediate data")
-        if self.pool is None or self.on_dpa:
-            raise StatusError("BAD_STATE", f"{self} has no tasks configured")
-        return self.pool
+        self.require_not_started()
+        self.size = rounded_size("the queue size", size, self.card.profile.max_queue_size)
 
     def on_start(self) -> None:
         wanted = self.msgq.on_dpa.get(self.role)
@@ -135,6 +121,10 @@ class End(Ctx):
         self.require_not_started()
         super().destroy(status)
         del self.msgq.ends[self.role][self.id]
+
+
+def refuse_buffer(buf: Handle) -> None:
+    require(buf is None, "NOT_SUPPORTED", "the fake has messages only as immediate data")
 
 
 class MessageQueueCalls(HostCalls):

@@ -5,11 +5,12 @@ from __future__ import annotations
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import device_call, int32, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
+from doca_py._fake.abi.objects import Idle
 from doca_py._fake.abi.status import StatusError, require
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.doca.comch.consumer import Consumer
-from doca_py._fake.doca.comch.msgq import End, MessageQueue
-from doca_py._fake.doca.core.ctx import RUNNING, Task, TaskCallback
+from doca_py._fake.doca.comch.msgq import End, MessageQueue, refuse_buffer
+from doca_py._fake.doca.core.ctx import RUNNING, Task
 from doca_py._fake.doca.core.mmap import Mmap
 from doca_py._fake.doca.dpa.async_ops import FLUSH, post_with_flags
 from doca_py._fake.doca.dpa.completion import Completion
@@ -74,12 +75,12 @@ class Producer(End):
 
     def on_start(self) -> None:
         super().on_start()
-        size, reports = self.pool.size if self.pool else 0, None
+        size, reports = sum(pool.size for pool in self.pools.values()), None
         if self.on_dpa:
             size = self.size
             if self.completion is not None:
                 self.completion.require_started()
-                self.require_related(self.completion)
+                self.context.require_related(self.completion)
                 reports = self.completion.queue
         self.queue = WorkQueue(self, self.msgq.context.process, size, reports)
 
@@ -195,26 +196,22 @@ class ProducerCalls(HostCalls):
     doca_comch_producer_as_ctx = Producer.alias()
     doca_comch_producer_task_send_as_task = SendTask.alias()
     doca_comch_producer_task_send_get_buf = SendTask.constant(None)
+    doca_comch_producer_set_dev_max_num_send = Producer.method("set_size")
+    doca_comch_producer_task_send_set_conf = Producer.set_conf(SendTask)
 
     def doca_comch_msgq_producer_create(self, msgq: MessageQueue) -> Handle:
         return Producer(msgq)
 
-    def doca_comch_producer_set_dev_max_num_send(self, producer: Handle, dev_num_send: int) -> None:
-        Producer.idle(producer).set_size(dev_num_send)
-
-    def doca_comch_producer_dpa_completion_attach(self, producer: Handle, dpa_comp: Handle) -> None:
-        target = Producer.idle(producer)
-        target.completion = target.attach(Completion.of(dpa_comp), target.completion)
-
-    def doca_comch_producer_task_send_set_conf(
-        self, producer: Handle, done: TaskCallback | None, failed: TaskCallback | None, size: int
+    def doca_comch_producer_dpa_completion_attach(
+        self, producer: Idle[Producer], completion: Completion
     ) -> None:
-        Producer.idle(producer).set_pool(done, failed, size)
+        producer.completion = producer.attach(completion, producer.completion)
 
     def doca_comch_producer_task_send_alloc_init(
         self, producer: Producer, buf: Handle, imm_data: bytes, consumer_id: int
     ) -> Handle:
-        task = SendTask(producer, producer.task_pool(buf))
+        refuse_buffer(buf)
+        task = SendTask(producer)
         task.data, task.consumer_id = imm_data, consumer_id
         return task
 

@@ -117,15 +117,14 @@ class BufCalls(HostCalls):
 
     def doca_buf_inventory_buf_get_by_args(
         self,
-        inventory: Handle,
-        mmap: Handle,
+        inventory: Inventory,
+        mmap: Mmap,
         addr: HostBuffer,
         len: int,
         data: HostBuffer,
-        data_len: int,
+        size: int,
     ) -> Handle:
-        whole, part = _range(addr, len), _range(data, data_len)
-        return Buf(Inventory.of(inventory), Mmap.of(mmap), whole, part)
+        return Buf(inventory, mmap, _range(addr, len), _range(data, size))
 
     def doca_buf_inventory_buf_get_by_addr(
         self, inventory: Inventory, mmap: Mmap, addr: HostBuffer, len: int
@@ -133,10 +132,9 @@ class BufCalls(HostCalls):
         return Buf(inventory, mmap, _range(addr, len), _range(addr, 0))
 
     def doca_buf_inventory_buf_get_by_data(
-        self, inventory: Handle, mmap: Handle, data: HostBuffer, data_len: int
+        self, inventory: Inventory, mmap: Mmap, data: HostBuffer, size: int
     ) -> Handle:
-        whole = _range(data, data_len)
-        return Buf(Inventory.of(inventory), Mmap.of(mmap), whole, whole)
+        return Buf(inventory, mmap, _range(data, size), _range(data, size))
 
     def doca_mmap_get_num_bufs(self, mmap: Handle) -> int:
         return sum(isinstance(user, Buf) for user in Mmap.of(mmap).dependents)

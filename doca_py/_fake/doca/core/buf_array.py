@@ -6,7 +6,7 @@ import struct
 
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
-from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.objects import HostObject, Idle
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.dpa import Context
 from doca_py._fake.doca.core.mmap import Mmap
@@ -65,14 +65,12 @@ class BufferArrayCalls(HostCalls):
         return BufferArray(self._card, num_elem)
 
     def doca_buf_arr_set_params(
-        self, array: BufferArray, memory: Mmap, elem_size: int, start_offset: int
+        self, array: Idle[BufferArray], memory: Mmap, elem_size: int, start_offset: int
     ) -> None:
-        array.require_not_started()
         require(elem_size > 0, "INVALID_VALUE", "the element size is 0")
         array.mmap, array.element_size, array.offset = memory, elem_size, start_offset
 
-    def doca_buf_arr_set_target_dpa(self, array: BufferArray, context: Context) -> None:
-        array.require_not_started()
+    def doca_buf_arr_set_target_dpa(self, array: Idle[BufferArray], context: Context) -> None:
         array.target = context
 
     def doca_buf_arr_destroy(self, array: BufferArray) -> None:

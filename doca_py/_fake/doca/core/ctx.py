@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls, unlocked
-from doca_py._fake.abi.objects import HostObject
-from doca_py._fake.abi.status import StatusError, require
+from doca_py._fake.abi.objects import HostObject, Idle
+from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.devices import Device
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.core.pe import Callback, ProgressEngine
@@ -27,15 +28,12 @@ _OPTIMIZE_REPORTS = CONSTANTS["DOCA_TASK_SUBMIT_FLAG_OPTIMIZE_REPORTS"]
 TaskCallback = Callable[[Handle, int, int], object]
 
 
-class TaskPool:
+class TaskPool(NamedTuple):
     """What a library's `set_conf` call gives for one type of task."""
 
-    def __init__(
-        self, on_success: TaskCallback | None, on_error: TaskCallback | None, size: int
-    ) -> None:
-        if on_success is None or on_error is None:
-            raise StatusError("INVALID_VALUE", "a callback is NULL")
-        self.on_success, self.on_error, self.size = on_success, on_error, size
+    on_success: TaskCallback
+    on_error: TaskCallback
+    size: int
 
 
 class Ctx(Member):
@@ -46,6 +44,8 @@ class Ctx(Member):
     """
 
     kind = "DOCA context"
+    pool_sizes = 0, 0xFFFF_FFFF
+    """The least and the most that `set_conf` takes."""
 
     def __init__(self, device: Device, *parents: HostObject) -> None:
         HostObject.__init__(self, device.card, device, *parents)
@@ -57,6 +57,7 @@ class Ctx(Member):
         self.on_state: Callable[[int, Handle, int, int], object] | None = None
         self.tasks: dict[Task, None] = {}
         """Those that are allocated. It is idle only once all are freed."""
+        self.pools: dict[type[Task], TaskPool] = {}
         self.allocated: Counter[type[Task]] = Counter()
         self.unflushed: list[Task] = []
         self.unreported: list[Task] = []
@@ -101,6 +102,18 @@ class Ctx(Member):
         self.on_stop()
         self._enter(IDLE)
 
+    @classmethod
+    def set_conf(cls, kind: type[Task]) -> Callable[..., None]:
+        """The host call that gives the callbacks and the number of one type of task."""
+
+        def configure(driver: object, handle: Handle, done: Any, failed: Any, size: int) -> None:
+            cls.idle(handle)
+            require_range("the number of tasks", size, *handle.pool_sizes)
+            require(None not in (done, failed), "INVALID_VALUE", "a callback is NULL")
+            handle.pools[kind] = TaskPool(done, failed, size)
+
+        return configure
+
     def flush(self) -> None:
         """Hand the submitted tasks to the card."""
         batch, self.unflushed = self.unflushed, []
@@ -143,7 +156,10 @@ class Task(HostObject):
 
     kind = "task"
 
-    def __init__(self, ctx: Ctx, pool: TaskPool, user_data: int = 0) -> None:
+    def __init__(self, ctx: Ctx, user_data: int = 0) -> None:
+        if (pool := ctx.pools.get(type(self))) is None:
+            raise StatusError("BAD_STATE", f"{ctx} was not configured for {self.kind}s")
+        require(not ctx.on_dpa, "BAD_STATE", f"the data path of {ctx} is on the DPA")
         require(ctx.state == RUNNING, "BAD_STATE", f"{ctx} is not running")
         if ctx.engine is None:
             raise StatusError("BAD_STATE", f"{ctx} has no progress engine")
@@ -216,28 +232,26 @@ class CtxCalls(HostCalls):
     doca_task_get_ctx = Task.getter("ctx")
     doca_task_get_user_data = Task.getter("user_data")
     doca_task_set_user_data = Task.setter("user_data")
+    doca_task_submit_ex = Task.method("submit")
 
     @unlocked
-    def doca_ctx_start(self, ctx: Handle) -> None:
-        Ctx.of(ctx).call_back_after(ctx.start)
+    def doca_ctx_start(self, ctx: Ctx) -> None:
+        ctx.call_back_after(ctx.start)
 
     @unlocked
-    def doca_ctx_stop(self, ctx: Handle) -> None:
-        self._runtime.let_finish(Ctx.of(ctx).is_at_rest)
+    def doca_ctx_stop(self, ctx: Ctx) -> None:
+        self._runtime.let_finish(ctx.is_at_rest)
         ctx.call_back_after(ctx.stop)
 
-    def doca_ctx_set_datapath_on_dpa(self, ctx: Handle, dpa_dev: Handle) -> None:
-        target, context = Ctx.idle(ctx), Context.of(dpa_dev)
-        same = context.device.info.function == target.device.info.function
-        require(same, "INVALID_VALUE", f"{context} is on another device: extend it to this one")
-        target.context = target.attach(context, target.context if target.on_dpa else None)
-        target.on_dpa = True
+    def doca_ctx_set_datapath_on_dpa(self, ctx: Idle[Ctx], context: Context) -> None:
+        context.require_on(ctx.device.info.function)
+        ctx.context = ctx.attach(context, ctx.context if ctx.on_dpa else None)
+        ctx.on_dpa = True
 
-    def doca_pe_connect_ctx(self, engine: ProgressEngine, ctx: Handle) -> None:
-        target = Ctx.idle(ctx)
-        require(target.engine is None, "BAD_STATE", f"{target} already has a progress engine")
-        target.engine = engine
-        target.depend_on(engine)
+    def doca_pe_connect_ctx(self, engine: ProgressEngine, ctx: Idle[Ctx]) -> None:
+        require(ctx.engine is None, "BAD_STATE", f"{ctx} already has a progress engine")
+        ctx.engine = engine
+        ctx.depend_on(engine)
 
     def doca_ctx_get_num_inflight_tasks(self, ctx: Ctx) -> int:
         return sum(task.in_flight for task in ctx.tasks)
@@ -246,12 +260,9 @@ class CtxCalls(HostCalls):
         ctx.require_started()
         ctx.flush()
 
-    def doca_task_submit_ex(self, task: Task, flags: int) -> None:
-        task.submit(flags)
-
     @unlocked
-    def doca_task_free(self, task: Handle) -> None:
-        Task.of(task).ctx.call_back_after(task.free)
+    def doca_task_free(self, task: Task) -> None:
+        task.ctx.call_back_after(task.free)
 
     def doca_task_get_status(self, task: Task) -> None:
         if task.error is not None:

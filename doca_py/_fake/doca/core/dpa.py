@@ -8,6 +8,7 @@ from typing import Any
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.app import App, kernel_of
+from doca_py._fake.abi.functions import NetworkFunction
 from doca_py._fake.abi.objects import HostObject, ObjectT
 from doca_py._fake.abi.status import StatusError, require, require_alive
 from doca_py._fake.checks.registry import enabled_checks
@@ -92,6 +93,13 @@ class Context(HostObject):
         for user in list(self.dependents):
             user.halt()
 
+    def require_related(self, other: Member, status: str = "INVALID_VALUE") -> None:
+        require(other.context.base is self.base, status, f"{other} is another context's")
+
+    def require_on(self, function: NetworkFunction) -> None:
+        problem = f"{self} is on another device: extend it to this one"
+        require(self.device.info.function == function, "INVALID_VALUE", problem)
+
     def is_selected(self, caller: Activation) -> bool:
         """Whether a kernel may use this context's queues, as far as extensions go."""
         if caller.selected is not None:
@@ -108,13 +116,6 @@ class Member(HostObject):
     def __init__(self, context: Context, *parents: HostObject) -> None:
         super().__init__(context.card, context, *parents)
         self.context = context
-
-    @classmethod
-    def idle(cls: type[ObjectT], handle: Handle) -> ObjectT:
-        """As `of`, for the calls that configure it, which must come before its start."""
-        member = cls.of(handle)
-        member.require_not_started()
-        return member
 
     def attach(self, parent: ObjectT, instead_of: HostObject | None) -> ObjectT:
         """Move its dependence to `parent`, and return that."""
@@ -161,10 +162,6 @@ class Member(HostObject):
     def started_id(self) -> int:
         self.require_started()
         return self.number
-
-    def require_related(self, other: Member) -> None:
-        related = other.context.base is self.context.base
-        require(related, "INVALID_VALUE", f"{other} is another context's")
 
     def check_use(self, caller: Activation) -> None:
         context = self.context

@@ -67,8 +67,7 @@ class ProgressEngineCalls(HostCalls):
             os.close(engine.descriptor)
 
     @unlocked
-    def doca_pe_progress(self, pe: Handle) -> int:
-        engine = ProgressEngine.of(pe)
+    def doca_pe_progress(self, engine: ProgressEngine) -> int:
         require(not engine.is_progressing, "BAD_STATE", "a callback must not call doca_pe_progress")
         if not engine.ready:
             self._runtime.advance()

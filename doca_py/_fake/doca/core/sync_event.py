@@ -8,7 +8,7 @@ from collections.abc import Callable
 from doca_py._driver.interface import Handle
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._fake.abi.host_calls import HostCalls, unlocked
-from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.objects import HostObject, Idle
 from doca_py._fake.abi.status import StatusError, require_alive
 from doca_py._fake.checks.race_objects import EventUpdates
 from doca_py._fake.cpu.isa.abi import MASK
@@ -109,7 +109,21 @@ class Condition:
         return waiter
 
 
+def _wait_call(relation: str) -> Callable[..., None]:
+    @unlocked
+    def wait(self: HostCalls, event: SyncEvent, value: int, mask: int) -> None:
+        condition = Condition(event, relation, value, mask)
+        self._runtime.block(lambda: SyncEvent.running(event) and condition.holds(), condition)
+        with LOCK:
+            event.card.host.actor.acquire(event.point)
+
+    return wait
+
+
 class EventCalls(HostCalls):
+    doca_sync_event_wait_gt = doca_sync_event_wait_gt_yield = _wait_call(">")
+    doca_sync_event_wait_eq = doca_sync_event_wait_eq_yield = _wait_call("==")
+    doca_sync_event_wait_neq = doca_sync_event_wait_neq_yield = _wait_call("!=")
     doca_sync_event_cap_is_export_to_dpa_supported = always_supported
 
     def doca_sync_event_create(self) -> Handle:
@@ -130,8 +144,7 @@ class EventCalls(HostCalls):
     def doca_sync_event_add_subscriber_location_dpa(self, event: SyncEvent, dpa: Context) -> None:
         event.declare("subscriber", dpa)
 
-    def doca_sync_event_start(self, event: SyncEvent) -> None:
-        event.require_not_started()
+    def doca_sync_event_start(self, event: Idle[SyncEvent]) -> None:
         for role in ("publisher", "subscriber"):
             if role not in event.roles:
                 raise StatusError("INVALID_VALUE", f"{event} has no {role}")
@@ -184,26 +197,3 @@ class EventCalls(HostCalls):
             if dpa is not None:
                 scheduler.block_host(card.profile.rpc_latency)
         return before
-
-    @unlocked
-    def doca_sync_event_wait_gt(self, event: Handle, value: int, mask: int) -> None:
-        self._wait(event, ">", value, mask)
-
-    @unlocked
-    def doca_sync_event_wait_eq(self, event: Handle, value: int, mask: int) -> None:
-        self._wait(event, "==", value, mask)
-
-    @unlocked
-    def doca_sync_event_wait_neq(self, event: Handle, value: int, mask: int) -> None:
-        self._wait(event, "!=", value, mask)
-
-    doca_sync_event_wait_gt_yield = doca_sync_event_wait_gt
-    doca_sync_event_wait_eq_yield = doca_sync_event_wait_eq
-    doca_sync_event_wait_neq_yield = doca_sync_event_wait_neq
-
-    def _wait(self, event: Handle, relation: str, value: int, mask: int) -> None:
-        target = SyncEvent.running(event)
-        condition = Condition(target, relation, value, mask)
-        self._runtime.block(lambda: SyncEvent.running(event) and condition.holds(), condition)
-        with LOCK:
-            target.card.host.actor.acquire(target.point)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
-from doca_py._fake.abi.status import StatusError, require_range
+from doca_py._fake.abi.objects import Idle
+from doca_py._fake.abi.status import StatusError, require_range, rounded_size
 from doca_py._fake.doca.core.dpa import Context, Member
-from doca_py._fake.doca.dpa.completion import Completion, queue_size
+from doca_py._fake.doca.dpa.completion import Completion
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
 from doca_py._fake.hw.resource import Part
@@ -22,7 +23,7 @@ class AsyncOps(Member):
     queue: WorkQueue
 
     def __init__(self, context: Context, size: int, user_data: int) -> None:
-        self.size = queue_size(context, size)
+        self.size = rounded_size("the queue size", size, context.card.profile.max_queue_size)
         require_range("the user data", user_data, 0, _USER_DATA_LIMIT - 1)
         super().__init__(context)
         self.user_data = user_data
@@ -62,7 +63,6 @@ class AsyncOpsCalls(HostCalls):
     def doca_dpa_async_ops_create(self, dpa: Context, queue_size: int, user_data: int) -> Handle:
         return AsyncOps(dpa, queue_size, user_data)
 
-    def doca_dpa_async_ops_attach(self, ops: AsyncOps, completion: Completion) -> None:
-        ops.require_related(completion)
-        ops.require_not_started()
+    def doca_dpa_async_ops_attach(self, ops: Idle[AsyncOps], completion: Completion) -> None:
+        ops.context.require_related(completion)
         ops.completion = ops.attach(completion, ops.completion)

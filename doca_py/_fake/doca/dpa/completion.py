@@ -17,7 +17,8 @@ from doca_py._fake.abi.device_calls import (
     uint64,
 )
 from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
-from doca_py._fake.abi.status import require, require_range
+from doca_py._fake.abi.objects import Idle
+from doca_py._fake.abi.status import require, rounded_size
 from doca_py._fake.checks.race_objects import QueueReaders
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.doca.dpa.thread import DpaThread
@@ -31,18 +32,12 @@ _SLOT_SHIFT = 32
 _SLOT_BITS = 0xFF_FFFF << _SLOT_SHIFT
 
 
-def queue_size(context: Context, size: int) -> int:
-    """DOCA rounds the size of a queue up to a power of two."""
-    require_range("the queue size", size, 1, context.card.profile.max_queue_size)
-    return 1 << (size - 1).bit_length()
-
-
 class Completion(Member):
     kind = "completion"
     queue: CompletionQueue
 
     def __init__(self, context: Context, size: int) -> None:
-        self.size = queue_size(context, size)
+        self.size = rounded_size("the queue size", size, context.card.profile.max_queue_size)
         super().__init__(context)
         self.thread: DpaThread | None = None
         self.readers = QueueReaders(self)
@@ -74,8 +69,7 @@ class Notification(Member):
     kind = "notification completion"
 
     def __init__(self, context: Context, thread: DpaThread) -> None:
-        related = thread.context.base is context.base
-        require(related, "INVALID_VALUE", f"{thread} is another context's")
+        context.require_related(thread)
         super().__init__(context, thread)
         self.thread = thread
 
@@ -104,10 +98,9 @@ class CompletionCalls(HostCalls):
     def doca_dpa_completion_create(self, dpa: Context, queue_size: int) -> Handle:
         return Completion(dpa, queue_size)
 
-    def doca_dpa_completion_set_thread(self, completion: Completion, thread: DpaThread) -> None:
-        completion.require_related(thread)
-        completion.require_not_started()
-        completion.thread = completion.attach(thread, completion.thread)
+    def doca_dpa_completion_set_thread(self, comp: Idle[Completion], thread: DpaThread) -> None:
+        comp.context.require_related(thread)
+        comp.thread = comp.attach(thread, comp.thread)
 
     def doca_dpa_notification_completion_create(self, dpa: Context, thread: DpaThread) -> Handle:
         return Notification(dpa, thread)

@@ -6,6 +6,7 @@ from doca_py._driver.interface import Handle, HostBuffer
 from doca_py._fake.abi.app import App
 from doca_py._fake.abi.device_calls import device_call
 from doca_py._fake.abi.host_calls import HostCalls, flexio_version, stops_kernels, unlocked
+from doca_py._fake.abi.objects import Idle
 from doca_py._fake.abi.status import StatusError, host_bytes, require, require_alive
 from doca_py._fake.doca.core.devices import Device, DeviceInfo
 from doca_py._fake.doca.core.dpa import Context
@@ -30,10 +31,8 @@ class ContextCalls(HostCalls):
         require(device.info.is_physical, "NOT_SUPPORTED", f"{device.info.name} is not a PF")
         return Context(device)
 
-    def doca_dpa_set_app(self, context: Context, app: Handle) -> None:
-        loaded = App.of(app)
-        context.require_not_started()
-        context.app = loaded
+    def doca_dpa_set_app(self, context: Idle[Context], app: Handle) -> None:
+        context.app = App.of(app)
 
     def doca_dpa_app_get_name(self, app: Handle) -> str:
         return App.of(app).app_name
@@ -77,10 +76,9 @@ class ContextCalls(HostCalls):
             require_alive(process)
 
     @unlocked
-    def doca_dpa_rpc(self, dpa: Handle, func: Handle, *args: int | bytes) -> int:
+    def doca_dpa_rpc(self, dpa: Context, func: Handle, *args: int | bytes) -> int:
         with LOCK:
-            context = Context.of(dpa)
-            function, process = context.kernel(func, "rpc", len(args)), context.process
+            function, process = dpa.kernel(func, "rpc", len(args)), dpa.process
         return self._rpc(process, function, args, "DRIVER")
 
     def doca_dpa_get_kernel_max_run_time(self, dpa: Context) -> int:

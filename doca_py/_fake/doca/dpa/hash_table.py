@@ -5,7 +5,7 @@ from __future__ import annotations
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import device_call, int32, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
-from doca_py._fake.abi.status import require_range
+from doca_py._fake.abi.status import rounded_size
 from doca_py._fake.cpu.memory.order import SyncPoint
 from doca_py._fake.doca.core.dpa import Context, Member
 from doca_py._fake.hw.activation import Activation
@@ -20,9 +20,8 @@ class HashTable(Member):
 
     def __init__(self, context: Context, size: int) -> None:
         context.working()
-        require_range("the number of entries", size, 1, _MOST_ENTRIES)
+        self.size = rounded_size("the number of entries", size, _MOST_ENTRIES)
         super().__init__(context)
-        self.size = 1 << (size - 1).bit_length()
         self.entries: dict[int, tuple[int, SyncPoint]] = {}
         """Each key's value, and what whoever finds it comes after."""
         self.changes = Waitable(self.card.scheduler, self)

@@ -8,7 +8,7 @@ many threads is queued on those threads, and waits there.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
@@ -146,53 +146,34 @@ class Launch(Part):
         signal.update(self.count + (signal.value if self.adds else 0), activation.actor)
 
 
-def _launch(
-    dpa: Handle,
-    wait: tuple[Handle, int],
-    signal: tuple[Handle, int],
-    threads: int,
-    func: Handle,
-    arguments: Sequence[int | bytes],
-    *,
-    adds: bool,
-) -> None:
-    context = Context.of(dpa)
-    function, profile = context.kernel(func, "global", len(arguments)), context.card.profile
-    require_range("the number of threads", threads, 1, profile.max_threads_per_kernel)
-    launch = Launch(context, function, arguments, threads)
-    require_range("the wait threshold", wait[1], 0, profile.max_wait_threshold)
-    if wait[0] is not None:
-        launch.wait, launch.threshold = SyncEvent.running(wait[0]), wait[1]
-    if signal[0] is not None:
-        launch.signal, launch.count, launch.adds = SyncEvent.running(signal[0]), signal[1], adds
-    launch.submit()
+def _launch_call(*, adds: bool) -> Callable[..., None]:
+    """The two calls differ only in how they update the completion event."""
+
+    def submit(
+        self: HostCalls,
+        dpa: Context,
+        wait_event: Handle,
+        wait_threshold: int,
+        comp_event: Handle,
+        comp_count: int,
+        num_threads: int,
+        func: Handle,
+        *args: int | bytes,
+    ) -> None:
+        function, profile = dpa.kernel(func, "global", len(args)), dpa.card.profile
+        require_range("the number of threads", num_threads, 1, profile.max_threads_per_kernel)
+        require_range("the wait threshold", wait_threshold, 0, profile.max_wait_threshold)
+        launch = Launch(dpa, function, args, num_threads)
+        if wait_event is not None:
+            launch.wait, launch.threshold = SyncEvent.running(wait_event), wait_threshold
+        if comp_event is not None:
+            launch.signal, launch.count = SyncEvent.running(comp_event), comp_count
+        launch.adds = adds
+        launch.submit()
+
+    return submit
 
 
 class LaunchCalls(HostCalls):
-    def doca_dpa_kernel_launch_update_set(
-        self,
-        dpa: Handle,
-        wait_event: Handle,
-        wait_threshold: int,
-        comp_event: Handle,
-        comp_count: int,
-        num_threads: int,
-        func: Handle,
-        *args: int | bytes,
-    ) -> None:
-        wait, signal = (wait_event, wait_threshold), (comp_event, comp_count)
-        _launch(dpa, wait, signal, num_threads, func, args, adds=False)
-
-    def doca_dpa_kernel_launch_update_add(
-        self,
-        dpa: Handle,
-        wait_event: Handle,
-        wait_threshold: int,
-        comp_event: Handle,
-        comp_count: int,
-        num_threads: int,
-        func: Handle,
-        *args: int | bytes,
-    ) -> None:
-        wait, signal = (wait_event, wait_threshold), (comp_event, comp_count)
-        _launch(dpa, wait, signal, num_threads, func, args, adds=True)
+    doca_dpa_kernel_launch_update_set = _launch_call(adds=False)
+    doca_dpa_kernel_launch_update_add = _launch_call(adds=True)

@@ -8,6 +8,7 @@ from doca_py._driver.interface import Handle
 from doca_py._fake.abi.app import kernel_of
 from doca_py._fake.abi.device_calls import device_call, int32, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
+from doca_py._fake.abi.objects import Idle
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.cpu.platform import Stop
 from doca_py._fake.doca.core.devices import DeviceInfo, always_supported
@@ -99,31 +100,33 @@ class ThreadCalls(HostCalls):
     doca_dpa_cap_get_max_num_event_channels = DeviceInfo.getter("card.profile.max_threads")
     doca_dpa_thread_get_max_num_completions_per_event_channel = DpaThread.getter("channel_size")
     doca_dpa_thread_get_id = DpaThread.method("started_id")
+    doca_dpa_cap_get_max_num_completions_per_event_channel = DeviceInfo.constant(
+        _CHANNEL_COMPLETIONS
+    )
 
     def doca_dpa_thread_create(self, dpa: Context) -> Handle:
         return DpaThread(dpa)
 
-    def doca_dpa_thread_set_func_arg(self, dpa_thread: Handle, func: Handle, arg: int) -> None:
-        thread = DpaThread.idle(dpa_thread)
+    def doca_dpa_thread_set_func_arg(self, thread: Idle[DpaThread], func: Handle, arg: int) -> None:
         require(isinstance(func, Function), "INVALID_VALUE", "the function is not a kernel")
         thread.function, thread.argument = func, arg
 
     def doca_dpa_thread_get_func_arg(self, thread: DpaThread) -> tuple[Handle, int]:
         return thread.function, thread.argument
 
-    def doca_dpa_thread_set_local_storage(self, dpa_thread: Handle, dev_ptr: int) -> None:
-        DpaThread.idle(dpa_thread).local_storage = dev_ptr
+    def doca_dpa_thread_set_local_storage(self, thread: Idle[DpaThread], dev_ptr: int) -> None:
+        thread.local_storage = dev_ptr
 
-    def doca_dpa_thread_set_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
-        thread, chosen = DpaThread.idle(dpa_thread), Affinity.of(affinity)
-        thread.affinity, thread.eu = chosen, chosen.value
+    def doca_dpa_thread_set_affinity(self, thread: Idle[DpaThread], affinity: Affinity) -> None:
+        thread.affinity, thread.eu = affinity, affinity.value
 
     def doca_dpa_thread_get_affinity(self, thread: DpaThread) -> Handle:
         return thread.affinity if isinstance(thread.affinity, Affinity) else None
 
-    def doca_dpa_thread_set_group_affinity(self, dpa_thread: Handle, affinity: Handle) -> None:
-        thread = DpaThread.idle(dpa_thread)
-        thread.affinity, thread.eu = GroupAffinity.of(affinity), None
+    def doca_dpa_thread_set_group_affinity(
+        self, thread: Idle[DpaThread], affinity: GroupAffinity
+    ) -> None:
+        thread.affinity, thread.eu = affinity, None
 
     def doca_dpa_thread_get_group_affinity(self, thread: DpaThread) -> Handle:
         return thread.affinity if isinstance(thread.affinity, GroupAffinity) else None
@@ -142,16 +145,17 @@ class ThreadCalls(HostCalls):
     def doca_dpa_thread_group_create(self, dpa: Context, num_threads: int) -> Handle:
         return ThreadGroup(dpa, num_threads)
 
-    def doca_dpa_thread_group_set_thread(self, tg: Handle, thread: Handle, rank: int) -> None:
-        group, member = ThreadGroup.of(tg), DpaThread.idle(thread)
+    def doca_dpa_thread_group_set_thread(
+        self, group: ThreadGroup, thread: Idle[DpaThread], rank: int
+    ) -> None:
         require_range("the rank", rank, 0, group.size - 1)
-        group.require_related(member)
+        group.context.require_related(thread)
         group.context.require_started()
         group.require_not_started()
-        require(member.group is None, "BAD_STATE", f"{member} is already in {member.group}")
+        require(thread.group is None, "BAD_STATE", f"{thread} is already in {thread.group}")
         require(rank not in group.threads, "BAD_STATE", f"rank {rank} of {group} is taken")
-        group.threads[rank] = member
-        member.group, member.rank = group, rank
+        group.threads[rank] = thread
+        thread.group, thread.rank = group, rank
 
     def doca_dpa_thread_group_start(self, group: ThreadGroup) -> None:
         for rank in range(group.size):
@@ -164,11 +168,9 @@ class ThreadCalls(HostCalls):
         for thread in group.threads.values():
             thread.group = None
 
-    def doca_dpa_cap_get_max_num_completions_per_event_channel(self, devinfo: DeviceInfo) -> int:
-        return _CHANNEL_COMPLETIONS
-
-    def doca_dpa_thread_set_event_channel_enabled(self, dpa_thread: Handle, enabled: int) -> None:
-        thread = DpaThread.idle(dpa_thread)
+    def doca_dpa_thread_set_event_channel_enabled(
+        self, thread: Idle[DpaThread], enabled: int
+    ) -> None:
         context = thread.context
         require(context.base is context, "NOT_PERMITTED", f"{context} is an extension")
         thread.channel = deque() if enabled else None
@@ -177,13 +179,11 @@ class ThreadCalls(HostCalls):
         return int(thread.channel is not None)
 
     def doca_dpa_thread_set_max_num_completions_per_event_channel(
-        self, dpa_thread: Handle, max_completions: int
+        self, thread: Idle[DpaThread], count: int
     ) -> None:
-        thread = DpaThread.idle(dpa_thread)
-        require_range("the number of completions", max_completions, 1, _CHANNEL_COMPLETIONS)
-        power = max_completions.bit_count() == 1
-        require(power, "INVALID_VALUE", f"{max_completions} is not a power of two")
-        thread.channel_size = max_completions
+        require_range("the number of completions", count, 1, _CHANNEL_COMPLETIONS)
+        require(count.bit_count() == 1, "INVALID_VALUE", f"{count} is not a power of two")
+        thread.channel_size = count
 
 
 def _require_thread(caller: Activation, call: str) -> None:

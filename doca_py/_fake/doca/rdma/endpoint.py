@@ -9,10 +9,10 @@ from collections.abc import Callable
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
-from doca_py._fake.abi.objects import HostObject
+from doca_py._fake.abi.objects import HostObject, Idle
 from doca_py._fake.abi.status import require, require_range
 from doca_py._fake.cpu.memory.order import Actor
-from doca_py._fake.doca.core.ctx import Ctx, TaskPool
+from doca_py._fake.doca.core.ctx import Ctx
 from doca_py._fake.doca.core.devices import Device, always_supported
 from doca_py._fake.doca.core.exports import export, resolve
 from doca_py._fake.doca.core.mmap import LOCAL_WRITE, Mmap, RemoteMmap
@@ -21,8 +21,8 @@ from doca_py._fake.doca.rdma.access import REMOTE_USES, require_covered, require
 from doca_py._fake.doca.rdma.remote import RIGHTS
 from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.mkey import MemoryKey
-from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, Syndrome, Use, retries
-from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
+from doca_py._fake.hw.net.rc import Denied, QueuePair, ReceiveQueue, Segment, Use, retries
+from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe, Syndrome
 from doca_py._fake.hw.queues.work import WorkQueue
 
 _FLAGS = LOCAL_WRITE | sum(RIGHTS.values())
@@ -57,15 +57,13 @@ class Endpoint(Ctx):
         self.receives = ReceiveQueue(self, self.send_size)
         self.receive_retries = math.inf
         self.send_list_length = self.receive_list_length = 1
-        self.pools: dict[str, TaskPool] = {}
         self.arrivals = TaskReports(self)
 
     def on_start(self) -> None:
         if self.completion is not None:
             require(self.on_dpa, "BAD_STATE", f"{self} has a DPA completion, and is not on the DPA")
             self.completion.require_started()
-            related = self.completion.context.base is self.context.base
-            require(related, "BAD_STATE", f"{self.completion} is another context's")
+            self.context.require_related(self.completion, "BAD_STATE")
 
     def translate(self, segment: Segment, use: Use) -> MemoryKey | None:
         """A segment's key is an mmap, or None if it has no bytes. A kernel's mistake is fatal."""
@@ -174,58 +172,50 @@ class EndpointCalls(HostCalls):
     def doca_rdma_create(self, dev: Device) -> Handle:
         return Endpoint(dev)
 
-    def doca_rdma_destroy(self, rdma: Handle) -> None:
-        Endpoint.idle(rdma).destroy()
+    def doca_rdma_destroy(self, rdma: Idle[Endpoint]) -> None:
+        rdma.destroy()
 
-    def doca_rdma_set_permissions(self, rdma: Handle, permissions: int) -> None:
-        endpoint = Endpoint.idle(rdma)
+    def doca_rdma_set_permissions(self, rdma: Idle[Endpoint], permissions: int) -> None:
         require(not permissions & ~_FLAGS, "INVALID_VALUE", "a flag is not one for RDMA")
-        endpoint.permissions = permissions
+        rdma.permissions = permissions
 
-    def doca_rdma_set_max_num_connections(self, rdma: Handle, max_num_connections: int) -> None:
-        endpoint = Endpoint.idle(rdma)
-        require(max_num_connections > 0, "NOT_SUPPORTED", "an endpoint needs one connection")
-        endpoint.max_connections = max_num_connections
+    def doca_rdma_set_max_num_connections(self, rdma: Idle[Endpoint], count: int) -> None:
+        require(count > 0, "NOT_SUPPORTED", "an endpoint needs one connection")
+        rdma.max_connections = count
 
-    def doca_rdma_set_recv_queue_size(self, rdma: Handle, recv_queue_size: int) -> None:
-        endpoint = Endpoint.idle(rdma)
-        endpoint.receives.size = _queue_size(endpoint, recv_queue_size)
+    def doca_rdma_set_recv_queue_size(self, rdma: Idle[Endpoint], size: int) -> None:
+        rdma.receives.size = _queue_size(rdma, size)
 
-    def doca_rdma_set_send_queue_size(self, rdma: Handle, send_queue_size: int) -> None:
-        endpoint = Endpoint.idle(rdma)
-        endpoint.send_size = _queue_size(endpoint, send_queue_size)
+    def doca_rdma_set_send_queue_size(self, rdma: Idle[Endpoint], size: int) -> None:
+        rdma.send_size = _queue_size(rdma, size)
 
-    def doca_rdma_set_rnr_retry_count(self, rdma: Handle, rnr_retry_count: int) -> None:
-        require_range("the number of retries", rnr_retry_count, 0, 7)
-        Endpoint.idle(rdma).receive_retries = retries(rnr_retry_count)
+    def doca_rdma_set_rnr_retry_count(self, rdma: Idle[Endpoint], count: int) -> None:
+        require_range("the number of retries", count, 0, 7)
+        rdma.receive_retries = retries(count)
 
-    def doca_rdma_set_transport_type(self, rdma: Handle, transport_type: int) -> None:
-        Endpoint.idle(rdma)
+    def doca_rdma_set_transport_type(self, rdma: Idle[Endpoint], transport_type: int) -> None:
         is_reliable = transport_type == CONSTANTS["DOCA_RDMA_TRANSPORT_TYPE_RC"]
         require(is_reliable, "NOT_SUPPORTED", "the fake has only the RC transport")
 
-    def doca_rdma_set_max_send_buf_list_len(self, rdma: Handle, max_send_buf_list_len: int) -> None:
-        require_range("the length of the list", max_send_buf_list_len, 1, 2**32 - 1)
-        Endpoint.idle(rdma).send_list_length = max_send_buf_list_len
+    def doca_rdma_set_max_send_buf_list_len(self, rdma: Idle[Endpoint], length: int) -> None:
+        require_range("the length of the list", length, 1, 2**32 - 1)
+        rdma.send_list_length = length
 
-    def doca_rdma_task_receive_set_dst_buf_list_len(self, rdma: Handle, buf_list_len: int) -> None:
-        require_range("the length of the list", buf_list_len, 1, 2**32 - 1)
-        Endpoint.idle(rdma).receive_list_length = buf_list_len
+    def doca_rdma_task_receive_set_dst_buf_list_len(
+        self, rdma: Idle[Endpoint], length: int
+    ) -> None:
+        require_range("the length of the list", length, 1, 2**32 - 1)
+        rdma.receive_list_length = length
 
-    # The fake has no network, so these three settings have nothing to change.
+    def doca_rdma_set_mtu(self, rdma: Idle[Endpoint], mtu: int) -> None:
+        """The fake has no network, so this and the next two have nothing to change."""
 
-    def doca_rdma_set_mtu(self, rdma: Handle, mtu: int) -> None:
-        Endpoint.idle(rdma)
+    def doca_rdma_set_gid_index(self, rdma: Idle[Endpoint], gid_index: int) -> None: ...
 
-    def doca_rdma_set_gid_index(self, rdma: Handle, gid_index: int) -> None:
-        Endpoint.idle(rdma)
+    def doca_rdma_set_grh_enabled(self, rdma: Idle[Endpoint], grh_enabled: int) -> None: ...
 
-    def doca_rdma_set_grh_enabled(self, rdma: Handle, grh_enabled: int) -> None:
-        Endpoint.idle(rdma)
-
-    def doca_rdma_dpa_completion_attach(self, rdma: Handle, dpa_comp: Handle) -> None:
-        endpoint = Endpoint.idle(rdma)
-        endpoint.completion = endpoint.attach(Completion.of(dpa_comp), endpoint.completion)
+    def doca_rdma_dpa_completion_attach(self, rdma: Idle[Endpoint], completion: Completion) -> None:
+        rdma.completion = rdma.attach(completion, rdma.completion)
 
     def doca_rdma_get_dpa_handle(self, endpoint: Endpoint) -> int:
         require(endpoint.on_dpa, "BAD_STATE", f"the data path of {endpoint} is not on the DPA")

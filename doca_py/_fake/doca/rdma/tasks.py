@@ -15,13 +15,13 @@ from doca_py._driver.interface import Driver, Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require, require_range
 from doca_py._fake.doca.core.buf import Buf
-from doca_py._fake.doca.core.ctx import Task, TaskCallback, TaskPool
+from doca_py._fake.doca.core.ctx import Task
 from doca_py._fake.doca.core.devices import always_supported
 from doca_py._fake.doca.core.mmap import RemoteMmap
 from doca_py._fake.doca.rdma.endpoint import Connection, Endpoint
 from doca_py._fake.hw.net import rc_operations as rc
-from doca_py._fake.hw.net.rc import Segment, Syndrome
-from doca_py._fake.hw.queues.completion import Cqe
+from doca_py._fake.hw.net.rc import Segment
+from doca_py._fake.hw.queues.completion import Cqe, Syndrome
 from doca_py._fake.hw.queues.ring import swapped
 
 _OPCODES = {
@@ -43,10 +43,7 @@ class RdmaTask(Task):
     _targets: list[tuple[Buf, Segment]]
 
     def __init__(self, endpoint: Endpoint, user_data: int) -> None:
-        if (pool := endpoint.pools.get(self.NAME)) is None:
-            raise StatusError("BAD_STATE", f"{endpoint} was not configured for {self.NAME} tasks")
-        require(not endpoint.on_dpa, "BAD_STATE", f"the data path of {endpoint} is on the DPA")
-        super().__init__(endpoint, pool, user_data)
+        super().__init__(endpoint, user_data)
         self._targets = []
 
     def complete(self, cqe: Cqe) -> None:
@@ -176,16 +173,6 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
     prefix = f"doca_rdma_task_{kind.NAME}_"
     declared = inspect.signature(getattr(Driver, f"{prefix}allocate_init"))
 
-    def set_conf(
-        self: HostCalls,
-        rdma: Handle,
-        done: TaskCallback | None,
-        failed: TaskCallback | None,
-        size: int,
-    ) -> None:
-        endpoint = Endpoint.idle(rdma)
-        endpoint.pools[kind.NAME] = TaskPool(done, failed, size)
-
     def allocate_init(*args: Any) -> Handle:
         given = declared.bind(*args).arguments
         del given["self"]
@@ -194,7 +181,7 @@ def _calls(kind: type[RdmaTask]) -> dict[str, Callable[..., Any]]:
         return task
 
     calls: dict[str, Callable[..., Any]] = {"as_task": kind.alias()}
-    calls |= {"set_conf": set_conf, "allocate_init": allocate_init}
+    calls |= {"set_conf": Endpoint.set_conf(kind), "allocate_init": allocate_init}
     for field in ("src_buf", "dst_buf", "immediate_data"):
         calls |= {f"get_{field}": kind.getter(field), f"set_{field}": kind.setter(field)}
     for field in ("len", "opcode", "immediate_data", "rdma_connection"):

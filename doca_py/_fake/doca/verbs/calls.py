@@ -14,7 +14,8 @@ from doca_py._fake.doca.verbs.requests import RECEIVE, SEND, Request
 from doca_py._fake.doca.verbs.srq import LINKED_LIST, SharedQueue
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.net import rc_operations as rc
-from doca_py._fake.hw.net.rc import Segment, Syndrome, follow_flags
+from doca_py._fake.hw.net.rc import Segment, follow_flags
+from doca_py._fake.hw.queues.completion import Syndrome
 from doca_py._fake.report.words import counted
 
 _SGE = struct.Struct("<QII")

@@ -30,13 +30,12 @@ class VerbsQueue(Member):
     ) -> None:
         context, pd = _context(settings), settings["pd"]
         function = verbs.ibv.function
-        problem = f"{context} is on another device than {verbs}: extend it to that one"
-        require(context.device.info.function == function, "INVALID_VALUE", problem)
+        context.require_on(function)
         same = not pd or pd.ibv.context.function == function
         require(same, "INVALID_VALUE", f"{pd} is on another device than {verbs}")
         for parent in parents:
-            related = not isinstance(parent, Member) or parent.context.base is context.base
-            require(related, "INVALID_VALUE", f"{parent} is another context's")
+            if isinstance(parent, Member):
+                context.require_related(parent)
         self._rings: list[Umem] = [settings[name] for name in _RINGS if settings[name]]
         for ring, name, size in zip(
             self._rings, _RINGS, (ring_size, _DOORBELL_RECORD_SIZE), strict=False
@@ -58,8 +57,7 @@ class VerbsQueue(Member):
         self.last_post[direction] = caller, caller.write_backs
 
     def handle_in(self, context: Context) -> int:
-        related = context.base is self.context.base
-        require(related, "INVALID_VALUE", f"{self} is another context's")
+        context.require_related(self)
         return self.handle()
 
     def check_use(self, caller: Activation) -> None:

@@ -74,5 +74,5 @@ class SharedQueueCalls(HostCalls):
     def doca_verbs_srq_get_dpa_handle(self, srq: SharedQueue, dpa_ctx: Context) -> int:
         return srq.handle_in(dpa_ctx)
 
-    def doca_verbs_srq_query(self, srq: Handle, settings: SharedSettings) -> None:
-        settings.values.update(SharedQueue.of(srq).values)
+    def doca_verbs_srq_query(self, srq: SharedQueue, settings: SharedSettings) -> None:
+        settings.values.update(srq.values)

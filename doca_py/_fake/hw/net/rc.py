@@ -9,14 +9,13 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.order import link
-from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
+from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe, Syndrome
 from doca_py._fake.hw.queues.work import WorkQueue
 from doca_py._fake.hw.resource import Part, Resource
 from doca_py._fake.report.location import SourceLocation
@@ -27,21 +26,6 @@ from doca_py._runtime import wall_clock
 State = Literal["reset", "init", "ready_to_receive", "ready_to_send", "error"]
 Use = Literal["source", "destination", "receive buffer", "read", "write", "atomic"]
 """The first three are a queue pair's own uses of memory, and the others are its peer's."""
-
-
-class Syndrome(IntEnum):
-    """The NIC's own numbers, as rdma-core publishes them."""
-
-    NONE = 0
-    TOO_LONG = 0x01
-    BAD_REQUEST = 0x02
-    LOCAL_KEY = 0x04
-    FLUSHED = 0x05
-    INVALID_AT_PEER = 0x12
-    ACCESS_DENIED = 0x13
-    FAILED_AT_PEER = 0x14
-    NO_ANSWER = 0x15
-    NO_RECEIVE = 0x16
 
 
 class Denied(Exception):

@@ -11,8 +11,8 @@ from doca_py._fake.cpu.memory.trap import Trap
 from doca_py._fake.hw.handles import KEEP_IT
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.order import visiting
-from doca_py._fake.hw.net.rc import Denied, Obstacle, QueuePair, Segment, Syndrome, Use
-from doca_py._fake.hw.queues.completion import Cqe, CqeKind
+from doca_py._fake.hw.net.rc import Denied, Obstacle, QueuePair, Segment, Use
+from doca_py._fake.hw.queues.completion import Cqe, CqeKind, Syndrome
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
 from doca_py._fake.report.rule import Fault
 

@@ -12,11 +12,10 @@ from doca_py._fake.hw.net import checksum
 from doca_py._fake.hw.net.history import span
 from doca_py._fake.hw.net.port import Arrival, Hold, Port
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.queues.completion import Cqe
+from doca_py._fake.hw.queues.completion import Cqe, Syndrome
 from doca_py._fake.hw.queues.ring import RingCompletionQueue, record_reader, swapped
 from doca_py._fake.hw.queues.wqe import (
     DATA_SEGMENT,
-    LENGTH_ERROR,
     SEGMENT,
     WqeError,
     find_key,
@@ -169,7 +168,7 @@ class ReceiveQueue(Part):
             return f"dropped with an error CQE: its WQE in {self} has a bad key"
         room = sum(size for _, _, size in pieces)
         if room < len(data):
-            self._complete(arrival, Cqe(0, "RECV_ERR", syndrome=LENGTH_ERROR))
+            self._complete(arrival, Cqe(0, "RECV_ERR", syndrome=Syndrome.TOO_LONG))
             return f"dropped with an error CQE: too large for the {room}-byte buffer of {self}"
         if arrival.lossless and self.port.busy_senders and self._is_being_sent(pieces):
             return Hold(f"the next buffer of {self} is still being sent")

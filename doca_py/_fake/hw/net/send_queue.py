@@ -10,14 +10,12 @@ from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.net import checksum
 from doca_py._fake.hw.net.port import Port
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.queues.completion import Cqe
+from doca_py._fake.hw.queues.completion import Cqe, Syndrome
 from doca_py._fake.hw.queues.ring import RingCompletionQueue
 from doca_py._fake.hw.queues.unfenced import UnfencedStores
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
 from doca_py._fake.hw.queues.wqe import (
     DATA_SEGMENT,
-    FLUSHED,
-    OPERATION_ERROR,
     SEGMENT,
     WqeError,
     find_key,
@@ -199,7 +197,7 @@ class SendQueue(WorkQueue):
         send = Send(self, self._blocks, opcode)
         send.entries, send.mode, send.due = blocks if is_ours else 1, flags >> 2 & 3, self._due
         if self._stopped:
-            send.syndrome = FLUSHED
+            send.syndrome = Syndrome.FLUSHED
         else:
             try:
                 self._check_control(caller, index, opcode, word)
@@ -210,7 +208,7 @@ class SendQueue(WorkQueue):
                 send.syndrome, self._stopped = error.syndrome, f"WQE {send.first}, which {error}"
         is_silent = send.mode < _ALWAYS
         if send.syndrome:
-            is_silent = send.syndrome == FLUSHED and send.mode == _FIRST_ERROR
+            is_silent = send.syndrome == Syndrome.FLUSHED and send.mode == _FIRST_ERROR
         self._blocks += send.entries
         self.port.busy_senders[self] = None
         self.post(caller, send, flush=True, deferred=is_silent)
@@ -299,4 +297,4 @@ def _inline(wqe: bytes, start: int, size: int) -> tuple[bytes, int]:
 
 
 def _malformed(problem: str, hint: str | None = None) -> WqeError:
-    return WqeError(OPERATION_ERROR, "wqe-malformed", problem, hint)
+    return WqeError(Syndrome.BAD_REQUEST, "wqe-malformed", problem, hint)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Literal
 
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
@@ -18,6 +19,21 @@ from doca_py._fake.sim.waitable import Waitable
 CqeKind = Literal[
     "SEND", "SEND_ERR", "RECV_SEND", "RECV_SEND_IMM", "RECV_RDMA_WRITE_IMM", "RECV_ERR"
 ]
+
+
+class Syndrome(IntEnum):
+    """The NIC's own numbers, as rdma-core publishes them."""
+
+    NONE = 0
+    TOO_LONG = 0x01
+    BAD_REQUEST = 0x02
+    LOCAL_KEY = 0x04
+    FLUSHED = 0x05
+    INVALID_AT_PEER = 0x12
+    ACCESS_DENIED = 0x13
+    FAILED_AT_PEER = 0x14
+    NO_ANSWER = 0x15
+    NO_RECEIVE = 0x16
 
 
 @dataclass(slots=True)

@@ -10,8 +10,8 @@ from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.cpu.memory.space import AddressSpace
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
-from doca_py._fake.hw.queues.wqe import FLUSHED, NIC
+from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe, Syndrome
+from doca_py._fake.hw.queues.wqe import NIC
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.hw.thread import Thread
 from doca_py._fake.report.location import SourceLocation
@@ -75,7 +75,9 @@ class RingCompletionQueue(CompletionQueue):
             self._check_ring()
         if not self.has_overrun and self.is_full():
             self.has_overrun = True
-            if cqe.syndrome != FLUSHED:  # which only follows from an error that was reported
+            if (
+                cqe.syndrome != Syndrome.FLUSHED
+            ):  # which only follows from an error that was reported
                 message = f"{self} has {self.size} entries, and {self._why_full()}"
                 self.card.reporter.warn("cq-overrun", message, self.reader_site())
         if not self.has_overrun:

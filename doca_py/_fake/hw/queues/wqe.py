@@ -7,13 +7,12 @@ import struct
 from doca_py._fake.cpu.memory.order import Actor
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.process import Process
+from doca_py._fake.hw.queues.completion import Syndrome
 from doca_py._fake.hw.resource import Resource
 
 SEGMENT = 16
 DATA_SEGMENT = struct.Struct(">IIQ")
 """A length, an lkey and an address."""
-LENGTH_ERROR, OPERATION_ERROR, PROTECTION_ERROR, FLUSHED = 1, 2, 4, 5
-"""Syndromes."""
 
 NIC = Actor("the NIC")
 """Writes frames and CQEs. The race check only forgets what those bytes held: published kernels
@@ -52,7 +51,7 @@ def find_key(
     else:
         return key
     problem = f"has an lkey that {problem}"
-    raise WqeError(PROTECTION_ERROR, "wqe-bad-key", problem, handles.cure(lkey))
+    raise WqeError(Syndrome.LOCAL_KEY, "wqe-bad-key", problem, handles.cure(lkey))
 
 
 def unwatched(key: MemoryKey, address: int, size: int) -> memoryview:
