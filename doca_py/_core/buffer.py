@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from doca_py._core import arguments
 from doca_py._core.host_memory import MAX_BYTES, Array, element_type, is_struct_type
 from doca_py._core.owner import Child, Owner
+from doca_py._core.resource import Memory
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._program.types.ctype import CType
 from doca_py._program.types.elements import checked_size, element_of, is_mismatch
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound=Struct)
 
 
-class DeviceBuffer(Child, Pointee):
+class DeviceBuffer(Memory, Child, Pointee):
     """A block of DPA heap, or a view of one. As an argument it stands for its address."""
 
     _c_type = "doca_dpa_dev_uintptr_t"
@@ -43,17 +44,6 @@ class DeviceBuffer(Child, Pointee):
             address = buffer._raw = buffer._address = owner._heap_alloc(nbytes)
             buffer._undo.append(lambda: owner._heap_free(address))
         return buffer
-
-    @property
-    def address(self) -> int:
-        """The address on the DPA. It means nothing on the host."""
-        self._check_open()
-        return self._address
-
-    @property
-    def nbytes(self) -> int:
-        """The size in bytes."""
-        return self._nbytes
 
     @property
     def closed(self) -> bool:
@@ -160,9 +150,6 @@ class DeviceBuffer(Child, Pointee):
     @property
     def _whole(self) -> DeviceBuffer:
         return self if self._viewed is None else self._viewed
-
-    def _summary(self) -> str:
-        return f"of {self._nbytes} bytes at {self._address:#x}"
 
     def _check_open(self) -> None:
         super()._check_open()

@@ -303,6 +303,13 @@ class Child(Resource):
         super().__init__(owner._runtime, owner._lock)
         self._owner = owner
 
+    @classmethod
+    def _shared_by(cls: type[C], owner: Owner) -> C:
+        """The owner's one object of this class, made on first use."""
+        with owner._calling():
+            found = (each for each in list(owner._dependents) if isinstance(each, cls))
+            return next(found, None) or cls(owner)
+
     def _check_alive(self) -> None:
         self._check_usable()
         self._owner._check_alive()

@@ -259,3 +259,24 @@ class Resource:
                         step()
         while self._supports:
             self._supports.pop()._dependents.pop(self, None)
+
+
+class Memory(Resource):
+    """An object that covers some bytes of the heap or of host memory."""
+
+    _address: int
+    _nbytes: int
+
+    @property
+    def address(self) -> int:
+        """The address of the first byte: on the DPA for heap memory, and else on the host."""
+        self._check_open()
+        return self._address
+
+    @property
+    def nbytes(self) -> int:
+        """The size in bytes."""
+        return self._nbytes
+
+    def _summary(self) -> str:
+        return f"of {self._nbytes} bytes at {self._address:#x}"

@@ -10,7 +10,7 @@ from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.host_memory import registrable
 from doca_py._core.owner import Handled
-from doca_py._core.resource import Resource, Stage
+from doca_py._core.resource import Memory, Stage
 from doca_py._driver.interface import Driver
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._public import public
@@ -45,33 +45,20 @@ def access_mask(driver: Driver, access: Access) -> int:
     return sum(driver.constant(f"DOCA_ACCESS_FLAG_{name}") for name in names)
 
 
-class _Registered(Resource):
-    _address: int
-    _nbytes: int
+class _Registered(Memory):
     _access: Access
-
-    @property
-    def address(self) -> int:
-        """The address of the first byte. Kernels pass it beside the handle, an importer's too."""
-        self._check_open()
-        return self._address
-
-    @property
-    def nbytes(self) -> int:
-        """The size of the buffer in bytes."""
-        return self._nbytes
 
     @property
     def access(self) -> Access:
         """What the memory was registered for."""
         return self._access
 
-    def _summary(self) -> str:
-        return f"of {self._nbytes} bytes at {self._address:#x}"
-
 
 class Mmap(_Registered, Handled):
-    """A host buffer or a heap buffer, registered. A host buffer stays alive while this is open."""
+    """A host buffer or a heap buffer, registered. A host buffer stays alive while this is open.
+
+    Kernels pass its `address` beside its handle.
+    """
 
     _c_type = "doca_dpa_dev_mmap_t"
     _c_size = 4

@@ -56,12 +56,6 @@ class Domain(Child):
             self.pd = driver.doca_verbs_bridge_verbs_pd_import(ibv_pd)
             self._own(self.pd, "doca_verbs_pd_destroy")
 
-    @classmethod
-    def of(cls, context: dp.Context) -> Domain:
-        with context._calling():
-            known = (each for each in list(context._dependents) if isinstance(each, cls))
-            return next(known, None) or cls(context)
-
     def create(self, kind: str, settings: dict[str, Any], with_pd: tuple[bool, ...]) -> Handle:
         """Make a "qp" or an "srq". `with_pd` has the ways to try, and the first error counts."""
         settings = {"external_datapath_en": 1, "dpa": self._owner._raw, **settings}
@@ -96,7 +90,7 @@ class SharedReceiveQueue(Handled):
             "receive_max_sges": arguments.integer(max_sges, "max_sges", 1, _MAX_SGES),
         }
         self._kind = arguments.one_of(kind, get_args(SharedQueueKind), "kind")
-        driver, domain = self._driver, Domain.of(context)
+        driver, domain = self._driver, Domain._shared_by(context)
         with self._creating(context, domain), context._device._lock:
             settings["type"] = driver.constant(f"DOCA_VERBS_SRQ_TYPE_{kind.upper()}")
             # The header forbids a domain here, and 3.5 may have turned that rule as it did a QP's.
@@ -158,7 +152,7 @@ class QueuePair(Handled):
             settings["receive_max_sges"] = max_sges
         access = FULL_ACCESS if access is None else checked_access(access)
         self._gid_index = arguments.integer(gid_index, "gid_index", 0, 255)
-        driver, domain = self._driver, Domain.of(context)
+        driver, domain = self._driver, Domain._shared_by(context)
         self._domain = domain
         with self._creating(context, domain, *supports), context._device._lock:
             self._gid = _local_gid(driver, domain.ibv, self._gid_index)

@@ -11,7 +11,7 @@ import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.owner import Child, Identified
-from doca_py._core.resource import Resource, Stage
+from doca_py._core.resource import Memory, Resource, Stage
 from doca_py._driver.interface import Attributes, Handle
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._flexio.event_handler import EventHandler
@@ -47,8 +47,8 @@ class HeapKey(Child):
             self.lkey = driver.flexio_mkey_get_id(self._own(raw, "flexio_device_mkey_destroy"))
 
 
-class HostBuffers(Child, DeviceValue):
-    """A queue's buffers in host memory. As an argument it stands for their host address."""
+class HostBuffers(Memory, Child, DeviceValue):
+    """A queue's buffers in host memory. As an argument it stands for `address`, as in WQEs."""
 
     _stage = Stage.MAPPING
     _c_type = DeviceBuffer._c_type
@@ -56,23 +56,13 @@ class HostBuffers(Child, DeviceValue):
     def __init__(self, process: dp.Process, window: Window) -> None:
         super().__init__(process)
         with self._creating(process, window):
-            self._window = window
+            self._window, self._address, self._nbytes = window, window.address, window.nbytes
 
     @property
     def window(self) -> dp.Window:
         """The window through which a kernel reaches them."""
         self._check_open()
         return self._window
-
-    @property
-    def address(self) -> int:
-        """The host address, which is what WQEs hold. It is no pointer on the DPA."""
-        return self.window.address
-
-    @property
-    def nbytes(self) -> int:
-        """The size in bytes."""
-        return self._window.nbytes
 
     def _device_value(self) -> int:
         return self.address

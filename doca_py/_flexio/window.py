@@ -7,14 +7,15 @@ from typing import Any
 import doca_py as dp
 from doca_py._core.host_memory import registrable
 from doca_py._core.owner import Identified
-from doca_py._core.resource import Stage
+from doca_py._core.resource import Memory, Stage
 from doca_py._values import address_of
 
 
-class Window(Identified):
+class Window(Memory, Identified):
     """A registered host buffer and a FlexIO window. The buffer stays alive while this is open.
 
-    Close it only once no kernel uses it. Its handle is its `id`.
+    Close it only once no kernel uses it. Its handle is its `id`, and its `address` is what
+    `flexio_dev_window_ptr_acquire` takes.
     """
 
     _stage = Stage.MAPPING
@@ -43,17 +44,3 @@ class Window(Identified):
         """The buffer's key, for `flexio_dev_window_config` or `flexio_dev_window_mkey_config`."""
         self._check_open()
         return self._lkey
-
-    @property
-    def address(self) -> int:
-        """The host address of the first byte, for `flexio_dev_window_ptr_acquire`."""
-        self._check_open()
-        return self._address
-
-    @property
-    def nbytes(self) -> int:
-        """The size of the buffer in bytes."""
-        return self._nbytes
-
-    def _summary(self) -> str:
-        return f"on {self._nbytes} bytes at {self._address:#x}"

@@ -26,7 +26,7 @@ class Event(Child):
 
     def __init__(self, context: dp.Context) -> None:
         super().__init__(context)
-        self._scheduler = StreamScheduler.of(context)
+        self._scheduler = StreamScheduler._shared_by(context._base)
         self._recorded = 0
         self._reached = 0
         self._recorders: dict[int, StreamQueue | None] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from doca_py._core.fair_lock import FairLock
 from doca_py._core.owner import Child
@@ -42,13 +42,6 @@ class StreamScheduler(Child):
         self._methods = {"blocking": "blocking"}
         self._tested: dict[str, CopyThread] = {}
         self._depend_on(context)
-
-    @classmethod
-    def of(cls, context: Context) -> StreamScheduler:
-        base = cast("Context", context._base)
-        with base._calling():
-            found = (child for child in list(base._dependents) if isinstance(child, cls))
-            return next(found, None) or cls(base)
 
     def working_method(self, method: str, notices: list[str]) -> str:
         """`method` if it passes its self-test, or else the first fallback that does."""

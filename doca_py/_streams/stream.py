@@ -63,7 +63,7 @@ class Stream(Child):
         if method != "blocking":
             context._require_bundled_kernels("a stream")
         self._context = context
-        self._scheduler = scheduler = StreamScheduler.of(context)
+        self._scheduler = scheduler = StreamScheduler._shared_by(context._base)
         self._copy_thread: CopyThread | None = None
         notices: list[str] = []
         self._method = scheduler.working_method("doorbell" if method == "auto" else method, notices)

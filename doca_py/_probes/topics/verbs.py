@@ -87,7 +87,7 @@ class _Link:
 
 
 def _has_verbs(env: ProbeContext) -> bool:
-    return env.succeeds("verbs", Domain.of, env.rdma_ctx)
+    return env.succeeds("verbs", Domain._shared_by, env.rdma_ctx)
 
 
 def _bare_pair(env: ProbeContext, with_pd: tuple[bool, ...], kind: str = "RC") -> Handle:
@@ -98,7 +98,7 @@ def _bare_pair(env: ProbeContext, with_pd: tuple[bool, ...], kind: str = "RC") -
         **dict.fromkeys(("sq_wr", "rq_wr", "send_max_sges", "receive_max_sges"), 1),
         **dict.fromkeys(("send_dpa_completion", "receive_dpa_completion"), completion.raw),
     }
-    qp = Domain.of(env.rdma_ctx).create("qp", settings, with_pd)
+    qp = Domain._shared_by(env.rdma_ctx).create("qp", settings, with_pd)
     return completion._own(qp, "doca_verbs_qp_destroy")
 
 
@@ -118,7 +118,7 @@ def verbs_limits(env: ProbeContext) -> None:
 
     def limits() -> list[int]:
         driver = env.driver
-        found = driver.doca_verbs_query_device(Domain.of(env.rdma_ctx).verbs)
+        found = driver.doca_verbs_query_device(Domain._shared_by(env.rdma_ctx).verbs)
         names = "qp_wr", "sge", "srq_wr", "srq_sge", "qp_rd_atom"
         values = [getattr(driver, f"doca_verbs_device_attr_get_max_{n}")(found) for n in names]
         driver.doca_verbs_device_attr_free(found)
