@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from doca_py._core import arguments
 from doca_py._errors import StateError, WaitTimeout
+from doca_py._graph import reachable
 
 if TYPE_CHECKING:
     from doca_py._dpa.context import Context
@@ -82,12 +83,7 @@ def wait(
 
 def blockers(operations: list[Operation]) -> list[Operation]:
     """These operations, then those that they wait for, and so on."""
-    found, known = list(operations), set(operations)
-    for operation in found:
-        fresh = [other for other in operation.waits_for() if other not in known]
-        found += fresh
-        known.update(fresh)
-    return found
+    return list(reachable(operations, lambda operation: operation.waits_for()))
 
 
 def deadlock(awaited: Awaited) -> StateError | None:

@@ -11,6 +11,7 @@ from doca_py._fake.cpu.isa.decode import Instruction, signed
 from doca_py._fake.cpu.translate.arithmetic import evaluate
 from doca_py._fake.cpu.translate.code import Code, return_addresses
 from doca_py._fake.hw.instrumented import fetch_plain
+from doca_py._graph import reachable
 
 _REACH = 2000  # instructions looked at
 
@@ -123,15 +124,11 @@ def _has_exit(instructions: set[Instruction]) -> bool:
 
 def _reachable(code: Code, start: int) -> set[Instruction]:
     """Within the function, and not past a call."""
-    found: set[Instruction] = set()
-    waiting = [start]
-    while waiting:
-        pc = waiting.pop()
-        instruction = fetch_plain(code, pc) or Instruction(pc, "trap", "")
-        if instruction not in found:
-            found.add(instruction)
-            waiting += instruction.successors
-    return found
+
+    def fetch(pc: int) -> Instruction:
+        return fetch_plain(code, pc) or Instruction(pc, "trap", "")
+
+    return set(map(fetch, reachable([start], lambda pc: fetch(pc).successors)))
 
 
 def _test_of(code: Code, load: Instruction) -> Instruction | None:

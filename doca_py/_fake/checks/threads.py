@@ -13,6 +13,7 @@ from doca_py._fake.hw.queues.completion import CompletionQueue
 from doca_py._fake.hw.thread import Thread
 from doca_py._fake.hw.traps import name_bytes
 from doca_py._fake.report.location import SourceLocation
+from doca_py._graph import reachable
 
 _MOST_HOLDERS = 3
 _FOR_HANDLERS = {
@@ -88,19 +89,11 @@ def _explain_sleep(thread: Thread, left_at: SourceLocation) -> None:
 def _leaves_counted_loop(code: Code, call: int) -> bool:
     """Whether the code after the call, which never runs, would count and then go on running."""
     dead = unreachable(code, never_returns)
-    waiting, counts, loops = [call + 4], False, False
-    seen: set[int] = set()
-    while waiting:
-        if (pc := waiting.pop()) in seen or (found := code.fetch(pc)) is None:
-            continue
-        seen.add(pc)
-        if pc not in dead:
-            loops |= pc <= call
-            continue
-        is_step = found.op in ("add", "addw") and found.rs2 == IMMEDIATE and found.imm in (1, -1)
-        counts |= is_step and found.rd == found.rs1
-        waiting += found.successors
-    return counts and loops
+    after = {pc: found for pc in dead if (found := code.fetch(pc))}
+    path = list(reachable([call + 4], lambda pc: after[pc].successors if pc in after else ()))
+    adds = [after[pc] for pc in path if pc in after and after[pc].op in ("add", "addw")]
+    counts = any(add.rd == add.rs1 and add.rs2 == IMMEDIATE and add.imm in (1, -1) for add in adds)
+    return counts and any(pc <= call and pc not in dead for pc in path)
 
 
 def _report_dead_code(thread: Thread, left_at: SourceLocation) -> bool:
@@ -140,13 +133,10 @@ def _functions_between(code: Code, entry: int, pc: int) -> list[range]:
         body: {each.imm for each in code.fetch_all(body) if each.kind == "jal"}
         for body in code.functions
     }
-    called = [body for body in targets if body.start == entry]
-    for caller in called:
-        called += [body for body in targets if body.start in targets[caller] and body not in called]
-    chain = [body for body in targets if pc in body or body.start == entry]
-    for callee in chain:
-        chain += [body for body in called if callee.start in targets[body] and body not in chain]
-    return chain
+    first = [body for body in targets if body.start == entry]
+    called = list(reachable(first, lambda body: [b for b in targets if b.start in targets[body]]))
+    ends = [body for body in targets if pc in body or body.start == entry]
+    return list(reachable(ends, lambda body: [b for b in called if body.start in targets[b]]))
 
 
 def _change_since_sleep(thread: Thread) -> str:

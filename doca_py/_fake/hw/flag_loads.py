@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from doca_py._fake.cpu.isa.abi import FP, SP
@@ -11,6 +12,7 @@ from doca_py._fake.cpu.isa.decode import Instruction
 from doca_py._fake.cpu.platform import FENCE_I, FENCE_R
 from doca_py._fake.cpu.translate.code import Code, return_addresses
 from doca_py._fake.hw.instrumented import fetch_plain, guard_before, is_guard
+from doca_py._graph import reachable
 
 _READS = FENCE_R | FENCE_I
 _REACH = 400  # instructions looked at
@@ -213,13 +215,12 @@ def _is_in_polled_getter(code: Code, pc: int, depth: int = _NESTED_GETTERS) -> b
 
 def _loops(code: Code, call: int) -> bool:
     """Whether a path with no store leads from a call back to it."""
-    waiting, seen = [call + 4], set[int]()
-    while waiting and len(seen) < _REACH and call not in seen:
-        instruction = fetch_plain(code, pc := waiting.pop(0))
-        if instruction is not None and pc not in seen and not _is_shared_store(instruction):
-            seen.add(pc)
-            waiting += _successors_in_function(instruction)
-    return call in seen
+
+    def following(pc: int) -> tuple[int, ...]:
+        each = fetch_plain(code, pc)
+        return _successors_in_function(each) if each and not _is_shared_store(each) else ()
+
+    return call in islice(reachable([call + 4], following), _REACH)
 
 
 def _is_shared_store(instruction: Instruction) -> bool:

@@ -6,6 +6,7 @@ import struct
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
+from doca_py._graph import reachable
 from doca_py._program.rv64.image import Image
 
 _LOAD, _OP_IMM, _AUIPC, _STORE, _BRANCH, _JALR, _JAL = 0x03, 0x13, 0x17, 0x23, 0x63, 0x67, 0x6F
@@ -17,16 +18,11 @@ def reachable_imports(image: Image) -> dict[str, set[str]]:
     Whatever a function or a table refers to counts as reachable. That covers function pointers,
     unless another kernel stored them.
     """
-    graph = _Graph(image)
-    reached = {}
-    for name, entry in image.functions.items():
-        seen, pending = {entry}, [entry]
-        while pending:
-            fresh = graph.referents(pending.pop()) - seen
-            seen |= fresh
-            pending += fresh
-        reached[name] = {image.imports[address] for address in seen if address in image.imports}
-    return reached
+    referents, imports = _Graph(image).referents, image.imports
+    return {
+        name: {imports[node] for node in reachable([entry], referents) if node in imports}
+        for name, entry in image.functions.items()
+    }
 
 
 class _Graph:
