@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from doca_py._driver.devices import why_no_dpa, with_dpa
+from doca_py._driver.interface import Driver, Handle
 from doca_py._errors import BackendError, DocaError
 from doca_py._public import public
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Driver, Handle
-    from doca_py._runtime.interface import Runtime
+from doca_py._runtime.interface import Runtime
 
 
 @public

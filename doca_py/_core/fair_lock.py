@@ -5,10 +5,9 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-if TYPE_CHECKING:
-    from doca_py._runtime.interface import Runtime
+from doca_py._runtime.interface import Runtime
 
 T = TypeVar("T")
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import doca_py as dp
 from doca_py._core import arguments
 from doca_py._core.fair_lock import FairLock
 from doca_py._core.resource import Resource, Stage
+from doca_py._driver.interface import Handle
 from doca_py._errors import (
     ArgumentTypeError,
     ArgumentValueError,
@@ -24,9 +25,6 @@ from doca_py._program.types.signature import Signature
 from doca_py._program.types.structs import Struct
 from doca_py._runtime.interface import LoadedProgram
 from doca_py._values import DeviceValue
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Handle
 
 T = TypeVar("T")
 C = TypeVar("C", bound="Child")

@@ -5,17 +5,15 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 import doca_py as dp
+from doca_py._driver.interface import Handle
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ClosedError, DocaError, Error, StateError, WaitTimeout
 from doca_py._public import public
+from doca_py._runtime.interface import Runtime
 from doca_py._script import warn
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Handle
-    from doca_py._runtime.interface import Runtime
 
 R = TypeVar("R", bound="Resource")
 

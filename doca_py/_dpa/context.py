@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import doca_py as dp
 from doca_py._core import arguments, discovery
@@ -14,12 +14,10 @@ from doca_py._dpa.event_watcher import EventWatcher
 from doca_py._dpa.launch import Launcher
 from doca_py._dpa.sync_event import Publisher, Subscriber, SyncEvent, Update
 from doca_py._driver.devices import listing
+from doca_py._driver.interface import Handle
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
 from doca_py._runtime.interface import DEVICE_LOGGER, LoadedProgram
 from doca_py._values import DeviceValue
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Handle
 
 _LOG_LEVELS = "DEBUG", "INFO", "WARNING", "ERROR", "DISABLE"
 

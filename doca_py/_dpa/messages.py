@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
+from typing import Any, ClassVar, TypeVar, overload
 
 import doca_py as dp
 from doca_py._core import arguments
@@ -17,12 +17,10 @@ from doca_py._core.resource import Stage
 from doca_py._core.standard_waits import wait_on_loop
 from doca_py._dpa.queues import MAX_QUEUE_SIZE, Completion
 from doca_py._dpa.thread import Thread
+from doca_py._driver.interface import Handle
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
 from doca_py._program.types.structs import Struct, from_bytes, sizeof
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Handle
 
 S = TypeVar("S", bound=Struct)
 

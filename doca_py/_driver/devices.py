@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from doca_py._driver.interface import Driver, Handle
 from doca_py._errors import DocaError
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Driver, Handle
 
 
 @contextmanager

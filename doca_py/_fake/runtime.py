@@ -6,7 +6,7 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from doca_py._driver.interface import Handle
 from doca_py._errors import KernelFault, StateError
@@ -29,9 +29,7 @@ from doca_py._finding import Finding
 from doca_py._program.program import Program
 from doca_py._program.rv64.image import Image
 from doca_py._runtime.interface import CopySide, CopyWatch, Runtime, T, Tracer
-
-if TYPE_CHECKING:
-    from doca_py._runtime.link import Link
+from doca_py._runtime.link import Link
 
 _GRACE_SLICES = 20
 _GRACE_TIME = 1e-3

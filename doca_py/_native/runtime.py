@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from doca_py._driver.devices import listing, with_dpa
 from doca_py._driver.interface import Handle
@@ -14,12 +13,10 @@ from doca_py._native.ffi.module import load_module
 from doca_py._native.loader import load_library
 from doca_py._native.logs import PipeSink
 from doca_py._program.dpacc.build import build_library
+from doca_py._program.program import Program
 from doca_py._runtime.interface import LoadedProgram, LogSink
+from doca_py._runtime.link import Link
 from doca_py._runtime.threaded import ThreadedRuntime
-
-if TYPE_CHECKING:
-    from doca_py._program.program import Program
-    from doca_py._runtime.link import Link
 
 _GRACE = 2.0
 """Seconds for which closing waits for work to end. Nothing can stop a kernel on a card."""

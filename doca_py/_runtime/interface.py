@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from doca_py._driver.interface import Driver, Handle
 from doca_py._errors import BackendError, KernelFault
-
-if TYPE_CHECKING:
-    from doca_py._driver.interface import Driver, Handle
-    from doca_py._finding import Finding
-    from doca_py._program.program import Program
-    from doca_py._program.types.interface import ProgramInterface
-    from doca_py._runtime.link import Link
+from doca_py._finding import Finding
+from doca_py._program.program import Program
+from doca_py._program.types.interface import ProgramInterface
+from doca_py._runtime.link import Link
 
 T = TypeVar("T")
 

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from doca_py._core.buffer import DeviceBuffer
+from doca_py._core.owner import Child
 from doca_py._errors import ArgumentTypeError
 from doca_py._streams.copy_thread import CopyThread, Descriptor
+from doca_py._streams.keep_alive import KeepAlive, RegistrationCache
 from doca_py._streams.queue import Operation, StreamQueue, WorkerOperation
 from doca_py._values import address_of, byte_view
-
-if TYPE_CHECKING:
-    from doca_py._core.owner import Child
-    from doca_py._streams.keep_alive import KeepAlive, RegistrationCache
 
 _BOUNCE_BUFFER_SIZE = 2**20
 """The most that a blocking copy within the heap brings to the host at a time."""

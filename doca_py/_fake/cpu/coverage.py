@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.hart import Hart, Hits
 from doca_py._fake.cpu.reachability import unreachable
 from doca_py._fake.cpu.translate.code import code_of
 from doca_py._program.building.paths import INCLUDE_DIR, is_inside, kernels_dir
-
-if TYPE_CHECKING:
-    from doca_py._program.rv64.image import Image
+from doca_py._program.rv64.image import Image
 
 
 class Coverage:

@@ -7,15 +7,12 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.isa.decode import Instruction, decode
 from doca_py._fake.cpu.translate.mode import Mode, Unit
 from doca_py._program.building import cache as build_cache
 from doca_py._program.building.reuse import code_version
-
-if TYPE_CHECKING:
-    from doca_py._program.rv64.image import Image
+from doca_py._program.rv64.image import Image
 
 
 class Code:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from doca_py._fake.cpu.hart import Hart
 from doca_py._fake.cpu.isa.abi import MASK, int64
 from doca_py._fake.cpu.isa.decode import IMMEDIATE, Instruction, signed
-
-if TYPE_CHECKING:
-    from doca_py._fake.cpu.hart import Hart
-    from doca_py._fake.cpu.memory.region import Region
+from doca_py._fake.cpu.memory.region import Region
 
 Line = tuple[int, int]  # a value in the first iteration, and its step, modulo 2**64
 Plan = tuple[int, list[int], list[Any], list[Iterable[int]]]
