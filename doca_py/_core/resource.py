@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from operator import methodcaller
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import doca_py as dp
@@ -174,9 +176,9 @@ class Resource:
                 self._release([])
                 raise
 
-    def _own(self, raw: Handle, destroy: str, *leading: Handle) -> Handle:
-        """Return `raw`, having arranged for `driver.<destroy>(*leading, raw)` at close."""
-        self._undo.append(lambda: getattr(self._driver, destroy)(*leading, raw))
+    def _own(self, raw: Handle, destroy: str) -> Handle:
+        """Return `raw`, having arranged for `driver.<destroy>(raw)` at close."""
+        self._undo.append(partial(methodcaller(destroy, raw), self._driver))
         return raw
 
     def _depend_on(self, *supports: Resource) -> None:
@@ -233,7 +235,7 @@ class Resource:
             with self._ready_lock():
                 newest_first = list(self._dependents)[::-1]
             newest_first.sort(key=lambda dependent: dependent._stage)
-            if not self._close_each(newest_first, problems):
+            if newest_first and not self._close_each(newest_first, problems):
                 return False
             with self._ready_lock(), InterruptsHeld():
                 self._run_undo(problems)

@@ -72,6 +72,8 @@ class VerbsCalls(HostCalls):
     ibv_get_device_name = VerbsDevice.getter("function.name")
     ibv_dealloc_pd = Domain.method("destroy")
     ibv_dereg_mr = MemoryRegion.method("destroy")
+    ibv_open_device = VerbsContext.constructor()
+    ibv_alloc_pd = Domain.constructor()
 
     def ibv_get_device_list(self) -> Sequence[Handle]:
         return [VerbsDevice(self._card, function) for function in FUNCTIONS]
@@ -80,17 +82,11 @@ class VerbsCalls(HostCalls):
         for device in list:
             VerbsDevice.of(device).destroy()
 
-    def ibv_open_device(self, device: VerbsDevice) -> Handle:
-        return VerbsContext(device)
-
     def ibv_close_device(self, verbs: VerbsContext) -> None:
         """As its manual says, what was made with it only leaks. Published hosts rely on that."""
         for user in list(verbs.dependents):
             user.stop_depending_on(verbs)
         verbs.destroy()
-
-    def ibv_alloc_pd(self, context: VerbsContext) -> Handle:
-        return Domain(context)
 
     def ibv_reg_mr(self, domain: Domain, addr: HostBuffer, length: int, access: int) -> Handle:
         view = host_bytes(addr, length)

@@ -138,9 +138,7 @@ class SteeringCalls(HostCalls):
     mlx5dv_dr_matcher_destroy = Matcher.method("destroy")
     mlx5dv_dr_rule_destroy = SteeringRule.method("destroy")
     mlx5dv_dr_action_destroy = Action.method("destroy")
-
-    def mlx5dv_dr_domain_create(self, ctx: VerbsContext, type: int) -> Handle:
-        return SteeringDomain(ctx, type)
+    mlx5dv_dr_domain_create = SteeringDomain.constructor()
 
     def mlx5dv_dr_domain_sync(self, domain: SteeringDomain, flags: int) -> None:
         """Rules take effect at once here."""

@@ -76,7 +76,7 @@ def _handle_checks(method: Callable[..., Any]) -> list[tuple[int, Callable[[Any]
 
 def _host_call(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
     is_unlocked, stops = "unlocked" in method.__dict__, "stops_kernels" in method.__dict__
-    declared, checks = getattr(Driver, name), _handle_checks(method)
+    declared, checks = getattr(Driver, name), _handle_checks(inspect.unwrap(method))
     count = declared.__code__.co_argcount
 
     @functools.wraps(declared)

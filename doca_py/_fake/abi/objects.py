@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import wraps
 from operator import attrgetter
 from typing import Annotated, Any, TypeVar
 
@@ -61,9 +62,16 @@ class HostObject(Resource):
         cls.of(handle).require_not_started()
 
     @classmethod
-    def getter(cls, path: str) -> Callable[..., Any]:
-        """The host call that takes a handle, and gives this attribute. It may have dots."""
-        read = attrgetter(path)
+    def constructor(cls) -> Callable[..., Any]:
+        """The host call that takes what `__init__` does, or what follows its `card`."""
+        if cls.__init__.__code__.co_varnames[1] == "card":
+            return lambda driver, *numbers: cls(driver._card, *numbers)
+        return wraps(cls.__init__)(lambda driver, *args: cls(*args))
+
+    @classmethod
+    def getter(cls, *paths: str) -> Callable[..., Any]:
+        """The host call that takes a handle, and gives these attributes. A path may have dots."""
+        read = attrgetter(*paths)
         return lambda driver, handle: read(cls.of(handle))
 
     @classmethod
@@ -72,9 +80,10 @@ class HostObject(Resource):
         return lambda driver, handle, value: setattr(cls.of(handle), name, value)
 
     @classmethod
-    def method(cls, name: str) -> Callable[..., Any]:
-        """The host call that takes a handle, and calls this method with any further numbers."""
-        return lambda driver, handle, *numbers: getattr(cls.of(handle), name)(*numbers)
+    def method(cls, path: str, *first: object) -> Callable[..., Any]:
+        """The host call that takes a handle, and calls this method with `first` and any numbers."""
+        find = attrgetter(path)
+        return lambda driver, handle, *numbers: find(cls.of(handle))(*first, *numbers)
 
     @classmethod
     def destructor(cls) -> Callable[..., None]:

@@ -97,9 +97,7 @@ class DmaCalls(HostCalls):
     doca_dma_as_ctx = Dma.alias()
     doca_dma_task_memcpy_as_task = MemcpyTask.alias()
     doca_dma_task_memcpy_set_conf = Dma.set_conf(MemcpyTask)
-
-    def doca_dma_create(self, dev: Device) -> Handle:
-        return Dma(dev)
+    doca_dma_create = Dma.constructor()
 
     def doca_dma_destroy(self, dma: Dma) -> None:
         dma.require_not_started("IN_USE")

@@ -90,6 +90,7 @@ class HandlerCalls(HostCalls):
     flexio_event_handler_destroy = stops_kernels(EventHandler.method("destroy"))
     flexio_event_handler_get_id = EventHandler.getter("thread_id")
     flexio_event_handler_run = EventHandler.method("run")
+    flexio_event_handler_get_thread = EventHandler.alias()  # only packet queues take a thread
 
     def flexio_event_handler_create(self, owner: FlexioProcess, fattr: Attributes | None) -> Handle:
         attributes = given(fattr)
@@ -98,10 +99,6 @@ class HandlerCalls(HostCalls):
 
     def flexio_event_handler_get_activation_id(self, handler: EventHandler) -> int:
         return handler.owner.process.export(handler)
-
-    def flexio_event_handler_get_thread(self, event_handler: EventHandler) -> Handle:
-        """Only packet queues take a thread, so the handler can stand for its own."""
-        return event_handler
 
 
 @device_call

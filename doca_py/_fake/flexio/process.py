@@ -131,6 +131,7 @@ class ProcessCalls(HostCalls):
     flexio_process_get_dumem_id = FlexioProcess.getter("number")
     flexio_err_handler_fd = FlexioProcess.method("error_fd")
     flexio_process_destroy = stops_kernels(FlexioProcess.destructor())
+    flexio_process_udbg_token_get = FlexioProcess.getter("number")  # it only tells processes apart
 
     def flexio_process_create(
         self, verbs: VerbsContext, app: Handle, attributes: Attributes | None
@@ -147,10 +148,6 @@ class ProcessCalls(HostCalls):
             function = kernel_of(owner.working().image, func, "rpc", len(args))
             owner.has_had_threads = True
         return self._rpc(owner.process, function, args, FATAL, _CALL_TIMEOUT)
-
-    def flexio_process_udbg_token_get(self, process: FlexioProcess) -> int:
-        """No debugger can attach to the fake, so the token only tells processes apart."""
-        return process.number
 
     def flexio_process_error_handler_set(self, owner: FlexioProcess, error_handler: Handle) -> None:
         require(not owner.has_had_threads, "BAD_STATE", f"{owner} already has threads")

@@ -48,11 +48,9 @@ class RqCalls(HostCalls):
     flexio_rq_get_wq_num = Rq.getter("queue_number")
     flexio_rq_get_tir = Rq.getter("tir")
     flexio_rq_destroy = Rq.destructor()
+    flexio_rq_set_err_state = Rq.method("queue.stop", "was put into the error state")
 
     def flexio_rq_create(
         self, process: FlexioProcess, ibv_ctx: Handle, cq_num: int, fattr: Attributes | None
     ) -> Handle:
         return Rq(process, ibv_ctx, cq_num, given(fattr))
-
-    def flexio_rq_set_err_state(self, rq: Rq) -> None:
-        rq.queue.stop("was put into the error state")

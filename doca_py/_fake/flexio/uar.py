@@ -45,9 +45,7 @@ class UarCalls(HostCalls):
     flexio_outbox_get_uar = Outbox.getter("uar")
     flexio_outbox_get_id = Outbox.getter("number")
     flexio_outbox_destroy = Outbox.destructor()
-
-    def flexio_uar_create(self, process: FlexioProcess) -> Handle:
-        return Uar(process)
+    flexio_uar_create = Uar.constructor()
 
     def flexio_uar_destroy(self, uar: Handle) -> None:
         if uar is not None:

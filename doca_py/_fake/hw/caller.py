@@ -120,9 +120,12 @@ class Caller(Run):
         self, code: str, message: str, details: Iterable[str] = (), hint: str | None = None
     ) -> None:
         """Report a warning at the present call."""
-        reporter = self.card.reporter
-        if not reporter.repeated(code, self.process.image, self.site().pc):
-            reporter.warn(code, message, self.backtrace(), details, hint)
+        if not self.repeats(code):
+            self.card.reporter.warn(code, message, self.backtrace(), details, hint)
+
+    def repeats(self, code: str) -> bool:
+        """Count a warning at the present call, if it needs no new message."""
+        return self.card.reporter.repeated(code, self.process.image, self.site().pc)
 
     def print(self, output: Output, text: str, level: int = logging.INFO) -> None:
         """Send text to the host. `level` is one of `logging`'s."""

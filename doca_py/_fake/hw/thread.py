@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from doca_py._fake.cpu.memory.order import SyncPoint, join
@@ -50,7 +50,7 @@ class Thread(Part):
         """The last notification that came to nothing."""
         self.departed_ranks: list[Departure] = []
         """Those of its group that have finished. The group's threads share the list."""
-        self.cached: list[tuple[MemoryKey, Page]] = []
+        self.cached: Sequence[tuple[MemoryKey, Page]] = ()
         """The host memory that its last activation had read."""
         self.woken_after_write = 0
         """The number of the host's last write to the heap before that activation was due."""
@@ -150,7 +150,7 @@ class Thread(Part):
             return
         self.activations += 1
         self.last_site = activation.site()
-        self.cached = activation.window.last_cached if activation.window else []
+        self.cached = activation.window.last_cached if activation.window else ()
         activation.release(self._point)
         if activation.outcome == "finish":
             self.departed_ranks.append(activation.departure())

@@ -47,7 +47,7 @@ def test_each_getter_setter_and_method_names_a_member():
             match node:
                 case ast.Call(
                     ast.Attribute(ast.Name(kind), "getter" | "setter" | "method"),
-                    [ast.Constant(path)],
+                    [ast.Constant(path), *_],
                 ):
                     kind = getattr(sys.modules[part.__module__], kind)
                     assert path.partition(".")[0] in members(kind), (part, path)

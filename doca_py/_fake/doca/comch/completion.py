@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 from typing import Annotated
 
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import Word, device_call, int32, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject, Idle
@@ -126,9 +125,7 @@ class ConsumerCompletionCalls(HostCalls):
     doca_comch_consumer_completion_get_max_num_consumers = ConsumerCompletion.getter(
         "max_consumers"
     )
-
-    def doca_comch_consumer_completion_create(self) -> Handle:
-        return ConsumerCompletion(self._card)
+    doca_comch_consumer_completion_create = ConsumerCompletion.constructor()
 
     def doca_comch_consumer_completion_set_dpa_thread(
         self, comp: Idle[ConsumerCompletion], thread: DpaThread

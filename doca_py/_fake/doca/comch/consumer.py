@@ -187,9 +187,7 @@ class ConsumerCalls(HostCalls):
     doca_comch_consumer_task_post_recv_get_buf = ReceiveTask.constant(None)
     doca_comch_consumer_set_dev_max_num_recv = Consumer.method("set_size")
     doca_comch_consumer_task_post_recv_set_conf = Consumer.set_conf(ReceiveTask)
-
-    def doca_comch_msgq_consumer_create(self, msgq: MessageQueue) -> Handle:
-        return Consumer(msgq)
+    doca_comch_msgq_consumer_create = Consumer.constructor()
 
     def doca_comch_consumer_set_imm_data_len(self, consumer: Idle[Consumer], length: int) -> None:
         require_range("the length", length, 0, self._card.profile.comch_max_message)

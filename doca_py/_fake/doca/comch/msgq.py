@@ -136,24 +136,16 @@ class MessageQueueCalls(HostCalls):
     doca_comch_consumer_cap_get_max_num_tasks = DeviceInfo.constant(_MOST_TASKS)
     doca_comch_producer_cap_get_max_producers = DeviceInfo.constant(_MOST_ENDS)
     doca_comch_producer_cap_get_max_num_tasks = DeviceInfo.constant(_MOST_TASKS)
-
-    def doca_comch_msgq_create(self, dev: Device) -> Handle:
-        return MessageQueue(dev)
+    doca_comch_msgq_create = MessageQueue.constructor()
+    doca_comch_msgq_set_max_num_consumers = MessageQueue.method("set_limit", "consumer")
+    doca_comch_msgq_set_max_num_producers = MessageQueue.method("set_limit", "producer")
+    doca_comch_msgq_destroy = MessageQueue.method("destroy", "IN_USE")
+    doca_comch_consumer_cap_get_max_imm_data_len = DeviceInfo.getter(
+        "card.profile.comch_max_message"
+    )
 
     def doca_comch_msgq_set_dpa_consumer(self, msgq: MessageQueue, dpa: Context) -> None:
         msgq.place_on_dpa("consumer", dpa)
 
     def doca_comch_msgq_set_dpa_producer(self, msgq: MessageQueue, dpa: Context) -> None:
         msgq.place_on_dpa("producer", dpa)
-
-    def doca_comch_msgq_set_max_num_consumers(self, msgq: MessageQueue, count: int) -> None:
-        msgq.set_limit("consumer", count)
-
-    def doca_comch_msgq_set_max_num_producers(self, msgq: MessageQueue, count: int) -> None:
-        msgq.set_limit("producer", count)
-
-    def doca_comch_msgq_destroy(self, msgq: MessageQueue) -> None:
-        msgq.destroy("IN_USE")
-
-    def doca_comch_consumer_cap_get_max_imm_data_len(self, devinfo: DeviceInfo) -> int:
-        return devinfo.card.profile.comch_max_message

@@ -198,9 +198,7 @@ class ProducerCalls(HostCalls):
     doca_comch_producer_task_send_get_buf = SendTask.constant(None)
     doca_comch_producer_set_dev_max_num_send = Producer.method("set_size")
     doca_comch_producer_task_send_set_conf = Producer.set_conf(SendTask)
-
-    def doca_comch_msgq_producer_create(self, msgq: MessageQueue) -> Handle:
-        return Producer(msgq)
+    doca_comch_msgq_producer_create = Producer.constructor()
 
     def doca_comch_producer_dpa_completion_attach(
         self, producer: Idle[Producer], completion: Completion

@@ -105,9 +105,7 @@ class BufCalls(HostCalls):
     doca_buf_get_refcount = Buf.getter("references")
     doca_buf_get_next_in_list = Buf.getter("next")
     doca_buf_pool_destroy = Pool.method("destroy")
-
-    def doca_buf_inventory_create(self, num_elements: int) -> Handle:
-        return Inventory(self._card, num_elements)
+    doca_buf_inventory_create = Inventory.constructor()
 
     def doca_buf_inventory_start(self, inventory: Inventory) -> None:
         inventory.started = True

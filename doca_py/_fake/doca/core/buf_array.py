@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject, Idle
 from doca_py._fake.abi.status import StatusError, require, require_range
@@ -60,9 +59,7 @@ class BufferArray(HostObject):
 class BufferArrayCalls(HostCalls):
     doca_buf_arr_start = BufferArray.method("start")
     doca_buf_arr_stop = BufferArray.method("stop")
-
-    def doca_buf_arr_create(self, num_elem: int) -> Handle:
-        return BufferArray(self._card, num_elem)
+    doca_buf_arr_create = BufferArray.constructor()
 
     def doca_buf_arr_set_params(
         self, array: Idle[BufferArray], memory: Mmap, elem_size: int, start_offset: int

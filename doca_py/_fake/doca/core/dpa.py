@@ -94,7 +94,8 @@ class Context(HostObject):
             user.halt()
 
     def require_related(self, other: Member, status: str = "INVALID_VALUE") -> None:
-        require(other.context.base is self.base, status, f"{other} is another context's")
+        if other.context.base is not self.base:
+            raise StatusError(status, f"{other} is another context's")
 
     def require_on(self, function: NetworkFunction) -> None:
         problem = f"{self} is on another device: extend it to this one"

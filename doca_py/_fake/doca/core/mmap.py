@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.interface import Handle, HostBuffer
+from doca_py._driver.interface import HostBuffer
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import StatusError, host_bytes, require, require_range
@@ -109,9 +109,8 @@ class RemoteMmap(ImportedMmap):
 class MmapCalls(HostCalls):
     doca_mmap_get_max_num_devices = Mmap.getter("max_devices")
     doca_mmap_start = Mmap.method("start")
-
-    def doca_mmap_create(self) -> Handle:
-        return Mmap(self._card)
+    doca_mmap_create = Mmap.constructor()
+    doca_mmap_enable_thread_safety = Mmap.method("require_not_started", "NOT_PERMITTED")
 
     def doca_mmap_set_permissions(self, mmap: Mmap, access_mask: int) -> None:
         mmap.require_not_started()
@@ -155,9 +154,6 @@ class MmapCalls(HostCalls):
         mmap.require_not_started("NOT_PERMITTED")
         require_range("the number of devices", max_num_devices, len(mmap.devices) or 1, 1 << 16)
         mmap.max_devices = max_num_devices
-
-    def doca_mmap_enable_thread_safety(self, mmap: Mmap) -> None:
-        mmap.require_not_started("NOT_PERMITTED")
 
     def doca_mmap_stop(self, mmap: Mmap) -> None:
         mmap.require_local_and_started()

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls, unlocked
 from doca_py._fake.abi.objects import HostObject
 from doca_py._fake.abi.status import require
@@ -57,9 +56,7 @@ class ProgressEngineCalls(HostCalls):
     doca_pe_get_num_inflight_tasks = ProgressEngine.getter("in_flight")
     doca_pe_get_notification_handle = ProgressEngine.method("open_descriptor")
     doca_pe_request_notification = ProgressEngine.method("arm")
-
-    def doca_pe_create(self) -> Handle:
-        return ProgressEngine(self._card)
+    doca_pe_create = ProgressEngine.constructor()
 
     def doca_pe_destroy(self, engine: ProgressEngine) -> None:
         engine.destroy()

@@ -125,18 +125,16 @@ class EventCalls(HostCalls):
     doca_sync_event_wait_eq = doca_sync_event_wait_eq_yield = _wait_call("==")
     doca_sync_event_wait_neq = doca_sync_event_wait_neq_yield = _wait_call("!=")
     doca_sync_event_cap_is_export_to_dpa_supported = always_supported
-
-    def doca_sync_event_create(self) -> Handle:
-        return SyncEvent(self._card)
+    doca_sync_event_create = SyncEvent.constructor()
+    doca_sync_event_add_publisher_location_remote_net = SyncEvent.method(
+        "declare", "publisher", None
+    )
 
     def doca_sync_event_add_publisher_location_cpu(self, event: SyncEvent, dev: Device) -> None:
         event.declare("publisher", dev)
 
     def doca_sync_event_add_publisher_location_dpa(self, event: SyncEvent, dpa: Context) -> None:
         event.declare("publisher", dpa)
-
-    def doca_sync_event_add_publisher_location_remote_net(self, event: SyncEvent) -> None:
-        event.declare("publisher", None)
 
     def doca_sync_event_add_subscriber_location_cpu(self, event: SyncEvent, dev: Device) -> None:
         event.declare("subscriber", dev)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls, stops_kernels
 from doca_py._fake.abi.objects import Idle
 from doca_py._fake.abi.status import StatusError, require_range, rounded_size
@@ -59,9 +58,7 @@ class AsyncOpsCalls(HostCalls):
     doca_dpa_async_ops_get_dpa_handle = AsyncOps.method("handle")
     doca_dpa_async_ops_get_queue_size = AsyncOps.getter("size")
     doca_dpa_async_ops_get_user_data = AsyncOps.getter("user_data")
-
-    def doca_dpa_async_ops_create(self, dpa: Context, queue_size: int, user_data: int) -> Handle:
-        return AsyncOps(dpa, queue_size, user_data)
+    doca_dpa_async_ops_create = AsyncOps.constructor()
 
     def doca_dpa_async_ops_attach(self, ops: Idle[AsyncOps], completion: Completion) -> None:
         ops.context.require_related(completion)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Annotated
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import (
     Word,
     device_call,
@@ -94,20 +93,16 @@ class CompletionCalls(HostCalls):
     doca_dpa_notification_completion_get_dpa_handle = Notification.method("handle")
     doca_dpa_notification_completion_get_thread = Notification.getter("thread")
     doca_dpa_completion_get_id = Completion.method("started_id")
-
-    def doca_dpa_completion_create(self, dpa: Context, queue_size: int) -> Handle:
-        return Completion(dpa, queue_size)
+    doca_dpa_completion_create = Completion.constructor()
+    doca_dpa_notification_completion_create = Notification.constructor()
 
     def doca_dpa_completion_set_thread(self, comp: Idle[Completion], thread: DpaThread) -> None:
         comp.context.require_related(thread)
         comp.thread = comp.attach(thread, comp.thread)
 
-    def doca_dpa_notification_completion_create(self, dpa: Context, thread: DpaThread) -> Handle:
-        return Notification(dpa, thread)
-
     def doca_dpa_notification_completion_start(self, notification: Notification) -> None:
         thread = notification.thread
-        require(thread.channel is None, "NOT_SUPPORTED", f"{thread} has an event channel")
+        require(thread.channel is None, "NOT_SUPPORTED", "its thread has an event channel")
         check_attachment(notification, thread)
         notification.start()
 

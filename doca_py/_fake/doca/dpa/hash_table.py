@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.device_calls import device_call, int32, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import rounded_size
@@ -31,9 +30,7 @@ class HashTable(Member):
 class HashTableCalls(HostCalls):
     doca_dpa_hash_table_destroy = HashTable.method("destroy")
     doca_dpa_hash_table_get_dpa_handle = HashTable.method("handle")
-
-    def doca_dpa_hash_table_create(self, dpa: Context, num_entries: int) -> Handle:
-        return HashTable(dpa, num_entries)
+    doca_dpa_hash_table_create = HashTable.constructor()
 
 
 @device_call

@@ -84,11 +84,12 @@ def doca_dpa_dev_sync_event_update_set(caller: Activation, event: SyncEvent, val
 
 @device_call
 def doca_dpa_dev_sync_event_update_add(caller: Activation, event: SyncEvent, value: uint64) -> None:
-    if event.dpa is None and caller.kind != "kernel":
+    code, is_fatal = "event-add-unsupported", caller.card.release <= (3, 1)
+    if event.dpa is None and caller.kind != "kernel" and (is_fatal or not caller.repeats(code)):
         message = f"{caller} adds to {event.with_origin()}, whose subscriber is the CPU"
-        if caller.card.release <= (3, 1):
-            raise Fault("event-add-unsupported", message)
-        caller.warn("event-add-unsupported", message)
+        if is_fatal:
+            raise Fault(code, message)
+        caller.warn(code, message)
     caller.adds += 1
     event.updates.update(caller, value, adds=True)
     event.update(event.value + value, caller.actor)

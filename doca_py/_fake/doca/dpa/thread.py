@@ -103,16 +103,13 @@ class ThreadCalls(HostCalls):
     doca_dpa_cap_get_max_num_completions_per_event_channel = DeviceInfo.constant(
         _CHANNEL_COMPLETIONS
     )
-
-    def doca_dpa_thread_create(self, dpa: Context) -> Handle:
-        return DpaThread(dpa)
+    doca_dpa_thread_create = DpaThread.constructor()
+    doca_dpa_thread_group_create = ThreadGroup.constructor()
+    doca_dpa_thread_get_func_arg = DpaThread.getter("function", "argument")
 
     def doca_dpa_thread_set_func_arg(self, thread: Idle[DpaThread], func: Handle, arg: int) -> None:
         require(isinstance(func, Function), "INVALID_VALUE", "the function is not a kernel")
         thread.function, thread.argument = func, arg
-
-    def doca_dpa_thread_get_func_arg(self, thread: DpaThread) -> tuple[Handle, int]:
-        return thread.function, thread.argument
 
     def doca_dpa_thread_set_local_storage(self, thread: Idle[DpaThread], dev_ptr: int) -> None:
         thread.local_storage = dev_ptr
@@ -141,9 +138,6 @@ class ThreadCalls(HostCalls):
         thread.destroy()
         if thread.group is not None:
             del thread.group.threads[thread.rank]
-
-    def doca_dpa_thread_group_create(self, dpa: Context, num_threads: int) -> Handle:
-        return ThreadGroup(dpa, num_threads)
 
     def doca_dpa_thread_group_set_thread(
         self, group: ThreadGroup, thread: Idle[DpaThread], rank: int

@@ -168,9 +168,7 @@ class EndpointCalls(HostCalls):
     doca_rdma_connection_get_id = Connection.getter("id")
     doca_rdma_connection_disconnect = Connection.method("disconnect")
     doca_rdma_as_ctx = Endpoint.alias()
-
-    def doca_rdma_create(self, dev: Device) -> Handle:
-        return Endpoint(dev)
+    doca_rdma_create = Endpoint.constructor()
 
     def doca_rdma_destroy(self, rdma: Idle[Endpoint]) -> None:
         rdma.destroy()

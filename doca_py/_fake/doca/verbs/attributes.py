@@ -139,6 +139,10 @@ class AttributeCalls(HostCalls):
     doca_verbs_qp_init_attr_destroy = PairSettings.method("destroy")
     doca_verbs_qp_attr_destroy = Changes.method("destroy")
     doca_verbs_srq_init_attr_destroy = SharedSettings.method("destroy")
+    doca_verbs_qp_init_attr_create = PairSettings.constructor()
+    doca_verbs_qp_attr_create = Changes.constructor()
+    doca_verbs_srq_init_attr_create = SharedSettings.constructor()
+    doca_verbs_device_attr_get_is_dpa_external_datapath_supported = DeviceLimits.constant(None)
 
     for _kind in (DeviceLimits, Address, SharedSettings, PairSettings, Changes):
         vars().update(_accessors(_kind))
@@ -148,11 +152,6 @@ class AttributeCalls(HostCalls):
         limits.values.update(_LIMITS)
         return limits
 
-    def doca_verbs_device_attr_get_is_dpa_external_datapath_supported(
-        self, limits: DeviceLimits
-    ) -> None:
-        """Every fake device supports it."""
-
     def doca_verbs_device_attr_get_is_qp_type_supported(
         self, limits: DeviceLimits, qp_type: int
     ) -> None:
@@ -160,15 +159,6 @@ class AttributeCalls(HostCalls):
 
     def doca_verbs_ah_attr_create(self, verbs_context: VerbsContext) -> Handle:
         return Address(verbs_context.card, verbs_context)
-
-    def doca_verbs_qp_init_attr_create(self) -> Handle:
-        return PairSettings(self._card)
-
-    def doca_verbs_qp_attr_create(self) -> Handle:
-        return Changes(self._card)
-
-    def doca_verbs_srq_init_attr_create(self) -> Handle:
-        return SharedSettings(self._card)
 
 
 def require_reliable(qp_type: int) -> None:

@@ -180,9 +180,7 @@ def _retry_delay(code: int) -> float:
 class PairCalls(HostCalls):
     doca_verbs_qp_destroy = VerbsPair.method("destroy")
     doca_verbs_qp_get_qpn = VerbsPair.getter("wire_number")
-
-    def doca_verbs_qp_create(self, verbs: VerbsContext, settings: PairSettings) -> Handle:
-        return VerbsPair(verbs, settings)
+    doca_verbs_qp_create = VerbsPair.constructor()
 
     def doca_verbs_qp_get_dpa_handle(self, qp: VerbsPair, dpa_ctx: Context) -> int:
         return qp.handle_in(dpa_ctx)

@@ -32,15 +32,10 @@ class Uar(HostObject):
 
 class RingCalls(HostCalls):
     doca_uar_destroy = Uar.method("destroy")
+    doca_uar_dpa_create = Uar.constructor()
+    doca_umem_destroy = Umem.method("destroy")  # NVIDIA's sample does this before the queue pair's
 
     def doca_umem_dpa_create(
         self, dpa: Context, address: int, size: int, access_flags: int
     ) -> Handle:
         return Umem(dpa, address, size)
-
-    def doca_umem_destroy(self, umem_obj: Umem) -> None:
-        """NVIDIA's sample does this before it destroys the queue pair, so that is allowed."""
-        umem_obj.destroy()
-
-    def doca_uar_dpa_create(self, dpa: Context) -> Handle:
-        return Uar(dpa)

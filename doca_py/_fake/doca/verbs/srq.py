@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from doca_py._driver.constants import CONSTANTS
-from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import require, require_range
 from doca_py._fake.doca.core.dpa import Context
@@ -64,12 +63,8 @@ class SharedQueue(VerbsQueue):
 
 class SharedQueueCalls(HostCalls):
     doca_verbs_srq_get_srqn = SharedQueue.getter("wire_number")
-
-    def doca_verbs_srq_create(self, verbs: VerbsContext, settings: SharedSettings) -> Handle:
-        return SharedQueue(verbs, settings)
-
-    def doca_verbs_srq_destroy(self, srq: SharedQueue) -> None:
-        srq.destroy("IN_USE")
+    doca_verbs_srq_create = SharedQueue.constructor()
+    doca_verbs_srq_destroy = SharedQueue.method("destroy", "IN_USE")
 
     def doca_verbs_srq_get_dpa_handle(self, srq: SharedQueue, dpa_ctx: Context) -> int:
         return srq.handle_in(dpa_ctx)
