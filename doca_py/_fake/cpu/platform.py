@@ -10,14 +10,8 @@ from doca_py._fake.cpu.memory.region import Region
 from doca_py._fake.cpu.memory.trap import Trap
 
 
-class Stop:
+class Stop(str):
     """Why `Hart.run` returned. Compare with `is`."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __repr__(self) -> str:
-        return self._name
 
 
 RETURNED: Final = Stop("RETURNED")  # the entry function returned `hart.result`

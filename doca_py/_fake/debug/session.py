@@ -61,21 +61,17 @@ class _Stepping:
     has_moved: bool = False
 
 
+@dataclass(eq=False)
 class Session:
-    """`export` writes an image where gdb can read it. `kill` ends the run."""
+    """`_export` writes an image where gdb can read it. `_kill` ends the run."""
 
-    def __init__(
-        self,
-        connection: Connection,
-        target: Target,
-        export: Callable[[Image], str],
-        kill: Callable[[], None],
-    ) -> None:
-        self.connection = connection
-        self.target = target
+    connection: Connection
+    target: Target
+    _export: Callable[[Image], str]
+    _kill: Callable[[], None]
+
+    def __post_init__(self) -> None:
         self.is_interrupted = False
-        self._export = export
-        self._kill = kill
         self._by_image: dict[str, Inferior] = {}
         self._stepping: _Stepping | None = None
         self._is_stopped = False

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from functools import cached_property
+from types import SimpleNamespace
 from typing import TypeVar
 
 from doca_py._driver.constants import CONSTANTS
@@ -18,7 +19,7 @@ from doca_py._fake.checks.registry import enabled_checks
 from doca_py._fake.cpu.platform import Stop
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.function import Function
-from doca_py._fake.hw.output import STANDARD_OUTPUT
+from doca_py._fake.hw.output import STANDARD_OUTPUT, Output
 from doca_py._fake.hw.process import Process
 from doca_py._fake.ibverbs import Domain, VerbsContext
 from doca_py._fake.report.rule import Fault
@@ -32,14 +33,8 @@ _FAULT_STATUS = 1  # assumed: a card gives a code from 1 to 63, and which is not
 _CALL_TIMEOUT = 6.0  # reported of FlexIO 26.04
 _FINISHED = 0x40
 _FIRST_USER_CODE = 0x80
-
-
-class _Nowhere:
-    def write(self, text: str) -> None:
-        """The C library's output is lost while there is no default stream."""
-
-
-NOWHERE = _Nowhere()
+NOWHERE: Output = SimpleNamespace(write=lambda text: None)
+"""The C library's output is lost while there is no default stream."""
 
 
 class FlexioProcess(HostObject):

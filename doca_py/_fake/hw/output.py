@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Protocol
 
 from doca_py._runtime.device_log import log_device_line
@@ -59,9 +60,5 @@ class LogFile:
             pass  # a card drops the lines too
 
 
-class _StandardOutput:
-    def write(self, text: str) -> None:
-        sys.stdout.write(text)
-
-
-STANDARD_OUTPUT = _StandardOutput()
+STANDARD_OUTPUT: Output = SimpleNamespace(write=lambda text: sys.stdout.write(text))
+"""Looks `sys.stdout` up each time, since a test runner replaces it."""

@@ -95,7 +95,7 @@ def test_wild_code_stops_and_traps_just_as_in_python(fine, compiled, scale):
                 place = random.choice(places)
                 hart.x[register] = random.choice((place.base + 7, place.end - 9)) & ~7
             stop = run_unwatched(hart, random.choice((1, 20, 3000)), random.choice((0, 2, 999)))
-            trap = hart.trap and (hart.trap.args, hart.trap.pc)
+            trap = hart.trap and vars(hart.trap) | {"region": None}  # each hart has its own
             stops.append((stop, trap, hart.pc, hart.retired, hart.accesses, hart.x[2]))
         return stops, [bytes(region.view(region.base, region.size)) for region in regions]
 

@@ -197,5 +197,5 @@ def test_random_words_and_wild_jumps_end_as_they_do_step_by_step(scale):
             hart.x[2] -= 64
         stop = run_unwatched(harts[0], 300)
         assert stepped(harts[1], harts[0].retired + (stop is not hooks.PREEMPTED)) is stop, seed
-        ends = [(h.trap and (h.trap.args, h.trap.pc), h.retired) for h in harts]
+        ends = [(h.trap and vars(h.trap) | {"region": None}, h.retired) for h in harts]
         assert ends[0] == ends[1], seed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -31,26 +32,17 @@ class UnwrittenLoad(Exception):
     narrow = 0
 
 
+@dataclass(eq=False)
 class Trap(Exception):
     """A fault. `Hart.run` catches it, fills in `pc` and keeps it in `hart.trap`.
 
     Inside a call into the device library, `pc` is the call instruction.
     """
 
-    def __init__(
-        self,
-        kind: Kind,
-        address: int = 0,
-        size: int = 0,
-        use: Use = "execute",
-        region: Region | None = None,
-        detail: str = "",
-    ) -> None:
-        super().__init__(kind, hex(address), size, use, detail)
-        self.kind = kind
-        self.address = address
-        self.size = size
-        self.use = use
-        self.region = region
-        self.detail = detail
-        self.pc = 0
+    kind: Kind
+    address: int = 0
+    size: int = 0
+    use: Use = "execute"
+    region: Region | None = None
+    detail: str = ""
+    pc: int = 0

@@ -126,12 +126,20 @@ class Obstacle(NamedTuple):
     site: SourceLocation | None
 
 
+@dataclass(eq=False, repr=False)
 class QueuePair(Part):
     """One end of a connection, on which requests take effect in order.
 
     The first error puts it in the error state, where all work is flushed. That spares the receives
     of a queue that has another owner.
     """
+
+    owner: Resource
+    number: int
+    translate: Translate
+    sends: WorkQueue
+    receives: ReceiveQueue
+    receive_completion: CompletionQueue | None
 
     user_data = 0
     mtu = 0
@@ -143,22 +151,8 @@ class QueuePair(Part):
     retry_delay = 0.65536
     """How long its peer is told to wait when there is no receive."""
 
-    def __init__(
-        self,
-        owner: Resource,
-        number: int,
-        translate: Translate,
-        sends: WorkQueue,
-        receives: ReceiveQueue,
-        receive_completion: CompletionQueue | None,
-    ) -> None:
-        self.owner = owner
-        self.number = number
-        self.translate = translate
-        self.card = sends.card
-        self.sends = sends
-        self.receives = receives
-        self.receive_completion = receive_completion
+    def __post_init__(self) -> None:
+        self.card = self.sends.card
         self.state: State = "reset"
         self.peer: QueuePair | None = None
         self.is_closed = False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections import deque
+from dataclasses import dataclass
 
 from doca_py._driver.match import C_TAG, TCP, Headers
 from doca_py._fake.cpu.memory.trap import Trap
@@ -32,41 +33,33 @@ _RECORD_GRACE, _RECORD_RETRY = 1e-3, 1e-5
 """NVIDIA's samples repost a buffer before they count its CQE, so a CQ may look full for a time."""
 
 
+@dataclass(eq=False, repr=False)
 class ReceiveQueue(Part):
     """The record at `record` counts the buffers that were ever posted."""
 
-    stride = SEGMENT
-    user_index = 0
-    strips_vlan = True
+    owner: Resource
+    process: Process
+    port: Port
+    domain: Resource
+    completion: RingCompletionQueue
+    size: int
+    ring: int
+    record: int
+    stride: int = SEGMENT
+    user_index: int = 0
+    strips_vlan: bool = True
 
-    def __init__(
-        self,
-        owner: Resource,
-        process: Process,
-        port: Port,
-        domain: Resource,
-        completion: RingCompletionQueue,
-        size: int,
-        ring_address: int,
-        record: int,
-    ) -> None:
-        self.owner = owner
-        self.process = process
-        self.card = process.card
-        self.port = port
-        self.domain = domain
-        self.completion = completion
-        self.size = size
-        self.ring = ring_address
-        self._record = record_reader(process.space, record)
+    def __post_init__(self) -> None:
+        self.card = self.process.card
+        self._record = record_reader(self.process.space, self.record)
         self._used = 0
         self._posted = 0
         self._stopped = ""
         """Why it takes no more frames."""
         self._has_starved = False
-        self._latest: deque[int] = deque(maxlen=completion.size)
-        self._received = f"received by {owner}"
-        port.receivers[self] = None
+        self._latest: deque[int] = deque(maxlen=self.completion.size)
+        self._received = f"received by {self.owner}"
+        self.port.receivers[self] = None
 
     def __str__(self) -> str:
         return str(self.owner)
