@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import doca_py as dp
 from doca_py._choice import Backend
-from doca_py._core import arguments, discovery
+from doca_py._core import discovery
 from doca_py._core.loaded import LoadedProgram
 from doca_py._core.owner import Owner
 from doca_py._core.resource import Resource
@@ -151,9 +151,7 @@ class Device(Resource):
         """
         from doca_py._fake.capi.running import run
 
-        self._check_open()
-        limit = arguments.seconds(timeout, self._runtime.timeout)
-        return run(self._runtime, command, limit, options)
+        return run(self._runtime, command, self._limit(timeout), options)
 
     def spawn(
         self, command: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], **options: Any
@@ -175,9 +173,7 @@ class Device(Resource):
             self._check_owners()
             return bool(outcomes[0])
 
-        self._check_open()
-        limit = arguments.seconds(timeout, self._runtime.timeout)
-        self._runtime.wait(done, "the condition given to wait_until", limit)
+        self._runtime.wait(done, "the condition given to wait_until", self._limit(timeout))
         return outcomes[0]
 
     def clock(self) -> float:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn, TypeVar
 
 import doca_py as dp
+from doca_py import _arguments as arguments
 from doca_py import _open
-from doca_py._core import arguments
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DpaWarning, FindingsError
 
 T = TypeVar("T")

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import doca_py as dp
+from doca_py import _arguments as arguments
 from doca_py._choice import Backend, open_runtime
-from doca_py._core import arguments, discovery
+from doca_py._core import discovery
 from doca_py._device import Device
 from doca_py._driver.devices import listing
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.host_memory import MAX_BYTES, Array, element_type, is_struct_type
 from doca_py._core.owner import Child, Owner
 from doca_py._core.resource import Memory

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.counts import Hotspots, StackUse
 from doca_py._core.owner import Owner

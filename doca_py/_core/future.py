@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.owner import Owner
 from doca_py._core.standard_waits import LoopPoller, PollingFuture, after_waiting, running_loop
 from doca_py._errors import Error, KernelFault
@@ -42,7 +42,8 @@ class DeviceFuture(PollingFuture[T]):
     def done(self) -> bool:
         """Whether the work has ended. On a seeded fake, asking lets the device advance."""
         if not self._settled:
-            self._check_process()
+            if self._owner._forked:
+                raise self._owner._closed_error()
             self._owner._runtime.poll()
         return self._settled
 
@@ -90,10 +91,6 @@ class DeviceFuture(PollingFuture[T]):
     def _wait_error(self) -> Error | None:
         """The error to raise at once, if a wait on this thread could never end."""
         return self._owner._closed_error() if self._owner._forked else None
-
-    def _check_process(self) -> None:
-        if self._owner._forked:
-            raise self._owner._closed_error()
 
     def _when_settled(self, listener: Callable[[], object]) -> None:
         """The listener runs wherever the future ends, so it must not block."""

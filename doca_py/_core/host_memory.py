@@ -7,7 +7,7 @@ import mmap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._program.types import structs
 from doca_py._program.types.ctype import align_up

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._program.types.structs import Struct
 from doca_py._public import public
 from doca_py._runtime import interface

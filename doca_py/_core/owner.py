@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.fair_lock import FairLock
 from doca_py._core.resource import Resource, Stage
 from doca_py._driver.interface import Handle
@@ -198,9 +198,6 @@ class Owner(Resource):
 
     # Blocking and waiting.
 
-    def _lock_is_free(self) -> bool:
-        return self._fair_lock.is_free()
-
     def _ready_lock(self) -> threading.RLock:
         self._fair_lock.wait(self._runtime.timeout)
         return self._lock
@@ -213,8 +210,7 @@ class Owner(Resource):
             self._check_alive()
             return outcome
 
-        self._check_usable()
-        self._runtime.wait(over, what, arguments.seconds(timeout, self._runtime.timeout))
+        self._runtime.wait(over, what, self._limit(timeout))
 
     def _blocking(self, call: Callable[[], T], what: str, timeout: float | None) -> T:
         """Make driver calls that block inside C. With a `timeout` they run on a worker thread."""
@@ -229,9 +225,7 @@ class Owner(Resource):
                 except DocaError as error:
                     self._raise_explained(error)
 
-        self._check_usable()
-        limit = arguments.seconds(timeout, self._runtime.timeout)
-        self._fair_lock.wait(limit)
+        self._fair_lock.wait(limit := self._limit(timeout))
         try:
             return guarded() if timeout is None else self._runtime.call(guarded, what, limit)
         except BaseException as error:
@@ -245,7 +239,7 @@ class Owner(Resource):
     def _is_left_running(self) -> bool:
         """Whether a call that timed out or was interrupted may still be using its memory."""
         base = self._base
-        if base._interrupted and self._lock_is_free():
+        if base._interrupted and self._fair_lock.is_free():
             base._interrupted = self._runtime.has_unfinished_call(base._raw)
         return base._timed_out or base._interrupted
 
@@ -291,7 +285,7 @@ class Owner(Resource):
         return self._base._fatal_error is None
 
     def _is_idle(self) -> bool:
-        return self._lock_is_free() and (self._is_dead() or self._work_has_ended())
+        return self._fair_lock.is_free() and (self._is_dead() or self._work_has_ended())
 
 
 class Child(Resource):
@@ -334,7 +328,7 @@ class Child(Resource):
         return sibling
 
 
-class Handled(Child, DeviceValue):
+class HasHandle(Resource, DeviceValue):
     """An object that device code knows by a handle, for which it stands as an argument or field."""
 
     _handle = 0
@@ -345,11 +339,13 @@ class Handled(Child, DeviceValue):
         self._check_open()
         return self._handle
 
-    def _summary(self) -> str:
-        return f"with handle {self._handle:#x}"
-
     def _device_value(self) -> int:
         return self.handle
+
+
+class Handled(Child, HasHandle):
+    def _summary(self) -> str:
+        return f"with handle {self._handle:#x}"
 
 
 class Identified(Handled):

@@ -10,6 +10,7 @@ from operator import methodcaller
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import doca_py as dp
+from doca_py import _arguments as arguments
 from doca_py._driver.interface import Handle
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ClosedError, DocaError, Error, StateError, WaitTimeout
@@ -132,6 +133,11 @@ class Resource:
     def _check_alive(self) -> None:
         """Like `_check_usable`, and also asks whether device code has failed."""
         self._check_usable()
+
+    def _limit(self, timeout: float | None) -> float:
+        """The seconds that a wait on this object may take. The object must be usable."""
+        self._check_usable()
+        return arguments.seconds(timeout, self._runtime.timeout)
 
     def _closed_error(self) -> Error:
         name = type(self).__name__

@@ -6,9 +6,10 @@ import logging
 from typing import Any, Literal
 
 import doca_py as dp
-from doca_py._core import arguments, discovery
+from doca_py import _arguments as arguments
+from doca_py._core import discovery
 from doca_py._core.discovery import Limits, read_limits
-from doca_py._core.owner import Owner
+from doca_py._core.owner import HasHandle, Owner
 from doca_py._core.resource import Resource, Stage
 from doca_py._dpa.event_watcher import EventWatcher
 from doca_py._dpa.launch import Launcher
@@ -17,19 +18,17 @@ from doca_py._driver.devices import listing
 from doca_py._driver.interface import Handle
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, DocaError
 from doca_py._runtime.interface import DEVICE_LOGGER, LoadedProgram
-from doca_py._values import DeviceValue
 
 _LOG_LEVELS = "DEBUG", "INFO", "WARNING", "ERROR", "DISABLE"
 
 
-class Context(Owner, DeviceValue):
+class Context(Owner, HasHandle):
     """A program on the DPA. The objects that it makes are already attached and started.
 
     As an argument it stands for its handle, which `doca_dpa_dev_device_set` takes.
     """
 
     _c_type = "doca_dpa_dev_t"
-    _handle: int
     _limits: Limits
 
     def __init__(
@@ -57,12 +56,6 @@ class Context(Owner, DeviceValue):
             context._handle = driver.doca_dpa_get_dpa_handle(raw)
             context._limits = read_limits(driver, raw)
         return context
-
-    @property
-    def handle(self) -> int:
-        """The integer by which device code knows this context."""
-        self._check_open()
-        return self._handle
 
     @property
     def limits(self) -> Limits:
@@ -283,9 +276,6 @@ class Context(Owner, DeviceValue):
             extension._handle = driver.doca_dpa_get_dpa_handle(raw)
             extension._limits = self._limits
         return extension
-
-    def _device_value(self) -> int:
-        return self.handle
 
     def _open_log(self, source: str) -> str:
         sink = self._runtime.open_log(source)

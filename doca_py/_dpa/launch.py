@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.future import DeviceFuture
 from doca_py._dpa.sync_event import SyncEvent, Update
 from doca_py._driver.interrupts import InterruptsHeld

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, ClassVar, TypeVar, overload
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.buffer import source_bytes
 from doca_py._core.host_memory import is_struct_type
 from doca_py._core.owner import Handled
@@ -165,10 +165,6 @@ class _Queue(Handled):
             return False
 
         return done
-
-    def _limit(self, timeout: float | None) -> float:
-        self._check_usable()
-        return arguments.seconds(timeout, self._runtime.timeout)
 
     def _is_in(self, core: Handle, state: str) -> bool:
         driver = self._driver

@@ -6,7 +6,7 @@ import enum
 from typing import Any
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.host_memory import registrable
 from doca_py._core.owner import Handled

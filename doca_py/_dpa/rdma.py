@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.owner import Handled
 from doca_py._core.resource import Stage
 from doca_py._dpa.mmap import FULL_ACCESS, Access, access_mask, checked_access

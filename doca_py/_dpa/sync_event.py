@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, Literal, cast
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.owner import Handled
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentValueError, DocaError, Error, WaitTimeout
@@ -103,7 +103,7 @@ class SyncEvent(Handled):
     def wait(self, value: int = 1, *, timeout: float | None = None) -> None:
         """Wait until the counter is at least `value`."""
         value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
-        limit = arguments.seconds(timeout, self._runtime.timeout)
+        limit = self._limit(timeout)
 
         what, seen = f"a sync event to reach {value}", 0
 
@@ -114,7 +114,6 @@ class SyncEvent(Handled):
             seen = self._last_value if known else self._read(limit)
             return seen >= value
 
-        self._check_open()
         try:
             self._owner._wait(reached, what, timeout)
         except WaitTimeout as error:
@@ -212,7 +211,7 @@ class SyncEvent(Handled):
 
     def _update_within(self, operation: Update, value: int, timeout: float | None) -> int:
         value = arguments.integer(value, "value", 0, arguments.UINT64_MAX)
-        limit = arguments.seconds(timeout, self._runtime.timeout)
+        limit = self._limit(timeout)
         self._check_alive()
         if timeout is None or not self._needs_rpc:
             return self._update(operation, value)

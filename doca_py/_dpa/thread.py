@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.owner import Child, Handled, device_integer
 from doca_py._core.resource import Stage
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, StateError

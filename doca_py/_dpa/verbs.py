@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Literal, get_args
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.owner import Child, Handled
 from doca_py._core.resource import Stage
 from doca_py._dpa.mmap import FULL_ACCESS, Access, checked_access

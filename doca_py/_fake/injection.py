@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from doca_py import _arguments as arguments
 from doca_py._driver.constants import CONSTANTS
 from doca_py._driver.intercept import function_names, intercept
 from doca_py._driver.status import doca_error
@@ -78,11 +79,8 @@ class Faults:
         A negative `offset` counts from the end. A frame that has no such byte is left alone, with
         the warning `frame-not-corrupted`.
         """
-        if not (isinstance(offset, int) and isinstance(bits, int)):
-            raise ArgumentTypeError(f"offset and bits must be integers, not {offset!r}, {bits!r}")
-        if not 1 <= bits <= 0xFF:
-            raise ArgumentValueError(f"bits must be from 1 to 255, not {bits}")
-        self._on_frame(direction, nth, FrameFault(flips=((offset, bits),)))
+        flip = arguments.integer(offset, "offset"), arguments.integer(bits, "bits", 1, 0xFF)
+        self._on_frame(direction, nth, FrameFault(flips=(flip,)))
 
     def exhaust_heap(self) -> None:
         """Make every heap allocation fail, until `clear`."""
@@ -115,8 +113,7 @@ class Faults:
         return fault
 
     def _on_frame(self, direction: str, nth: int | None, fault: FrameFault) -> None:
-        if direction not in ("in", "out"):
-            raise ArgumentValueError(f"direction must be 'in' or 'out', not {direction!r}")
+        arguments.one_of(direction, ("in", "out"), "direction")
         self._frames.append((direction, _schedule(nth), fault))
         self._card.injected.next_frame = self._next_frame
 
@@ -135,10 +132,7 @@ def _seconds(seconds: float) -> float:
 
 
 def _schedule(nth: int | None) -> Callable[[], bool]:
-    if not isinstance(nth, (int, type(None))):
-        raise ArgumentTypeError(f"nth must be an integer or None, not {type(nth).__name__}")
-    if nth is not None and nth < 1:
-        raise ArgumentValueError(f"nth counts from 1, and is {nth}")
+    nth = None if nth is None else arguments.integer(nth, "nth", 1)
     count = itertools.count(1)
     return lambda: nth in (next(count), None)
 

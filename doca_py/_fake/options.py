@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import operator
 import os
 from collections.abc import Iterable
 from typing import Any
 
+from doca_py import _arguments as arguments
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 from doca_py._fake.profile import DeviceProfile
 from doca_py._fake.report.catalogue import rule_of
@@ -27,7 +27,8 @@ class Options:
             raise ArgumentTypeError(f"the fake has no option {name!r}; it has {', '.join(_NAMES)}")
         self.seed = _seed(given.get("seed"))
         self.checks = _checks(given.get("checks"))
-        self.profile = _profile(given.get("profile"))
+        profile = _DEFAULT_PROFILE if given.get("profile") is None else given["profile"]
+        self.profile = arguments.instance(profile, DeviceProfile, "profile")
         self.kill_time = _watchdog(given.get("watchdog"), self.profile)
         self.silence = _words("silence", given.get("silence") or ())
         self.coverage = bool(given.get("coverage"))
@@ -76,10 +77,7 @@ def parse_seed(text: str, source: str) -> int | None:
 def _seed(seed: Any) -> int | None:
     if seed is None:
         return parse_seed(os.environ.get("DOCA_PY_SEED", ""), "DOCA_PY_SEED")
-    try:
-        return operator.index(seed)
-    except TypeError:
-        raise ArgumentTypeError(f"seed must be an integer, not {type(seed).__name__}") from None
+    return arguments.integer(seed, "seed")
 
 
 def _checks(checks: Any) -> frozenset[str]:
@@ -100,14 +98,6 @@ def _words(option: str, value: Any) -> list[str]:
     if not all(isinstance(word, str) for word in words):
         raise ArgumentTypeError(f"{option} must be a string or a list of strings, not {value!r}")
     return words
-
-
-def _profile(profile: Any) -> DeviceProfile:
-    if profile is None:
-        return _DEFAULT_PROFILE
-    if not isinstance(profile, DeviceProfile):
-        raise ArgumentTypeError(f"profile must be a DeviceProfile, not {type(profile).__name__}")
-    return profile
 
 
 def _watchdog(seconds: Any, profile: DeviceProfile) -> float:

@@ -48,12 +48,11 @@ class FakeRuntime(Runtime):
         self.apps: dict[str, App] = {}
         self.sinks: dict[str, Sink] = {}
         self._sink_numbers = itertools.count(1)
-        self._limits: dict[int, tuple[object, float]] = {}
         self._faults: object = None
         self._long_runs: set[Activation] = set()
         """Those that have outlasted `let_finish` once, and are not waited for again."""
         self.blockers: dict[int, Callable[[Callable[[], object], object], None]] = {}
-        """By thread, what waits in place of `block`. A C program's waits have no time limit."""
+        """By thread, what waits in place of `block`, with another time limit or with none."""
         self.on_close: list[Callable[[], None]] = []
         self.card = card = Card(options)
         if os.environ.get("DOCA_PY_GDB", "").strip():
@@ -126,25 +125,22 @@ class FakeRuntime(Runtime):
 
     def block(self, done: Callable[[], object], what: object) -> None:
         """Wait inside a driver call, for as long as `call` allows, or else `timeout`."""
-        if blocker := self.blockers.get(threading.get_ident()):
-            return blocker(done, what)
-        what, timeout = self._limits.get(threading.get_ident(), (what, self.timeout))
-        return self.block_for(done, what, timeout)
+        self.blockers.get(threading.get_ident(), self.block_for)(done, what)
 
-    def block_for(self, done: Callable[[], object], what: object, timeout: float) -> None:
-        self._runner.wait(done, what, timeout, in_c=True)
+    def block_for(
+        self, done: Callable[[], object], what: object, timeout: float | None = None
+    ) -> None:
+        self._runner.wait(done, what, self.timeout if timeout is None else timeout, in_c=True)
         self._runner.deliver()
 
     def call(self, function: Callable[[], T], what: str, timeout: float) -> T:
         thread = threading.get_ident()
-        outer = self._limits.get(thread)
-        self._limits[thread] = what, timeout
+        outer = self.blockers.get(thread, self.block_for)
+        self.blockers[thread] = lambda done, _: self.block_for(done, what, timeout)
         try:
             return function()
         finally:
-            del self._limits[thread]
-            if outer is not None:
-                self._limits[thread] = outer
+            self.blockers[thread] = outer
 
     def poll(self) -> bool:
         more = self._runner.poll()

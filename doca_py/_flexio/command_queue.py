@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.future import DeviceFuture
 from doca_py._core.owner import Child
 from doca_py._core.resource import Stage

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.owner import Identified
 
 _BUFFER_BYTES = 1 << 16

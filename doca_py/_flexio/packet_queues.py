@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.owner import Child, Identified
 from doca_py._core.resource import Memory, Resource, Stage

@@ -6,7 +6,7 @@ import ipaddress
 import re
 from typing import Any, NamedTuple
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._driver.match import C_TAG, HAS_C_TAG, IPV4, IPV6, MATCH_SIZE, OFFSETS, S_TAG, TCP, UDP
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from typing import Any, Literal
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.resource import Resource, Stage
 from doca_py._driver.match import match_key
 from doca_py._flexio.packet_queues import ReceiveQueue
@@ -138,10 +138,6 @@ class Wire(Resource):
     def _drain(self, problems: list[str]) -> None:
         if self._recorders:
             self._collect()
-
-    def _limit(self, timeout: float | None) -> float:
-        self._check_open()
-        return arguments.seconds(timeout, self._runtime.timeout)
 
     def _collect(self) -> None:
         with self._lock:

@@ -7,7 +7,8 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from doca_py._errors import ArgumentTypeError, ArgumentValueError, BuildError
+from doca_py import _arguments as arguments
+from doca_py._errors import ArgumentValueError, BuildError
 from doca_py._program.building import cache, inputs
 from doca_py._program.building.attributes import AttributesFile, check_attributes
 from doca_py._program.building.inputs import Attributes, PathLike
@@ -99,9 +100,7 @@ class Program:
         `signatures` is needed unless the archive has debug information; `include_dirs` serves its
         `#include` lines.
         """
-        if not isinstance(app_name, str):
-            raise ArgumentTypeError(f"app_name must be a str, not {type(app_name).__name__}")
-        if not inputs.is_identifier(app_name):
+        if not inputs.is_identifier(arguments.instance(app_name, str, "app_name")):
             raise ArgumentValueError(f"app_name must be a C identifier, and {app_name!r} is not")
         archive = inputs.check_path(path, "path")
         if not os.path.isfile(archive):

@@ -171,7 +171,7 @@ class RegistrationCache:
         """Release what is no longer needed, unless another thread is in a call on the context."""
         if self._freed:
             self._forget_freed()
-        while self.deferred and self._context._lock_is_free():
+        while self.deferred and self._context._fair_lock.is_free():
             try:
                 clean_up = self.deferred.popleft()
             except IndexError:

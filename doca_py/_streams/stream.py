@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 import doca_py as dp
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._core.buffer import DeviceBuffer
 from doca_py._core.future import DeviceFuture
 from doca_py._core.owner import Child
@@ -115,7 +115,7 @@ class Stream(Child):
         launcher = self._context._launcher
         launch = launcher.check(name, args, threads)
         self._wait_for_room()
-        if self._context._lock_is_free():
+        if self._context._fair_lock.is_free():
             launcher.stock()
 
         def prepare(kept: list[KeepAlive]) -> list[Operation]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from doca_py._core import arguments
+from doca_py import _arguments as arguments
 from doca_py._errors import StateError, WaitTimeout
 from doca_py._graph import reachable
 

@@ -45,9 +45,6 @@ class LiveRunner(Runner):
             if self.card.scheduler.on_work is not None:
                 self._wake()
 
-    def spawn(self, function: Callable[[], None]) -> None:
-        self.workers.run(function)
-
     def close(self) -> None:
         super().close()
         self._background.close()

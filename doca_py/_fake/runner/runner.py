@@ -37,13 +37,11 @@ class Runner(ABC):
     def poll(self) -> bool:
         """As `Runtime.poll`."""
 
-    @abstractmethod
     def watch(self, poller: Poller) -> None:
-        """As `Runtime.watch`."""
+        self.pollers.add(poller)
 
-    @abstractmethod
     def spawn(self, function: Callable[[], None]) -> None:
-        """As `Runtime.spawn`."""
+        self.workers.run(function)
 
     def serve(self) -> None:
         """Run the host work that follows the device."""

@@ -1,4 +1,4 @@
-"""Checks of the arguments that users pass to the objects."""
+"""Checks of the arguments that users pass."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import logging
 import operator
 from bisect import bisect_left
 from collections.abc import Collection
+from math import inf
 from typing import Any, TypeVar
 
 from doca_py._errors import ArgumentTypeError, ArgumentValueError
@@ -17,7 +18,7 @@ UINT32_MAX = 2**32 - 1
 UINT64_MAX = 2**64 - 1
 
 
-def integer(value: Any, what: str, lowest: int, highest: int) -> int:
+def integer(value: Any, what: str, lowest: float = -inf, highest: float = inf) -> int:
     """`value` as an int within the bounds, both included."""
     try:
         number = operator.index(value)
