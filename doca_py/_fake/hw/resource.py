@@ -54,3 +54,12 @@ class Resource(Part):
 
     def with_origin(self) -> str:
         return f"{self} (created at {self.origin})"
+
+
+class Owned(Part):
+    """A thread or a queue on the card. Messages name it by `owner`, the host's object for it."""
+
+    owner: Resource
+
+    def __str__(self) -> str:
+        return str(self.owner)

@@ -12,7 +12,7 @@ from doca_py._fake.hw.caller import Caller, Departure, Kind
 from doca_py._fake.hw.function import Function
 from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.process import Process
-from doca_py._fake.hw.resource import Part, Resource
+from doca_py._fake.hw.resource import Owned, Resource
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.words import counted
 
@@ -20,11 +20,8 @@ if TYPE_CHECKING:
     from doca_py._fake.hw.window.page import Page
 
 
-class Thread(Part):
-    """Each wake-up enters `function` from the top. Those that come during a run merge into one.
-
-    `owner` is the host's object for it.
-    """
+class Thread(Owned):
+    """Each wake-up enters `function` from the top. Those that come during a run merge into one."""
 
     argument = 0
     local_storage = 0
@@ -57,9 +54,6 @@ class Thread(Part):
         self._yielded = False
         self._point = SyncPoint()
         """All that comes before its next activation."""
-
-    def __str__(self) -> str:
-        return str(self.owner)
 
     def run(self) -> None:
         """Let events wake it. This runs nothing by itself."""

@@ -17,7 +17,7 @@ from doca_py._fake.hw.mkey import MemoryKey
 from doca_py._fake.hw.net.order import link
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe, Syndrome
 from doca_py._fake.hw.queues.work import WorkQueue
-from doca_py._fake.hw.resource import Part, Resource
+from doca_py._fake.hw.resource import Owned, Resource
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.scheduler import Event, cancel
@@ -127,7 +127,7 @@ class Obstacle(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class QueuePair(Part):
+class QueuePair(Owned):
     """One end of a connection, on which requests take effect in order.
 
     The first error puts it in the error state, where all work is flushed. That spares the receives
@@ -162,9 +162,6 @@ class QueuePair(Part):
         self._callers: dict[QueuePair, None] = {}
         self._timer: Event | None = None
         self._has_given_up = False
-
-    def __str__(self) -> str:
-        return str(self.owner)
 
     def connect(self, peer: QueuePair, state: State) -> None:
         self.peer, self.state = peer, state

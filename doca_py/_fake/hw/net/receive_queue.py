@@ -15,14 +15,8 @@ from doca_py._fake.hw.net.port import Arrival, Hold, Port
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.completion import Cqe, Syndrome
 from doca_py._fake.hw.queues.ring import RingCompletionQueue, record_reader, swapped
-from doca_py._fake.hw.queues.wqe import (
-    DATA_SEGMENT,
-    SEGMENT,
-    WqeError,
-    find_key,
-    land,
-)
-from doca_py._fake.hw.resource import Part, Resource
+from doca_py._fake.hw.queues.wqe import DATA_SEGMENT, SEGMENT, WqeError, find_key, land
+from doca_py._fake.hw.resource import Owned, Resource
 from doca_py._fake.hw.traps import explain_trap
 
 _COUNTER = 0xFFFF
@@ -34,7 +28,7 @@ _RECORD_GRACE, _RECORD_RETRY = 1e-3, 1e-5
 
 
 @dataclass(eq=False, repr=False)
-class ReceiveQueue(Part):
+class ReceiveQueue(Owned):
     """The record at `record` counts the buffers that were ever posted."""
 
     owner: Resource
@@ -60,9 +54,6 @@ class ReceiveQueue(Part):
         self._latest: deque[int] = deque(maxlen=self.completion.size)
         self._received = f"received by {self.owner}"
         self.port.receivers[self] = None
-
-    def __str__(self) -> str:
-        return str(self.owner)
 
     def receive(self, arrival: Arrival, headers: Headers, tag: int) -> str | Hold:
         if self._stopped or self.completion.has_overrun:

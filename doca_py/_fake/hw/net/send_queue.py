@@ -14,13 +14,7 @@ from doca_py._fake.hw.queues.completion import Cqe, Syndrome
 from doca_py._fake.hw.queues.ring import RingCompletionQueue
 from doca_py._fake.hw.queues.unfenced import UnfencedStores
 from doca_py._fake.hw.queues.work import WorkQueue, WorkRequest
-from doca_py._fake.hw.queues.wqe import (
-    DATA_SEGMENT,
-    SEGMENT,
-    WqeError,
-    find_key,
-    unwatched,
-)
+from doca_py._fake.hw.queues.wqe import DATA_SEGMENT, SEGMENT, WqeError, find_key, unwatched
 from doca_py._fake.hw.resource import Resource
 from doca_py._fake.report.rule import Fault
 from doca_py._runtime.link import LONGEST_FRAME, SHORTEST_FRAME
@@ -120,9 +114,6 @@ class SendQueue(WorkQueue):
         self._due = 0.0
         self._stopped = ""
         """Why it sends no more."""
-
-    def __str__(self) -> str:
-        return str(self.owner)
 
     def ring_doorbell(self, caller: Caller, index: int) -> None:
         """It may raise Fault or Trap."""

@@ -11,7 +11,7 @@ from typing import Literal
 from doca_py._fake.cpu.memory.order import Actor, SyncPoint
 from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.card import Card
-from doca_py._fake.hw.resource import Part, Resource
+from doca_py._fake.hw.resource import Owned, Resource
 from doca_py._fake.hw.thread import Thread
 from doca_py._fake.report.rule import Fault
 from doca_py._fake.sim.waitable import Waitable
@@ -57,7 +57,7 @@ class Cqe:
     """Whoever reads the completion acquires this."""
 
 
-class CompletionQueue(Part):
+class CompletionQueue(Owned):
     """A slot is in use from `push` until it is acknowledged.
 
     While it is armed, an entry wakes `thread`, and that disarms it. The entries are kept in
@@ -81,9 +81,6 @@ class CompletionQueue(Part):
         self.on_wake: Callable[[], None] | None = None
         self._latest = SyncPoint()
         self._changes = Waitable(card.scheduler, owner)
-
-    def __str__(self) -> str:
-        return str(self.owner)
 
     def push(self, cqe: Cqe, actor: Actor) -> None:
         """Deliver an entry, after all that `actor` has done. Raises Fault if the queue is full."""

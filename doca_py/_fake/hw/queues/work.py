@@ -11,7 +11,7 @@ from doca_py._fake.hw.caller import Caller
 from doca_py._fake.hw.card import Card, TransferFault
 from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.completion import CompletionQueue, Cqe
-from doca_py._fake.hw.resource import Part, Resource
+from doca_py._fake.hw.resource import Owned, Resource
 from doca_py._fake.hw.traps import explain_trap
 from doca_py._fake.report.location import SourceLocation
 from doca_py._fake.report.rule import Fault
@@ -68,7 +68,7 @@ class WorkRequest:
         """It will never be performed."""
 
 
-class WorkQueue(Part):
+class WorkQueue(Owned):
     """`home` is its process. A queue of the host's has the card, and its work must not fault."""
 
     def __init__(
