@@ -246,3 +246,8 @@ CONSTANTS: dict[str, int] = {
     "DOCA_VERBS_ATOMIC_CAP_HCA": 1,
     "DOCA_VERBS_ATOMIC_CAP_GLOB": 2,
 }
+
+
+def family(prefix: str) -> dict[str, int]:
+    """The constants whose names start with `prefix`, by the rest of the name."""
+    return {n.removeprefix(prefix): value for n, value in CONSTANTS.items() if n.startswith(prefix)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.constants import CONSTANTS, family
 from doca_py._driver.interface import Handle, HostBuffer
 from doca_py._fake.abi.functions import FUNCTIONS, NetworkFunction
 from doca_py._fake.abi.host_calls import HostCalls
@@ -17,7 +17,7 @@ from doca_py._values import address_of
 
 LOCAL_WRITE = CONSTANTS["IBV_ACCESS_LOCAL_WRITE"]
 _REMOTE_WRITE = CONSTANTS["IBV_ACCESS_REMOTE_WRITE"] | CONSTANTS["IBV_ACCESS_REMOTE_ATOMIC"]
-_KNOWN_FLAGS = sum(value for name, value in CONSTANTS.items() if name.startswith("IBV_ACCESS_"))
+_KNOWN_FLAGS = sum(family("IBV_ACCESS_").values())
 
 
 class VerbsDevice(HostObject):

@@ -9,13 +9,10 @@ from typing import Any
 import numpy as np
 
 import doca_py as dp
-from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.constants import family
 from doca_py._probes.context import ProbeContext
 
-_COMP = "DOCA_DPA_DEV_COMP_"
-ELEMENT_TYPES = {
-    code: name.removeprefix(_COMP) for name, code in CONSTANTS.items() if name.startswith(_COMP)
-}
+ELEMENT_TYPES = {code: name for name, code in family("DOCA_DPA_DEV_COMP_").items()}
 
 
 def pattern(size: int) -> np.typing.NDArray[np.uint8]:

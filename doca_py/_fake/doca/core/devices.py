@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.constants import CONSTANTS, family
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.functions import FUNCTIONS, NetworkFunction
 from doca_py._fake.abi.host_calls import HostCalls
@@ -13,12 +13,9 @@ from doca_py._fake.abi.status import require
 from doca_py._fake.hw.card import Card
 from doca_py._fake.ibverbs import Domain
 
-_SDK_LEVELS = {value for name, value in CONSTANTS.items() if name.startswith("DOCA_LOG_LEVEL_")}
-_ERRORS = {
-    value: name
-    for name, value in CONSTANTS.items()
-    if name == "DOCA_SUCCESS" or name.startswith("DOCA_ERROR_")
-}
+_SDK_LEVELS = family("DOCA_LOG_LEVEL_").values()
+_ERRORS = {code: f"DOCA_ERROR_{name}" for name, code in family("DOCA_ERROR_").items()}
+_ERRORS[CONSTANTS["DOCA_SUCCESS"]] = "DOCA_SUCCESS"
 
 
 class DeviceInfo(HostObject):

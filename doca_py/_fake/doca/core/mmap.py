@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.constants import CONSTANTS, family
 from doca_py._driver.interface import HostBuffer
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.objects import HostObject
@@ -23,7 +23,7 @@ _ANY_WRITE = LOCAL_WRITE | sum(
     CONSTANTS[f"DOCA_ACCESS_FLAG_{name}"]
     for name in ("RDMA_WRITE", "RDMA_ATOMIC", "PCI_READ_WRITE")
 )
-_KNOWN_FLAGS = sum(v for name, v in CONSTANTS.items() if name.startswith("DOCA_ACCESS_FLAG_"))
+_KNOWN_FLAGS = sum(family("DOCA_ACCESS_FLAG_").values())
 
 
 class Mmap(HostObject):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 
-from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.constants import CONSTANTS, family
 from doca_py._fake.abi.device_calls import device_call, pointer, uint32, uint64
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require
@@ -20,9 +20,7 @@ _LEVELS = {
 }
 _LEVELS[20] = logging.CRITICAL, "CRT"  # dropped in DOCA 2.10, and still in some kernels
 _TRACE_BUFFER = 1024  # entries; a card's size is not known
-_LOG_LEVELS = {
-    value for name, value in CONSTANTS.items() if name.startswith("DOCA_DPA_DEV_LOG_LEVEL_")
-}
+_LOG_LEVELS = family("DOCA_DPA_DEV_LOG_LEVEL_").values()
 
 
 class LogCalls(HostCalls):

@@ -7,7 +7,7 @@ import os
 from typing import get_args
 from weakref import WeakValueDictionary
 
-from doca_py._driver.constants import CONSTANTS
+from doca_py._driver.constants import family
 from doca_py._driver.interface import Handle
 from doca_py._fake.abi.host_calls import HostCalls
 from doca_py._fake.abi.status import StatusError, require, require_range
@@ -36,11 +36,7 @@ _REQUIRED: dict[tuple[State, State], str] = {
     **{(state, target): "" for state in _STATES for target in ("reset", "error")},
 }
 """The mask bits of each transition. The header asks for three more, which the sample leaves out."""
-_BITS = {
-    name.removeprefix("DOCA_VERBS_QP_ATTR_"): bit
-    for name, bit in CONSTANTS.items()
-    if name.startswith("DOCA_VERBS_QP_ATTR_")
-}
+_BITS = family("DOCA_VERBS_QP_ATTR_")
 _RIGHTS = {"read": "ALLOW_REMOTE_READ", "write": "ALLOW_REMOTE_WRITE", "atomic": "ATOMIC_MODE"}
 _SEND_SIZE = 64
 
