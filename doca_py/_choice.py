@@ -6,12 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
-from doca_py._errors import (
-    ArgumentTypeError,
-    ArgumentValueError,
-    BackendError,
-    DocaError,
-)
+from doca_py._arguments import one_of
+from doca_py._errors import ArgumentTypeError, BackendError, DocaError
 from doca_py._native.cards import Card, find_cards, without_dpa
 from doca_py._runtime.interface import Runtime
 from doca_py._script import warn
@@ -49,9 +45,7 @@ def _named_backend(backend: str | None) -> str | None:
     if backend is None:
         source = "DOCA_PY_BACKEND"
         backend = os.environ.get(source, "").strip().lower() or None
-    if backend is not None and backend not in get_args(Backend):
-        raise ArgumentValueError(f"{source} must be 'native' or 'fake', not {backend!r}")
-    return backend
+    return None if backend is None else one_of(backend, get_args(Backend), source)
 
 
 def _open_card_if_any(timeout: float) -> Runtime | None:

@@ -6,11 +6,9 @@ import math
 import threading
 from collections import OrderedDict
 from itertools import islice
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from doca_py._dpa.sync_event import SyncEvent
-    from doca_py._runtime.interface import Runtime
+import doca_py as dp
+from doca_py._runtime.interface import Runtime
 
 _BATCH = 16
 """Of many events, one poll reads this many of the oldest, of the newest and of the others."""
@@ -33,21 +31,21 @@ class EventWatcher:
         self._runtime = runtime
         self._lock = threading.RLock()
         """Any thread may add an event while another lists them."""
-        self._in_host_memory: OrderedDict[SyncEvent, None] = OrderedDict()
-        self._in_heap: OrderedDict[SyncEvent, None] = OrderedDict()
-        self._unread: list[SyncEvent] = []
+        self._in_host_memory: OrderedDict[dp.SyncEvent, None] = OrderedDict()
+        self._in_heap: OrderedDict[dp.SyncEvent, None] = OrderedDict()
+        self._unread: list[dp.SyncEvent] = []
         """What is left of the current pass over the events in host memory."""
-        self._unread_in_heap: list[SyncEvent] = []
+        self._unread_in_heap: list[dp.SyncEvent] = []
         self._next_rpc = -math.inf
         self._polled_at = -math.inf
         self._idle_polls = 0
 
-    def add(self, event: SyncEvent) -> None:
+    def add(self, event: dp.SyncEvent) -> None:
         self._idle_polls = 0
         with self._lock:
             (self._in_heap if event._needs_rpc else self._in_host_memory)[event] = None
 
-    def discard(self, event: SyncEvent) -> None:
+    def discard(self, event: dp.SyncEvent) -> None:
         with self._lock:
             (self._in_heap if event._needs_rpc else self._in_host_memory).pop(event, None)
 
@@ -68,7 +66,7 @@ class EventWatcher:
             if event in events:
                 event._poll()
 
-    def _batch(self) -> list[SyncEvent]:
+    def _batch(self) -> list[dp.SyncEvent]:
         events = self._in_host_memory
         unread = self._unread = self._unread or list(reversed(events))
         others = unread[: -_BATCH - 1 : -1]

@@ -8,17 +8,15 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+import doca_py as dp
 from doca_py import _arguments as arguments
 from doca_py._core.future import DeviceFuture
 from doca_py._dpa.sync_event import SyncEvent, Update
+from doca_py._driver.interface import Handle
 from doca_py._driver.interrupts import InterruptsHeld
 from doca_py._errors import ArgumentTypeError, ArgumentValueError, ClosedError, DocaError, Error
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
-    from doca_py._driver.interface import Handle
 
 MAX_WAIT_THRESHOLD = 254
 _MANY_RUNNING = 256
@@ -72,7 +70,7 @@ class Launcher:
     reported to take 20 ms on a card, so they are reused.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: dp.Context) -> None:
         self._context = context
         self._pending: dict[PendingLaunch, None] = {}
         """All whose futures are open. Each is held, ready, running or has ended."""

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
+import doca_py as dp
 from doca_py._core.host_memory import host_array
+from doca_py._core.resource import Resource
 from doca_py._errors import BackendError, ClosedError, DocaError, Error
 from doca_py._program.types.structs import sizeof
-
-if TYPE_CHECKING:
-    from doca_py._core.resource import Resource
-    from doca_py._dpa.context import Context
-    from doca_py._streams.keep_alive import KeepAlive
+from doca_py._streams.keep_alive import KeepAlive
 
 R = TypeVar("R", bound="Resource")
 
@@ -34,7 +32,7 @@ class Descriptor(NamedTuple):
 class CopyThread:
     """A DPA thread and its ring of copies. `submit`, `ring` and `refresh` never block."""
 
-    def __init__(self, context: Context, *, doorbell: bool) -> None:
+    def __init__(self, context: dp.Context, *, doorbell: bool) -> None:
         self._context = context
         self._uses_doorbell = doorbell
         self._parts: list[Resource] = []

@@ -6,16 +6,13 @@ import threading
 import weakref
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+import doca_py as dp
 from doca_py._core.owner import Child
 from doca_py._core.resource import Resource, Stage
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
-    from doca_py._dpa.mmap import Mmap
 
 MAX_REGISTRATIONS = 256
 """How many host registrations are kept for reuse."""
@@ -55,7 +52,7 @@ class Pin(Child):
     def __init__(self, pinned: Child) -> None:
         super().__init__(pinned._owner)
         self.uses = 0
-        self.mmap: Mmap | None = None
+        self.mmap: dp.Mmap | None = None
         self._pinned = pinned
         self._depend_on(pinned)
 
@@ -82,7 +79,7 @@ def _resume_closing(resource: Resource) -> None:
 class Registration:
     """An mmap of host memory. It does not keep the memory alive: each copy does that."""
 
-    def __init__(self, mmap: Mmap, array: weakref.ref[Any]) -> None:
+    def __init__(self, mmap: dp.Mmap, array: weakref.ref[Any]) -> None:
         self.mmap = mmap
         self.array = array
         self.uses = 0
@@ -115,7 +112,7 @@ _Key = tuple[int, int, int, bool]
 class RegistrationCache:
     """The pins and the host registrations of one context."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: dp.Context) -> None:
         self._context = context
         self.lock = threading.RLock()
         self.deferred: deque[Callable[[], object]] = deque()

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+import doca_py as dp
 from doca_py._core.host_memory import host_array
 from doca_py._errors import BackendError, DocaError, WaitTimeout
 from doca_py._streams.copy_thread import CopyThread, Descriptor
-
-if TYPE_CHECKING:
-    from doca_py._dpa.context import Context
 
 SELF_TEST_TIMEOUT = 5.0
 """Seconds that each of the test's three waits may take."""
@@ -29,7 +27,7 @@ class SelfTestResult(NamedTuple):
     """Whether the doorbell failed, in which case copies may still work."""
 
 
-def try_copy_thread(context: Context, *, doorbell: bool) -> SelfTestResult:
+def try_copy_thread(context: dp.Context, *, doorbell: bool) -> SelfTestResult:
     """Start a copy thread, and send some bytes at an odd address to the heap and back."""
     thread = None
     with ExitStack() as scratch:
@@ -46,7 +44,7 @@ def try_copy_thread(context: Context, *, doorbell: bool) -> SelfTestResult:
     return SelfTestResult(thread)
 
 
-def _round_trip(context: Context, thread: CopyThread, scratch: ExitStack) -> None:
+def _round_trip(context: dp.Context, thread: CopyThread, scratch: ExitStack) -> None:
     memory = host_array((2, _SIZE))
     memory[0] = np.arange(_SIZE) % 251 + 1
     host = scratch.enter_context(context.mmap(memory))

@@ -49,9 +49,8 @@ def rows(spans: Iterable[Span]) -> dict[Row, list[Span]]:
     result: dict[Row, list[Span]] = {}
     for group, track in sorted(tracks, key=_row_order):
         for number, layer in enumerate(_layers(tracks[group, track]), 1):
-            result.setdefault((group, track if number == 1 else f"{track} #{number}"), []).extend(
-                layer
-            )
+            name = track if number == 1 else f"{track} #{number}"
+            result.setdefault((group, name), []).extend(layer)
     return result
 
 

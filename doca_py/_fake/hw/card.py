@@ -27,10 +27,10 @@ from doca_py._fake.sim.scheduler import Scheduler
 from doca_py._fake.sim.waitable import Waitable
 from doca_py._finding import Finding
 from doca_py._program.rv64.image import Image
+from doca_py._runtime.interface import Tracer
 
 if TYPE_CHECKING:
     from doca_py._fake.cpu.coverage import Coverage
-    from doca_py._runtime.interface import Tracer
 
 
 class Resident(Protocol):

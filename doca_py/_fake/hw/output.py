@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Protocol
 
@@ -49,15 +50,12 @@ class LogFile:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        with open(path, "w"):
-            pass
+        open(path, "w").close()
 
     def write(self, text: str) -> None:
-        try:
-            with open(self._path, "a", encoding="utf-8", errors="replace") as file:
-                file.write(text)
-        except OSError:
-            pass  # a card drops the lines too
+        """A line that cannot be written is dropped, as on a card."""
+        with suppress(OSError), open(self._path, "a", encoding="utf-8", errors="replace") as file:
+            file.write(text)
 
 
 STANDARD_OUTPUT: Output = SimpleNamespace(write=lambda text: sys.stdout.write(text))

@@ -83,12 +83,9 @@ class Connection:
     def _exactly(self, size: int) -> bytearray:
         data = bytearray(size)
         rest = memoryview(data)
-        while rest:
-            try:
-                count = self.socket.recv_into(rest)
-            except OSError:
-                raise Gone from None
-            if not count:
-                raise Gone
-            rest = rest[count:]
+        with suppress(OSError):
+            while rest and (count := self.socket.recv_into(rest)):
+                rest = rest[count:]
+        if rest:
+            raise Gone
         return data

@@ -74,9 +74,8 @@ class HostProgram(Bridge):
         for (tag, member), (offset,) in zip(interface.members(), words, strict=True):
             offsets.setdefault(tag, {})[member] = offset
         caller = ProcessCaller(pid, memory_file, self._serve_call)
-        apps = LinkedApps(
-            caller, hello.b, any(map(runtime.card.reporter.enabled, UndefinedC.codes))
-        )
+        is_checked = any(map(runtime.card.reporter.enabled, UndefinedC.codes))
+        apps = LinkedApps(caller, hello.b, is_checked)
         super().__init__(Abi(interface.aliases(), offsets, CONSTANTS), caller, apps)
         self.pid, self.name = pid, name_of(pid)
         self.has_ended = caller.has_ended
@@ -97,8 +96,6 @@ class HostProgram(Bridge):
         try:
             while True:
                 self._serve_call(connection.receive())
-        except Gone:
-            pass
         finally:
             del self._runtime.blockers[threading.get_ident()], self._threads[threading.get_ident()]
 

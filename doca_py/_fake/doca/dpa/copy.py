@@ -73,10 +73,7 @@ class MmapCopy(Copy):
             super()._check()
 
     def _lost_import(self) -> PciMmap | None:
-        for mmap in self._imports:
-            if mmap.has_lost_memory():
-                return mmap
-        return None
+        return next(filter(PciMmap.has_lost_memory, self._imports), None)
 
 
 @device_call

@@ -138,9 +138,8 @@ class Page:
         first = max(address, self.start)
         stop = min(address + len(data), self.start + len(self.before))
         if first < stop:
-            self.before[first - self.start : stop - self.start] = data[
-                first - address : stop - address
-            ]
+            part = data[first - address : stop - address]
+            self.before[first - self.start : stop - self.start] = part
 
     def land(self, others: Iterable[Page]) -> bool:
         """Write the stored bytes, and only those, to the host. Tells whether any differed."""
