@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doca_py._driver import constants, declarations
+from doca_py._program.building.cache import user_folder
 from doca_py._program.dpacc import sdk
 
 REQUIRED_PACKAGES = ("doca-common", "doca-dpa", "libflexio", "libibverbs")
@@ -59,9 +60,8 @@ def folders() -> list[Path]:
     """Where modules are looked for. The second is for installs that the user cannot write to."""
     if chosen := os.environ.get("DOCA_PY_FFI_DIR"):
         return [Path(chosen).absolute()]
-    import platformdirs
-
-    return [PACKAGE_FOLDER, platformdirs.user_data_path("doca_py") / "ffi" / declarations_digest()]
+    data = user_folder("XDG_DATA_HOME", "~/.local/share")
+    return [PACKAGE_FOLDER, Path(data, "ffi", declarations_digest())]
 
 
 def installed_versions() -> dict[str, str | None]:

@@ -12,9 +12,6 @@ import hashlib
 import os
 import stat
 import time
-from types import ModuleType
-
-from doca_py._program.building.forking import NO_FORK
 
 MAX_BYTES = 1 << 30
 _PRUNE_INTERVAL = 24 * 3600
@@ -76,7 +73,7 @@ def read(path: str) -> bytes | None:
 
 def directory() -> str:
     """The cache's folder. Entries hold code, so other users must not be able to write to it."""
-    root = os.environ.get("DOCA_PY_CACHE_DIR") or _platformdirs().user_cache_dir("doca_py")
+    root = os.environ.get("DOCA_PY_CACHE_DIR") or user_folder("XDG_CACHE_HOME", "~/.cache")
     folder = os.path.join(os.path.abspath(os.path.expanduser(root)), f"user-{os.geteuid()}")
     if make_private(folder):
         return folder
@@ -86,11 +83,10 @@ def directory() -> str:
     return folder if make_private(folder) else _temporary_directory()
 
 
-@functools.cache
-def _platformdirs() -> ModuleType:
-    with NO_FORK:
-        import platformdirs
-    return platformdirs
+def user_folder(variable: str, default: str) -> str:
+    """Ours in one of XDG's base folders. Importing platformdirs would add 5% to every start."""
+    base = os.environ.get(variable, "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "doca_py")
 
 
 @functools.cache

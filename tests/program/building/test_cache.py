@@ -151,6 +151,17 @@ def temporary(tmp_path, monkeypatch):
     return tmp_path / "tmp"
 
 
+@pytest.mark.parametrize(
+    ("xdg", "expected"), [("{}/xdg", "xdg"), ("", "home/.cache"), ("relative", "home/.cache")]
+)
+def test_the_default_folder_follows_the_xdg_standard(source, tmp_path, monkeypatch, xdg, expected):
+    monkeypatch.delenv("DOCA_PY_CACHE_DIR", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CACHE_HOME", xdg.format(tmp_path))
+    assert result(source) == 1
+    assert any((tmp_path / expected).glob("doca_py/user-*/*"))
+
+
 def test_a_home_that_cannot_be_written_still_builds(source, temporary, monkeypatch):
     # Nothing can be made under a file, not even by root.
     monkeypatch.setenv("HOME", str(source))
