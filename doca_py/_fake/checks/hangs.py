@@ -9,26 +9,24 @@ from doca_py._fake.cpu.memory.region import junk_at
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.atomics import AtomicUpdate
 from doca_py._fake.hw.caller import Caller, Departure
-from doca_py._fake.hw.process import CheckHooks, Process
+from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.traps import name_bytes
 
+CODES = ("lock-not-released", "lock-not-initialised", "rank-left-barrier", "endless-loop")
 _FLAG_STRIDES = (8, 16, 32, 64, 128)  # besides the flag's own size
 
 
-class StuckKernels(CheckHooks):
-    codes = ("lock-not-released", "lock-not-initialised", "rank-left-barrier", "endless-loop")
-
-    def wait_failed(self, process: Process) -> None:
-        runs = [run for run in activations_of(process) if run.has_hart]
-        waiters = [run for run in runs if _is_waiting(run)]
-        locks = {run: lock for run in runs if (lock := _awaited_lock(run, waiters))}
-        for run in runs:
-            if run in locks:
-                _blame_lock(run, locks)
-            elif not _blame_loop(run) and (departed := _missing_rank(run)):
-                message = _barrier_message(run, departed)
-                details = [f"rank {run.rank} is {run.doing()}"]
-                run.card.reporter.warn("rank-left-barrier", message, departed.site, details)
+def report_stuck(process: Process) -> None:
+    runs = [run for run in activations_of(process) if run.has_hart]
+    waiters = [run for run in runs if _is_waiting(run)]
+    locks = {run: lock for run in runs if (lock := _awaited_lock(run, waiters))}
+    for run in runs:
+        if run in locks:
+            _blame_lock(run, locks)
+        elif not _blame_loop(run) and (departed := _missing_rank(run)):
+            message = _barrier_message(run, departed)
+            details = [f"rank {run.rank} is {run.doing()}"]
+            run.card.reporter.warn("rank-left-barrier", message, departed.site, details)
 
 
 def suspected_barrier(process: Process) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from doca_py._fake.checks import closing, hangs, threads, undefined
+from doca_py._fake.checks import closing, undefined
 from doca_py._fake.cpu.memory.space import Observer
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import CheckHooks, Process
@@ -17,15 +17,20 @@ class Races(CheckHooks):
         return [observe_races(process)]
 
 
-CHECKS: tuple[type[CheckHooks], ...] = (
-    threads.Unwoken,
-    closing.Abandoned,
-    hangs.StuckKernels,
-    threads.Starved,
-    Races,
-    undefined.UndefinedC,
-)
+class FailedWaits(CheckHooks):
+    """Always on. Its modules take long to import, and most runs never need them."""
+
+    def wait_failed(self, process: Process) -> None:
+        from doca_py._fake.checks import hangs, threads
+
+        threads.report_unwoken(process)
+        hangs.report_stuck(process)
+        threads.report_starved(process)
+
+
+CHECKS: tuple[type[CheckHooks], ...] = (closing.Abandoned, Races, undefined.UndefinedC)
 
 
 def enabled_checks(card: Card) -> list[CheckHooks]:
-    return [check() for check in CHECKS if any(map(card.reporter.enabled, check.codes))]
+    chosen = [check() for check in CHECKS if any(map(card.reporter.enabled, check.codes))]
+    return [FailedWaits(), *chosen]

@@ -8,7 +8,7 @@ from doca_py._fake.cpu.reachability import unreachable
 from doca_py._fake.cpu.translate.code import Code
 from doca_py._fake.hw.activation import Activation, activations_of
 from doca_py._fake.hw.heap import Allocation
-from doca_py._fake.hw.process import CheckHooks, Process
+from doca_py._fake.hw.process import Process
 from doca_py._fake.hw.queues.completion import CompletionQueue
 from doca_py._fake.hw.thread import Thread
 from doca_py._fake.hw.traps import name_bytes
@@ -34,35 +34,26 @@ def _warn(thread: Thread, code: str, state: str, site: SourceLocation, *details:
     thread.process.card.reporter.warn(code, message, site, details, hint)
 
 
-class Unwoken(CheckHooks):
-    codes = (
-        "thread-not-run",
-        "thread-never-woken",
-        "thread-finished",
-        "store-wakes-nothing",
-        "code-after-reschedule",
-    )
-
-    def wait_failed(self, process: Process) -> None:
-        for thread in process.parts:
-            if not isinstance(thread, Thread) or thread.halted or not is_users(thread):
-                continue
-            entry = thread.function.entry()
-            if thread.finished and thread.missed is not None:
-                state, left = "was notified after it had finished", f"it left at {thread.last_site}"
-                _warn(thread, "thread-finished", state, thread.missed, left)
-            elif thread.woken and not thread.runnable:
-                state = "has a completion pending, and was never run"
-                _warn(thread, "thread-not-run", state, entry)
-            elif thread.kind == "handler" and not thread.runnable:
-                _warn(thread, "thread-not-run", "was never run", entry)
-            elif thread.awaits_input:
-                _explain_unread_input(thread)
-            elif thread.is_asleep() and not thread.activations and thread.missed is None:
-                state = "is runnable, and nothing has ever woken it"
-                _warn(thread, "thread-never-woken", state, entry)
-            elif thread.is_asleep() and thread.last_site is not None:
-                _explain_sleep(thread, thread.last_site)
+def report_unwoken(process: Process) -> None:
+    for thread in process.parts:
+        if not isinstance(thread, Thread) or thread.halted or not is_users(thread):
+            continue
+        entry = thread.function.entry()
+        if thread.finished and thread.missed is not None:
+            state, left = "was notified after it had finished", f"it left at {thread.last_site}"
+            _warn(thread, "thread-finished", state, thread.missed, left)
+        elif thread.woken and not thread.runnable:
+            state = "has a completion pending, and was never run"
+            _warn(thread, "thread-not-run", state, entry)
+        elif thread.kind == "handler" and not thread.runnable:
+            _warn(thread, "thread-not-run", "was never run", entry)
+        elif thread.awaits_input:
+            _explain_unread_input(thread)
+        elif thread.is_asleep() and not thread.activations and thread.missed is None:
+            state = "is runnable, and nothing has ever woken it"
+            _warn(thread, "thread-never-woken", state, entry)
+        elif thread.is_asleep() and thread.last_site is not None:
+            _explain_sleep(thread, thread.last_site)
 
 
 def _explain_unread_input(thread: Thread) -> None:
@@ -153,20 +144,17 @@ def _change_since_sleep(thread: Thread) -> str:
     return ""
 
 
-class Starved(CheckHooks):
-    codes = ("eu-starved",)
-
-    def wait_failed(self, process: Process) -> None:
-        units = process.card.units
-        holding = [each for each in units.holders.values() if isinstance(each, Activation)]
-        for activation in activations_of(process):
-            if activation.state != "queued":
-                continue
-            wanted = activation.affinity
-            holders = [holder for holder in holding if wanted in (None, holder.unit)]
-            if all(holder.is_stuck() for holder in holders):
-                taken = f"all {units.count} EUs are" if wanted is None else f"EU {wanted} is"
-                message = f"{activation} cannot start: {taken} held by code that only waits"
-                details = [f"EU {h.unit}: {h}, at {h.site()}" for h in holders[:_MOST_HOLDERS]]
-                process.card.reporter.warn("eu-starved", message, holders[0].site(), details)
-                return
+def report_starved(process: Process) -> None:
+    units = process.card.units
+    holding = [each for each in units.holders.values() if isinstance(each, Activation)]
+    for activation in activations_of(process):
+        if activation.state != "queued":
+            continue
+        wanted = activation.affinity
+        holders = [holder for holder in holding if wanted in (None, holder.unit)]
+        if all(holder.is_stuck() for holder in holders):
+            taken = f"all {units.count} EUs are" if wanted is None else f"EU {wanted} is"
+            message = f"{activation} cannot start: {taken} held by code that only waits"
+            details = [f"EU {h.unit}: {h}, at {h.site()}" for h in holders[:_MOST_HOLDERS]]
+            process.card.reporter.warn("eu-starved", message, holders[0].site(), details)
+            return

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from doca_py._errors import WaitTimeout
-from doca_py._fake.checks.hangs import StuckKernels, suspected_barrier
+from doca_py._fake.checks import hangs
 from doca_py._fake.hw.activation import Activation
 from doca_py._fake.hw.card import Card
 from doca_py._fake.hw.process import Process
@@ -28,7 +28,7 @@ def wait_error(card: Card, what: object, timeout: float, *, idle: bool) -> WaitT
         )
     else:
         summary = f"timed out after {timeout:g} s waiting for {what}"
-    if not any(finding.code in StuckKernels.codes for finding in findings):
+    if not any(finding.code in hangs.CODES for finding in findings):
         summary += ("" if idle else _progress(cards)) or _suspicion(cards)
     state = "\nLinked by RDMA: ".join(each.describe() for each in cards)
     return WaitTimeout(summary, findings, state)
@@ -42,7 +42,7 @@ def _diagnose(card: Card) -> None:
 def _suspicion(cards: list[Card]) -> str:
     unchecked = [card for card in cards if not card.reporter.enabled("rank-left-barrier")]
     processes = (each for card in unchecked for each in card.processes)
-    guesses = (suspected_barrier(each) for each in processes if isinstance(each, Process))
+    guesses = (hangs.suspected_barrier(each) for each in processes if isinstance(each, Process))
     return next((f"\n  A possible cause: {guess}." for guess in guesses if guess), "")
 
 

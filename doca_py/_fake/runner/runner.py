@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from doca_py._errors import DpaWarning, WaitTimeout
 from doca_py._fake.hw.card import Card
-from doca_py._fake.runner.failure import wait_error
 from doca_py._fake.sim.lock import LOCK
 from doca_py._runtime.interface import Poller
 from doca_py._runtime.threaded import Pollers, Workers, on_background_thread
@@ -75,6 +74,8 @@ class Runner(ABC):
 
     def timed_out(self, what: object, timeout: float, *, idle: bool = False) -> WaitTimeout:
         with LOCK:
+            from doca_py._fake.runner.failure import wait_error  # most runs never need it
+
             error = wait_error(self.card, what, timeout, idle=idle)
         self.deliver_before_error()
         return error

@@ -18,8 +18,8 @@ from doca_py._program.rv64.compiler import find_compiler
 LENIENT = ("-w", "-Wno-error=implicit-function-declaration", "-Wno-int-conversion")
 """For reading only the declarations of code that another compiler has checked."""
 
-_DIRECTIVE = re.compile(rb"^#(?:define|undef) .*\n", re.MULTILINE)
-_OWN_OR_MARKER = re.compile(rb'^# \d+ "(.*)"( .*)?$|^#define (\w+) ', re.MULTILINE)
+_DIRECTIVE = rb"(?m)^#(?:define|undef) .*\n"
+_OWN_OR_MARKER = rb'(?m)^# \d+ "(.*)"( .*)?$|^#define (\w+) '
 _LANGUAGE_FLAGS = ("-std=", "-f", "-Wno-")
 
 # Only an integer takes `| 0`, and a macro with a comma in it makes too many arguments.
@@ -27,7 +27,7 @@ _PROBE = """
 const __int128 doca_py_bits = __builtin_choose_expr(1, {name}, 0) | 0;
 const int doca_py_negative = ({name}) < 0;
 """
-_RESULT = re.compile(r"^@doca_py_(bits|negative) = .* i\d+ (-?\d+),", re.MULTILINE)
+_RESULT = r"(?m)^@doca_py_(bits|negative) = .* i\d+ (-?\d+),"
 
 
 class Macros(NamedTuple):
@@ -45,7 +45,7 @@ class Macros(NamedTuple):
     def own_names(self) -> list[str]:
         """The macros without parameters that come from the user's files and defines."""
         names, is_own = [], False
-        for file, marks, name in _OWN_OR_MARKER.findall(zlib.decompress(self.packed)):
+        for file, marks, name in re.findall(_OWN_OR_MARKER, zlib.decompress(self.packed)):
             if file:
                 is_own = b"3" not in marks and file != b"<built-in>"  # 3 marks a system header
             elif is_own and not name.startswith(b"_"):
@@ -74,8 +74,8 @@ class Macros(NamedTuple):
         text = zlib.decompress(self.packed)
         # The code is expanded already, so the macros must come after it.
         parts = (
-            _DIRECTIVE.sub(b"", text),
-            *_DIRECTIVE.findall(text),
+            re.sub(_DIRECTIVE, b"", text),
+            *re.findall(_DIRECTIVE, text),
             _PROBE.format(name=name).encode(),
         )
         command = find_compiler().command([*self.flags, *LENIENT])
@@ -83,7 +83,7 @@ class Macros(NamedTuple):
             (work / "probe.c").write_bytes(b"".join(parts))
             options = "-undef", "-O0", "-g0", "-S", "-emit-llvm", "-o", "-", "probe.c"
             outcome = run([*command, *options], work)
-        found = {key: int(number) for key, number in _RESULT.findall(outcome.output)}
+        found = {key: int(number) for key, number in re.findall(_RESULT, outcome.output)}
         if outcome.status or len(found) < 2:
             return None
         return found["bits"] if found["negative"] else found["bits"] % (1 << 128)

@@ -33,3 +33,17 @@ def test_opening_a_device_imports_no_part_that_it_does_not_use():
             assert "doca_py._fake.flexio.process" in sys.modules
             assert "doca_py._fake.doca.verbs.qp" not in sys.modules
     """)
+
+
+def test_what_explains_a_hang_is_imported_only_when_a_wait_fails():
+    run("""if True:
+        import sys, pytest, doca_py as dp
+
+        with dp.open("fake") as device:
+            ctx = device.context(dp.Program.from_source("__dpa_rpc__ long one(void) { return 1; }"))
+            assert ctx.rpc("one") == 1
+            assert "doca_py._fake.checks.hangs" not in sys.modules
+            with pytest.raises(dp.WaitTimeout):
+                ctx.sync_event().wait(1, timeout=0.01)
+            assert "doca_py._fake.checks.hangs" in sys.modules
+    """)

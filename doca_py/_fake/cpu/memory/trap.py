@@ -32,7 +32,7 @@ class UnwrittenLoad(Exception):
     narrow = 0
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Trap(Exception):
     """A fault. `Hart.run` catches it, fills in `pc` and keeps it in `hart.trap`.
 
