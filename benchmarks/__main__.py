@@ -3,6 +3,7 @@
 It prints the tables of docs/performance.md, as Markdown.
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -10,9 +11,10 @@ import subprocess
 import sys
 import tempfile
 
+import doca_py
 from benchmarks.timing import median_pair
 
-SETTINGS = ("DOCA_PY_SEED", "DOCA_PY_CHECKS", "DOCA_PY_JIT")
+SETTINGS = ("DOCA_PY_SEED", "DOCA_PY_CHECKS", "DOCA_PY_JIT", "PYTHONDONTWRITEBYTECODE")
 ALL_CHECKS = ["--data-races", "--uninitialized"]
 FEW = {"threads": 200, "allocations": 2000, "copies": 500, "elements": 50_000}
 LAUNCHES = 400
@@ -188,6 +190,8 @@ def main():
         sys.exit(f"no such benchmark: {', '.join(unknown)}; choose from {', '.join(groups)}")
     if {"loops", "launch"} & set(chosen) and not shutil.which("oclgrind"):
         sys.exit("Oclgrind is missing. On Debian or Ubuntu: apt-get install oclgrind")
+    # As pip does at install. Otherwise a row would include the time and memory of compiling.
+    compileall.compile_dir(doca_py.__path__[0], quiet=1)
     last_heading = None
     for name in chosen:
         rows = groups[name]()

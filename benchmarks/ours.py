@@ -1,7 +1,6 @@
 """The measurements of doca_py."""
 
 import gc
-import os
 import resource
 import subprocess
 import sys
@@ -98,19 +97,17 @@ def native_rpc():
     return medians(lambda: ctx.rpc("three", 1, 2, 3), bare, rounds=21, batch=5000)
 
 
+def python(*words, **options):
+    subprocess.run([sys.executable, *words], check=True, **options)
+
+
 def start_up():
-    """Whole processes, interpreter and exit included. Both have bytecode, as after an install."""
+    """Whole processes, interpreter and exit included."""
     first_rpc = (
         f"import doca_py as dp; ctx = dp.open('fake').context(dp.Program({str(KERNELS)!r}));"
         "assert ctx.rpc('three', 1, 2, 3) == 6"
     )
-    with tempfile.TemporaryDirectory() as bytecode:
-        variables = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
-
-        def run(script):
-            subprocess.run([sys.executable, "-c", script], env=variables, check=True)
-
-        return medians(partial(run, first_rpc), partial(run, "import numpy"), rounds=11)
+    return medians(*(partial(python, "-c", s) for s in (first_rpc, "import numpy")), rounds=11)
 
 
 def c_host_start_up():
@@ -121,11 +118,6 @@ def c_host_start_up():
         "return doca_devinfo_create_list(&l, &n); }"
     )
     with tempfile.TemporaryDirectory() as folder:
-        variables = os.environ | {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
-
-        def python(*words, **options):
-            subprocess.run([sys.executable, *words], env=variables, check=True, **options)
-
         run, host = partial(python, "-m", "doca_py", "run", "--"), f"{folder}/host"
         run("cc", "-xc", "-", "-o", host, "-ldoca_common", input=source, text=True)
         return medians(partial(run, host), partial(python, "-c", "import numpy"), rounds=11)
