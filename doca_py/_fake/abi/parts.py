@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 # A look-up imports them in this order until it succeeds, so what most programs use comes first.
 _PARTS = """
-    doca.core.devices doca.dpa.context doca.dpa.log doca.core.sync_event doca.dpa.launch
+    doca.core.devices doca.core.sync_event doca.dpa.launch doca.dpa.context doca.dpa.log
     libc.strings libc.compiler_rt libc.stdio libc.diagnostics
     doca.dpa.thread doca.dpa.affinity doca.dpa.completion doca.dpa.sync_event doca.core.mmap
     doca.dpa.external_ptr doca.dpa.async_ops doca.dpa.copy doca.dpa.hash_table
