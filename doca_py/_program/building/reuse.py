@@ -56,10 +56,11 @@ def file_identity(path: str) -> tuple[str, int, int]:
 
 @functools.cache
 def code_version(folder: str) -> str:
-    """A hash of the modules in a folder of this package, and in those below it."""
-    found = (os.path.join(root, name) for root, _, names in os.walk(folder) for name in names)
-    modules = sorted(path for path in found if path.endswith(".py"))
-    return cache.key_of(*map(cache.read, modules), folder)
+    """A hash of the modules under a folder: by size and date, as Python checks its bytecode."""
+    entries = [each for each in os.scandir(folder) if each.name != "__pycache__"]
+    below = [code_version(each.path) for each in entries if each.is_dir()]
+    modules = [(each.path, each.stat()) for each in entries if each.name.endswith(".py")]
+    return cache.key_of(sorted(below), sorted((p, s.st_size, s.st_mtime_ns) for p, s in modules))
 
 
 def _digest(path: str) -> str | None:

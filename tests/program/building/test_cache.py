@@ -204,3 +204,25 @@ def test_a_header_is_watched_in_a_folder_with_a_backslash(write):
     for value in (1, 2):
         write("a\\b/h.h", f"#define VALUE {value}")
         assert build_image(dp.Program(source)).interface.constant("SEEN") == value
+
+
+@pytest.mark.parametrize("module", ["_program/rv64/image.py", "_fake/cpu/translate/unit.py"])
+def test_entries_expire_with_the_code_that_made_them(tmp_path, module):
+    for name in ("doca_py", "dpa_kernels"):
+        shutil.copytree(Path(dp.__file__).parents[1] / name, tmp_path / name)
+    script = (
+        "import doca_py as dp\n"
+        "program = dp.Program.from_source('__dpa_rpc__ unsigned long one(void) { return 1; }')\n"
+        "assert dp.open('fake').context(program).rpc('one') == 1"
+    )
+
+    def entries_after_a_run():
+        variables = os.environ | {"DOCA_PY_CACHE_DIR": str(tmp_path / "cache")}
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=variables, check=True)
+        return set(tmp_path.glob("cache/*/*"))
+
+    first = entries_after_a_run()
+    assert entries_after_a_run() == first
+    with open(tmp_path / "doca_py" / module, "a") as file:
+        file.write("# upgraded\n")
+    assert entries_after_a_run() > first
