@@ -24,12 +24,9 @@ def _divide(left: int, right: int) -> tuple[int, int]:
 
 
 # Each takes the width and two operands. Those that need only one ignore the second.
-_Operation = Callable[[int, int, int], int]
-_Out = Callable[[int, int, int], tuple[int, int]]
-_UNSIGNED: dict[str, _Operation] = {
+_UNSIGNED: dict[str, Callable[[int, int, int], int]] = {
     "mul{}3": lambda bits, a, b: a * b,
     "udiv{}3": lambda bits, a, b: _divide(a, b)[0],
-    "udivmod{}4": lambda bits, a, b: _divide(a, b)[0],
     "umod{}3": lambda bits, a, b: _divide(a, b)[1],
     "ashl{}3": lambda bits, a, b: a << b % bits,
     "lshr{}3": lambda bits, a, b: a >> b % bits,
@@ -41,20 +38,12 @@ _UNSIGNED: dict[str, _Operation] = {
     "parity{}2": lambda bits, a, b: a.bit_count() & 1,
     "bswap{}2": lambda bits, a, b: int.from_bytes(a.to_bytes(bits // 8, "little"), "big"),
 }
-_SIGNED: dict[str, _Operation] = {
+_SIGNED: dict[str, Callable[[int, int, int], int]] = {
     "div{}3": lambda bits, a, b: _divide(a, b)[0],
-    "divmod{}4": lambda bits, a, b: _divide(a, b)[0],
-    "mulo{}4": lambda bits, a, b: a * b,
     "mod{}3": lambda bits, a, b: _divide(a, b)[1],
     "ashr{}3": lambda bits, a, b: a >> b % bits,
     "neg{}2": lambda bits, a, b: -a,
     "cmp{}2": lambda bits, a, b: 1 + (a > b) - (a < b),
-}
-# The size and the value of what some store through a third argument.
-_OUTPUTS: dict[str, _Out] = {
-    "udivmod{}4": lambda bits, a, b: (bits // 8, _divide(a, b)[1]),
-    "divmod{}4": lambda bits, a, b: (bits // 8, _divide(a, b)[1]),
-    "mulo{}4": lambda bits, a, b: (4, a * b != signed(a * b, bits)),
 }
 
 
@@ -75,16 +64,37 @@ def _result(hart: Hart, bits: int, value: int) -> int:
     return value & MASK
 
 
-def _register(name: str, bits: int, is_signed: bool, run: _Operation, out: _Out | None) -> None:
+def _register(name: str, bits: int, is_signed: bool, run: Callable[[int, int, int], int]) -> None:
+    @device_call_as(f"__{name}")
+    def call(caller: Activation) -> uint64:
+        hart = caller.hart
+        a, b, _ = _operands(hart, bits, is_signed)
+        return _result(hart, bits, run(bits, a, b))
+
+
+def _register_divmod(name: str, bits: int, is_signed: bool) -> None:
     @device_call_as(f"__{name}")
     def call(caller: Activation) -> uint64:
         hart = caller.hart
         a, b, to = _operands(hart, bits, is_signed)
-        if out and to:
-            hart.store(to, *out(bits, a, b))
-        return _result(hart, bits, run(bits, a, b))
+        quotient, remainder = _divide(a, b)
+        if to:
+            hart.store(to, bits // 8, remainder)
+        return _result(hart, bits, quotient)
+
+
+def _register_checked_multiply(name: str, bits: int) -> None:
+    @device_call_as(f"__{name}")
+    def call(caller: Activation) -> uint64:
+        hart = caller.hart
+        a, b, overflow = _operands(hart, bits, True)
+        hart.store(overflow, 4, not -(1 << bits - 1) <= a * b < 1 << bits - 1)
+        return _result(hart, bits, a * b)
 
 
 for _mode, _bits in {"si": 32, "di": 64, "ti": 128}.items():
     for _name, _run in (_UNSIGNED | _SIGNED).items():
-        _register(_name.format(_mode), _bits, _name in _SIGNED, _run, _OUTPUTS.get(_name))
+        _register(_name.format(_mode), _bits, _name in _SIGNED, _run)
+    _register_divmod(f"udivmod{_mode}4", _bits, False)
+    _register_divmod(f"divmod{_mode}4", _bits, True)
+    _register_checked_multiply(f"mulo{_mode}4", _bits)

@@ -51,6 +51,11 @@ __dpa_rpc__ uint64_t overflows(__int128 a, __int128 b)
 {
     return __builtin_mul_overflow(a, b, &a) << 8 | (uint8_t)a;
 }
+
+__dpa_rpc__ uint64_t multiply(uint64_t overflow)
+{
+    return __mulodi4(2, 3, (int *)overflow);
+}
 """
 
 
@@ -70,3 +75,11 @@ def test_each_function_agrees_with_the_c_operator(ctx, width):
 )
 def test_a_checked_128_bit_product(ctx, a, b):
     assert ctx.rpc("overflows", a, b) == (not -(2**127) <= a * b < 2**127) << 8 | a * b % 256
+
+
+def test_a_checked_product_always_stores_its_flag():
+    """Unlike a remainder's, its pointer may not be null."""
+    with dp.open("fake") as device, device.context(dp.Program.from_source(SOURCE)) as ctx:
+        assert ctx.rpc("multiply", ctx.alloc(4)) == 6
+        with pytest.raises(dp.KernelFault, match="null"):
+            ctx.rpc("multiply", 0)
