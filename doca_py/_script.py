@@ -14,7 +14,7 @@ _LIBRARY = os.path.dirname(__file__) + os.sep, contextlib.__file__
 
 def script_frame() -> FrameType | None:
     """This thread's innermost frame outside the library."""
-    frame: FrameType | None = sys._getframe(2)
+    frame: FrameType | None = sys._getframe(2)  # the caller is always the library
     while frame and frame.f_code.co_filename.startswith(_LIBRARY):
         frame = frame.f_back
     return frame

@@ -72,7 +72,7 @@ class FairLock:
 
     def wait(self, timeout: float, unless: Callable[[], bool] = bool) -> None:
         """Return once the caller may take the lock, or `unless()` is true."""
-        if self.if_free(self.queue.__len__) != 0 and not self.is_mine():
+        if not (self.if_free(lambda: not self.queue) or self.is_mine()):
             self._queue_up(timeout, unless)
 
     def _queue_up(self, timeout: float, unless: Callable[[], bool]) -> None:

@@ -135,12 +135,14 @@ class FakeRuntime(Runtime):
 
     def call(self, function: Callable[[], T], what: str, timeout: float) -> T:
         thread = threading.get_ident()
-        outer = self.blockers.get(thread, self.block_for)
+        outer = self.blockers.get(thread)
         self.blockers[thread] = lambda done, _: self.block_for(done, what, timeout)
         try:
             return function()
         finally:
-            self.blockers[thread] = outer
+            del self.blockers[thread]
+            if outer is not None:
+                self.blockers[thread] = outer
 
     def poll(self) -> bool:
         more = self._runner.poll()

@@ -39,7 +39,7 @@ class LiveRunner(Runner):
         return False
 
     def watch(self, poller: Poller) -> None:
-        self.pollers.add(poller)
+        super().watch(poller)
         with LOCK:
             self.card.scheduler.note_change()
             if self.card.scheduler.on_work is not None:

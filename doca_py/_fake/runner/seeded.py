@@ -66,7 +66,7 @@ class SeededRunner(Runner):
         return False
 
     def watch(self, poller: Poller) -> None:
-        self.pollers.add(poller)
+        super().watch(poller)
         self.tasks.changes += 1
 
     def spawn(self, function: Callable[[], None]) -> None:
